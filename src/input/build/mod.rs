@@ -1,0 +1,1 @@
+//! The link and archive steps of a build folder.

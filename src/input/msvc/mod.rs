@@ -1,0 +1,1 @@
+//! The command lines of link.exe and lld-link.

@@ -1,0 +1,12 @@
+//! Finds the symbols that nothing provides, says why, and verifies the fix.
+
+mod audit;
+mod catalog;
+mod causes;
+mod cli;
+mod input;
+mod model;
+mod names;
+mod read;
+mod report;
+mod resolve;

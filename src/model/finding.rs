@@ -1,0 +1,270 @@
+//! What an audit says: causes, their evidence and their fixes.
+
+use super::{Cause, Error, Template};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// How much a finding matters, gravest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Fails the audit.
+    Error,
+    /// Works only by luck, or only in some uses.
+    Warning,
+    /// Worth knowing.
+    Note,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        })
+    }
+}
+
+/// Where a fault bites.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Stage {
+    /// In the compiler.
+    Compile,
+    /// In the linker.
+    Link,
+    /// In the loader.
+    Load,
+    /// At the release gate.
+    Policy,
+}
+
+/// One cause, with every symbol that it explains.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Why it arose.
+    pub cause: Cause,
+    /// How much it matters.
+    pub severity: Severity,
+    /// Where it bites.
+    pub stage: Stage,
+    /// The finding in one line.
+    pub summary: String,
+    /// The library at fault, if one is.
+    pub library: Option<String>,
+    /// The build targets hit, where known.
+    pub targets: Vec<String>,
+    /// Every symbol concerned.
+    pub symbols: Vec<FindingSymbol>,
+    /// Best first.
+    pub fixes: Vec<Fix>,
+    /// The cause is the best guess, and is not proved.
+    pub likely: bool,
+    /// The reasoning, a paragraph an entry.
+    pub why: Vec<String>,
+    /// The files that the finding is about: those that need something, or break a rule.
+    pub(crate) files: Vec<String>,
+    /// The line that introduces the symbols, without its colon.
+    #[serde(skip)]
+    pub(crate) lead: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) evidence: Vec<Evidence>,
+}
+
+impl Finding {
+    pub(crate) fn new(cause: Cause, severity: Severity, stage: Stage, summary: String) -> Self {
+        Self {
+            cause,
+            severity,
+            stage,
+            summary,
+            library: None,
+            targets: Vec::new(),
+            symbols: Vec::new(),
+            fixes: Vec::new(),
+            likely: false,
+            why: Vec::new(),
+            files: Vec::new(),
+            lead: None,
+            evidence: Vec::new(),
+        }
+    }
+
+    pub(crate) fn library(mut self, library: impl Into<String>) -> Self {
+        self.library = Some(library.into());
+        self
+    }
+
+    pub(crate) fn lead(mut self, lead: impl Into<String>) -> Self {
+        self.lead = Some(lead.into());
+        self
+    }
+
+    pub(crate) fn why(mut self, why: impl Into<String>) -> Self {
+        self.why.push(why.into());
+        self
+    }
+
+    pub(crate) fn evidence(mut self, evidence: Evidence) -> Self {
+        self.evidence.push(evidence);
+        self
+    }
+
+    pub(crate) fn fix(mut self, fix: Fix) -> Self {
+        self.fixes.push(fix);
+        self
+    }
+
+    pub(crate) fn likely(mut self) -> Self {
+        self.likely = true;
+        self
+    }
+}
+
+/// A symbol that a finding is about.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct FindingSymbol {
+    /// As in the symbol table, without a version.
+    pub name: String,
+    /// The name as source code spells it; the raw name if it cannot be read.
+    pub demangled: String,
+    /// Paths, or `archive(member)`.
+    pub referenced_by: Vec<String>,
+    /// The symbol version asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) sites: Vec<Site>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) twin: Option<Twin>,
+}
+
+/// Where in the code a reference stands.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Site {
+    pub object: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+}
+
+/// A definition that differs from a missing name in one stated way.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Twin {
+    pub name: String,
+    pub demangled: String,
+    pub file: String,
+    /// The part that differs, as the reference has it.
+    pub wanted: String,
+    /// The part that differs, as the definition has it.
+    pub found: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Evidence {
+    /// Lines under a title, such as the places tried. Text shows the first few.
+    List { title: String, items: Vec<String> },
+    /// Shown as a table, in place of the list of symbols.
+    Templates { templates: Vec<Template> },
+}
+
+/// Something to change.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Fix {
+    /// What to do.
+    pub text: String,
+    /// Resolving again with this change removed the failures and added none.
+    pub verified: bool,
+    /// The user's whole command with the fix applied, where the fix is a change to it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<Vec<String>>,
+    /// Source or shell lines to copy, which reports never wrap.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) paste: Vec<String>,
+    /// What verification showed, such as "links and loads with all four linkers".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) outcome: Option<String>,
+    #[serde(skip)]
+    pub(crate) edits: Vec<Edit>,
+}
+
+impl Fix {
+    pub(crate) fn advice(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    /// A change to the link command, for `audit::verify` to try.
+    pub(crate) fn edit(text: impl Into<String>, edits: Vec<Edit>) -> Self {
+        Self { edits, ..Self::advice(text) }
+    }
+
+    pub(crate) fn paste(mut self, lines: impl IntoIterator<Item = String>) -> Self {
+        self.paste.extend(lines);
+        self
+    }
+}
+
+/// A change to a link command, in terms of what the linker is to see. The command's own dialect
+/// spells it. Positions are those of the command's words, with response files expanded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Edit {
+    /// Add an input or a flag after the last word.
+    Append(Addition),
+    InsertBefore(Words, Addition),
+    InsertAfter(Words, Addition),
+    Remove(Words),
+    MoveToEnd(Words),
+}
+
+/// The words that spell one argument: one for `-lz`, two for `-l z`.
+pub type Words = std::ops::Range<usize>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Addition {
+    /// A path, `-lNAME` or `-LDIR`, which drivers and linkers spell alike.
+    Input(String),
+    /// Words for the linker itself, which a compiler driver needs wrapped in `-Wl,`.
+    Linker(Vec<String>),
+}
+
+/// The result of one audit.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Gravest first.
+    pub findings: Vec<Finding>,
+    /// What could not be audited. A report with a hole is never clean.
+    #[serde(rename = "not_audited")]
+    pub holes: Vec<Error>,
+    #[serde(rename = "files_checked")]
+    pub(crate) files: usize,
+    #[serde(rename = "references_checked")]
+    pub(crate) references: usize,
+}
+
+impl Report {
+    /// Whether everything was audited and no finding is an error.
+    pub fn is_clean(&self) -> bool {
+        self.holes.is_empty() && self.count(Severity::Error) == 0
+    }
+
+    pub(crate) fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    /// Puts the gravest first, keeping the order in which equals were found.
+    pub(crate) fn sort(&mut self) {
+        self.findings.sort_by_key(|finding| finding.severity);
+        self.holes.sort();
+        self.holes.dedup();
+    }
+}

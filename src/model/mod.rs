@@ -1,0 +1,24 @@
+//! The types that every other folder shares. Data only: nothing here touches a file.
+
+mod arena;
+mod cause;
+pub mod coff;
+mod error;
+mod finding;
+mod module;
+mod platform;
+mod resolution;
+mod symbol;
+mod table;
+mod wording;
+
+pub use arena::Arena;
+pub use cause::Cause;
+pub use error::{Error, Reason, Result};
+pub use finding::*;
+pub use module::*;
+pub use platform::*;
+pub use resolution::*;
+pub use symbol::*;
+pub use table::*;
+pub use wording::*;

@@ -1,0 +1,212 @@
+//! Immutable facts about one binary or archive member.
+
+use super::coff::CoffFacts;
+use super::{Key, Platform, Result, Symbol, Version, file_name, text};
+use foldhash::HashMap;
+use std::ops::Deref;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A relocatable object. The members of import libraries are objects too.
+    Object,
+    /// An object that holds compiler IR, so its relocations are not known yet.
+    Lto(LtoKind),
+    Shared,
+    Program,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LtoKind {
+    Gcc,
+    Llvm,
+    Msvc,
+}
+
+/// What the loader reads from a shared library or program.
+#[derive(Clone, Debug, Default)]
+pub struct Dynamic<'a> {
+    pub soname: Option<&'a [u8]>,
+    pub needed: Vec<Needed<'a>>,
+    pub rpath: Option<&'a [u8]>,
+    pub runpath: Option<&'a [u8]>,
+    pub interpreter: Option<&'a [u8]>,
+    /// `-z nodefaultlib`
+    pub no_default_folders: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Needed<'a> {
+    pub name: &'a [u8],
+    pub kind: Need,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Required,
+    /// An ELF auxiliary filter: used if it is there.
+    Optional,
+    /// A PE delay import: loaded at the first call.
+    Delayed,
+}
+
+/// A library's own hash table, which answers for one name without listing the rest.
+pub trait HashedExports<'a>: Send + Sync {
+    fn list(&self) -> Vec<Symbol<'a>>;
+    /// The first definition of `key` that `accept` takes.
+    fn find(&self, key: Key, accept: &mut dyn FnMut(&Symbol<'a>) -> bool) -> Option<Symbol<'a>>;
+}
+
+/// A module's global definitions. Those of an object include the hidden ones.
+#[derive(Default)]
+pub struct Definitions<'a> {
+    hashed: Option<Box<dyn HashedExports<'a> + 'a>>,
+    list: OnceLock<Vec<Symbol<'a>>>,
+    by_name: OnceLock<HashMap<&'a [u8], Vec<u32>>>,
+}
+
+impl<'a> Definitions<'a> {
+    pub fn hashed(table: impl HashedExports<'a> + 'a) -> Self {
+        Self { hashed: Some(Box::new(table)), ..Self::default() }
+    }
+
+    pub fn all(&self) -> &[Symbol<'a>] {
+        self.list.get_or_init(|| self.hashed.as_ref().map(|t| t.list()).unwrap_or_default())
+    }
+
+    /// The first definition of `key` that `accept` takes. A name has several if it has versions.
+    pub fn find(
+        &self,
+        key: Key,
+        mut accept: impl FnMut(&Symbol<'a>) -> bool,
+    ) -> Option<Symbol<'a>> {
+        if let Some(table) = &self.hashed {
+            return table.find(key, &mut accept);
+        }
+        let all = self.all();
+        let by_name = self.by_name.get_or_init(|| {
+            let mut map = HashMap::<_, Vec<u32>>::default();
+            for (index, symbol) in (0..).zip(all) {
+                map.entry(symbol.name).or_default().push(index);
+            }
+            map
+        });
+        by_name.get(key.name)?.iter().map(|&index| all[index as usize]).find(|s| accept(s))
+    }
+
+    pub fn has(&self, key: Key) -> bool {
+        self.find(key, |_| true).is_some()
+    }
+}
+
+impl<'a> From<Vec<Symbol<'a>>> for Definitions<'a> {
+    fn from(list: Vec<Symbol<'a>>) -> Self {
+        Self { list: list.into(), ..Self::default() }
+    }
+}
+
+/// A binary that was read, or the predicted output of a link.
+pub struct Module<'a> {
+    pub kind: Kind,
+    pub platform: Platform,
+    /// Its name within an archive.
+    pub member: Option<&'a [u8]>,
+    pub imports: Vec<Symbol<'a>>,
+    pub definitions: Definitions<'a>,
+    /// Indexed by [`VersionRef::index`](super::VersionRef); unused entries have no name.
+    pub versions: Vec<Version<'a>>,
+    pub dynamic: Dynamic<'a>,
+    pub coff: Option<Box<CoffFacts<'a>>>,
+    /// The whole file, for what is read only after a failure. Empty for a prediction.
+    pub data: &'a [u8],
+}
+
+impl<'a> Module<'a> {
+    /// A module with no symbols yet.
+    pub fn new(kind: Kind, platform: Platform, data: &'a [u8]) -> Self {
+        Self {
+            kind,
+            platform,
+            member: None,
+            imports: Vec::new(),
+            definitions: Definitions::default(),
+            versions: Vec::new(),
+            dynamic: Dynamic::default(),
+            coff: None,
+            data,
+        }
+    }
+
+    /// Whether this is a shared library or a program, rather than an object.
+    pub fn is_linked(&self) -> bool {
+        matches!(self.kind, Kind::Shared | Kind::Program)
+    }
+
+    pub fn version_of(&self, symbol: &Symbol) -> Option<Version<'a>> {
+        self.versions.get(usize::from(symbol.version.index)).filter(|v| !v.name.is_empty()).copied()
+    }
+
+    pub fn defined_versions(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.versions.iter().filter(|v| v.library.is_none() && !v.name.is_empty()).map(|v| v.name)
+    }
+
+    /// Each needed version, with the library that it is needed from.
+    pub fn needed_versions(&self) -> impl Iterator<Item = (&'a [u8], Version<'a>)> {
+        self.versions.iter().filter_map(|version| Some((version.library?, *version)))
+    }
+}
+
+/// Tells modules apart, whatever paths they were reached by. Its order means nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ModuleId(usize);
+
+/// A module and the path that it was reached by, which `$ORIGIN` and every message depend on.
+#[derive(Clone)]
+pub struct Binary<'a> {
+    pub path: Arc<Path>,
+    pub module: Arc<Module<'a>>,
+}
+
+impl Binary<'_> {
+    pub fn id(&self) -> ModuleId {
+        ModuleId(Arc::as_ptr(&self.module).addr())
+    }
+
+    /// `dir/libx.so` or `dir/libx.a(member.o)`.
+    pub fn label(&self) -> String {
+        self.with_member(self.path.display().to_string())
+    }
+
+    /// The label without its folder.
+    pub fn name(&self) -> String {
+        self.with_member(file_name(&self.path))
+    }
+
+    fn with_member(&self, file: String) -> String {
+        match self.member {
+            Some(member) => format!("{file}({})", text(member)),
+            None => file,
+        }
+    }
+}
+
+impl<'a> Deref for Binary<'a> {
+    type Target = Module<'a>;
+
+    fn deref(&self) -> &Module<'a> {
+        &self.module
+    }
+}
+
+pub struct Archive<'a> {
+    pub members: Vec<Member<'a>>,
+    /// The symbol index, as names and positions in `members`; `None` if the archive has none.
+    pub index: Option<Vec<(&'a [u8], u32)>>,
+}
+
+pub struct Member<'a> {
+    pub name: &'a [u8],
+    /// A linker minds a bad member only when it takes it.
+    pub module: Result<Arc<Module<'a>>, super::Reason>,
+}

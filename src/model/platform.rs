@@ -1,0 +1,116 @@
+//! What a binary runs on.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Format {
+    Elf,
+    /// COFF objects and PE images.
+    Coff,
+}
+
+/// A processor family, by its ELF number whatever the file format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Machine(pub u16);
+
+impl Machine {
+    /// The file does not say; it is taken to fit any machine.
+    pub const ANY: Self = Self(0);
+    pub const X86: Self = Self(3);
+    pub const MIPS: Self = Self(8);
+    pub const PPC: Self = Self(20);
+    pub const PPC64: Self = Self(21);
+    pub const S390: Self = Self(22);
+    pub const ARM: Self = Self(40);
+    pub const SPARC64: Self = Self(43);
+    pub const X86_64: Self = Self(62);
+    pub const AARCH64: Self = Self(183);
+    pub const CUDA: Self = Self(190);
+    pub const AMDGPU: Self = Self(224);
+    pub const RISCV: Self = Self(243);
+    pub const BPF: Self = Self(247);
+    pub const LOONGARCH: Self = Self(258);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Width {
+    Bits32,
+    Bits64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum ByteOrder {
+    Little,
+    Big,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Platform {
+    pub format: Format,
+    pub machine: Machine,
+    pub width: Width,
+    pub order: ByteOrder,
+}
+
+const BITS_32: Width = Width::Bits32;
+const BITS_64: Width = Width::Bits64;
+
+/// Debian's multiarch names, which also name cross toolchains' folders.
+const TRIPLES: &[(Machine, Width, ByteOrder, &str)] = &[
+    (Machine::X86_64, BITS_64, ByteOrder::Little, "x86_64-linux-gnu"),
+    (Machine::X86_64, BITS_32, ByteOrder::Little, "x86_64-linux-gnux32"),
+    (Machine::X86, BITS_32, ByteOrder::Little, "i386-linux-gnu"),
+    (Machine::X86, BITS_32, ByteOrder::Little, "i686-linux-gnu"),
+    (Machine::AARCH64, BITS_64, ByteOrder::Little, "aarch64-linux-gnu"),
+    (Machine::ARM, BITS_32, ByteOrder::Little, "arm-linux-gnueabihf"),
+    (Machine::ARM, BITS_32, ByteOrder::Little, "arm-linux-gnueabi"),
+    (Machine::PPC, BITS_32, ByteOrder::Big, "powerpc-linux-gnu"),
+    (Machine::PPC64, BITS_64, ByteOrder::Big, "powerpc64-linux-gnu"),
+    (Machine::PPC64, BITS_64, ByteOrder::Little, "powerpc64le-linux-gnu"),
+    (Machine::S390, BITS_64, ByteOrder::Big, "s390x-linux-gnu"),
+    (Machine::RISCV, BITS_64, ByteOrder::Little, "riscv64-linux-gnu"),
+    (Machine::MIPS, BITS_32, ByteOrder::Big, "mips-linux-gnu"),
+    (Machine::MIPS, BITS_32, ByteOrder::Little, "mipsel-linux-gnu"),
+    (Machine::MIPS, BITS_64, ByteOrder::Little, "mips64el-linux-gnuabi64"),
+    (Machine::SPARC64, BITS_64, ByteOrder::Big, "sparc64-linux-gnu"),
+    (Machine::LOONGARCH, BITS_64, ByteOrder::Little, "loongarch64-linux-gnu"),
+];
+
+impl Platform {
+    /// Whether code for `other` can be linked with code for this platform.
+    pub fn fits(self, other: Self) -> bool {
+        let open = self.machine == Machine::ANY || other.machine == Machine::ANY;
+        self == other || (open && self.format == other.format)
+    }
+
+    /// The GNU/Linux triples that name this platform's library folders.
+    pub fn triples(self) -> impl Iterator<Item = &'static str> {
+        let key = (self.machine, self.width, self.order);
+        TRIPLES.iter().filter(move |row| (row.0, row.1, row.2) == key).map(|row| row.3)
+    }
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bits = if self.width == Width::Bits64 { 64 } else { 32 };
+        let order = if self.order == ByteOrder::Big { " big-endian" } else { "" };
+        let format = if self.format == Format::Elf { "ELF" } else { "PE/COFF" };
+        let machine = match self.machine {
+            Machine::X86 => "x86",
+            Machine::X86_64 => "x86-64",
+            Machine::ARM => "ARM",
+            Machine::AARCH64 => "aarch64",
+            Machine::PPC | Machine::PPC64 => "PowerPC",
+            Machine::MIPS => "MIPS",
+            Machine::S390 => "s390",
+            Machine::SPARC64 => "SPARC",
+            Machine::RISCV => "RISC-V",
+            Machine::LOONGARCH => "LoongArch",
+            Machine::CUDA => "CUDA",
+            Machine::AMDGPU => "AMD GPU",
+            Machine::BPF => "BPF",
+            Machine(other) => return write!(f, "machine {other} ({bits}-bit{order} {format})"),
+        };
+        write!(f, "{machine} ({bits}-bit{order} {format})")
+    }
+}

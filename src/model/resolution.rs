@@ -1,0 +1,150 @@
+//! What a linker or loader did with its inputs, and what it failed to do.
+
+use super::{Binary, Error, Need, Platform, Stage, Symbol};
+use serde::Serialize;
+use std::fmt;
+use std::path::PathBuf;
+
+/// A position in [`Resolution::placed`].
+pub type Place = usize;
+
+pub struct Resolution<'a> {
+    pub stage: Stage,
+    /// The modules that took part, in the order they came. A load's root is the first.
+    pub placed: Vec<Placed<'a>>,
+    /// References that are not weak and that nothing satisfies.
+    pub unresolved: Vec<Unresolved<'a>>,
+    pub missing_libraries: Vec<MissingLibrary>,
+    pub missing_versions: Vec<MissingVersion<'a>>,
+    pub holes: Vec<Error>,
+}
+
+impl<'a> Resolution<'a> {
+    pub fn new(stage: Stage) -> Self {
+        Self {
+            stage,
+            placed: Vec::new(),
+            unresolved: Vec::new(),
+            missing_libraries: Vec::new(),
+            missing_versions: Vec::new(),
+            holes: Vec::new(),
+        }
+    }
+
+    pub fn binary(&self, place: Place) -> &Binary<'a> {
+        &self.placed[place].binary
+    }
+
+    pub fn binaries(&self) -> impl Iterator<Item = &Binary<'a>> {
+        self.placed.iter().map(|placed| &placed.binary)
+    }
+
+    /// What `by` got when it asked for the library `name`.
+    pub fn dependency(&self, by: Place, name: &[u8]) -> Option<Place> {
+        let needed = &self.binary(by).dynamic.needed;
+        *self.placed[by].needs.get(needed.iter().position(|need| need.name == name)?)?
+    }
+}
+
+pub struct Placed<'a> {
+    pub binary: Binary<'a>,
+    pub arrival: Arrival<'a>,
+    /// What each of its needed libraries resolved to.
+    pub needs: Vec<Option<Place>>,
+}
+
+/// Why a module came in.
+#[derive(Clone, Debug)]
+pub enum Arrival<'a> {
+    /// Named by the user, or on the link line.
+    Named,
+    Preloaded,
+    Interpreter,
+    Needed {
+        by: Place,
+        name: String,
+        via: Via,
+    },
+    /// An archive member, taken for `symbol`. With no `by`, the command line asked for it.
+    Extracted {
+        by: Option<Place>,
+        symbol: &'a [u8],
+    },
+}
+
+/// The rule that led a search to a folder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Via {
+    /// The needed name is itself a path.
+    Path,
+    Rpath,
+    LibraryPath,
+    Runpath,
+    Cache,
+    Default,
+    /// `check` took it from the audited set, though the loader would not have looked there.
+    Set,
+    /// `-L`
+    LinkFolder,
+    RpathLink,
+    /// Windows: beside the program or plug-in.
+    Beside,
+    /// Windows: a folder on `PATH`.
+    SearchPath,
+}
+
+impl fmt::Display for Via {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Path => "path",
+            Self::Rpath => "RPATH",
+            Self::LibraryPath => "LD_LIBRARY_PATH",
+            Self::Runpath => "RUNPATH",
+            Self::Cache => "ld.so.cache",
+            Self::Default => "default folder",
+            Self::Set => "audited set",
+            Self::LinkFolder => "-L",
+            Self::RpathLink => "-rpath-link",
+            Self::Beside => "own folder",
+            Self::SearchPath => "PATH",
+        })
+    }
+}
+
+/// A folder or file that a search looked at.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Sought {
+    pub path: PathBuf,
+    pub via: Via,
+}
+
+impl fmt::Display for Sought {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.path.display(), self.via)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Unresolved<'a> {
+    pub by: Place,
+    pub symbol: Symbol<'a>,
+}
+
+pub struct MissingLibrary {
+    /// A needed name, a `-l` argument or a path.
+    pub name: String,
+    /// With none, the command line asked for it.
+    pub by: Option<Place>,
+    pub need: Need,
+    pub sought: Vec<Sought>,
+    /// Files of the right name that were passed over as built for something else.
+    pub unfit: Vec<(PathBuf, Platform)>,
+}
+
+/// A version need that the library named for it does not define.
+pub struct MissingVersion<'a> {
+    pub by: Place,
+    pub library: Place,
+    pub version: &'a [u8],
+}

@@ -1,0 +1,106 @@
+//! One entry of a symbol table.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    Global,
+    Weak,
+    /// One copy in the whole process (`STB_GNU_UNIQUE`).
+    Unique,
+    Local,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Undefined,
+    Defined,
+    /// A tentative C definition, which any real one replaces.
+    Common,
+    /// Data that a program holds a copy of. The loader must still find the original.
+    Copied,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolKind {
+    Unknown,
+    Function,
+    Ifunc,
+    Data,
+    Tls,
+}
+
+/// Ordered from the widest to the narrowest: a link keeps the narrowest that it sees.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Visibility {
+    #[default]
+    Default,
+    Protected,
+    Hidden,
+}
+
+/// A symbol's version, as an index into [`Module::versions`](super::Module::versions).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct VersionRef {
+    /// As in `.gnu.version`: 0 and 1 mean none.
+    pub index: u16,
+    /// `name@V`, which only a reference to `V` binds to, rather than `name@@V`.
+    pub hidden: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Symbol<'a> {
+    /// Mangled, and without a version.
+    pub name: &'a [u8],
+    pub state: State,
+    pub binding: Binding,
+    pub kind: SymbolKind,
+    pub visibility: Visibility,
+    pub version: VersionRef,
+    /// For a PE import, the entry of [`Dynamic::needed`](super::Dynamic::needed) that it is bound to.
+    pub library: Option<u16>,
+    /// Its place in the file's own table, for reading more about it later.
+    pub index: u32,
+}
+
+impl<'a> Symbol<'a> {
+    /// A plain global symbol.
+    pub fn new(name: &'a [u8], state: State) -> Self {
+        Self {
+            name,
+            state,
+            binding: Binding::Global,
+            kind: SymbolKind::Unknown,
+            visibility: Visibility::Default,
+            version: VersionRef::default(),
+            library: None,
+            index: 0,
+        }
+    }
+
+    pub fn is_weak(&self) -> bool {
+        self.binding == Binding::Weak
+    }
+}
+
+/// An ELF symbol version that a module defines or needs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Version<'a> {
+    pub name: &'a [u8],
+    /// For a need, the library that is expected to define it.
+    pub library: Option<&'a [u8]>,
+    /// A weak need does not stop the loader.
+    pub weak: bool,
+}
+
+/// A name hashed once, to probe many modules with.
+#[derive(Clone, Copy)]
+pub struct Key<'n> {
+    pub name: &'n [u8],
+    pub gnu_hash: u32,
+}
+
+impl<'n> Key<'n> {
+    pub fn new(name: &'n [u8]) -> Self {
+        let gnu_hash = name.iter().fold(5381u32, |h, &b| h.wrapping_mul(33).wrapping_add(b.into()));
+        Self { name, gnu_hash }
+    }
+}

@@ -1,0 +1,1 @@
+//! Demangling, the parts of a name, and patterns over names.

@@ -1,0 +1,1 @@
+//! PE images, COFF objects and import libraries.

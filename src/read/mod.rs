@@ -1,0 +1,5 @@
+//! Bytes to facts.
+
+pub mod coff;
+pub mod fatbin;
+pub mod sites;
