@@ -1,7 +1,138 @@
 //! What only PE and COFF modules have.
+//!
+//! An export or import that has only an ordinal is named `#7`. An image's definitions are in
+//! ordinal order, with the ordinal as [`Symbol::index`]. A COMDAT that may be repeated is weak.
+
+use super::{Key, Module, Symbol};
+use foldhash::HashMap;
+
+/// The prefix of the pointer through which code reaches a name in a DLL.
+pub const IMPORT_PREFIX: &[u8] = b"__imp_";
 
 #[derive(Default)]
 pub struct CoffFacts<'a> {
-    /// The words of the `.drectve` section.
-    pub directives: Vec<&'a [u8]>,
+    /// What an object's `.drectve` section asks of the linker.
+    pub directives: Vec<Directive<'a>>,
+    /// An object's weak externals. Each is also a weak definition or a weak import.
+    pub aliases: Vec<Alias<'a>>,
+    /// What a member of an import library stands for.
+    pub stub: Option<Stub<'a>>,
+    /// The DLL that an import library's member names. In MinGW's long form only the last member
+    /// does, and a stub reaches it through two references.
+    pub dll: Option<&'a [u8]>,
+    /// An image's exports that stand for another DLL's, by ordinal.
+    pub forwards: HashMap<u32, Forward<'a>>,
+}
+
+/// A name that stands for `default` unless something defines it.
+#[derive(Clone, Copy, Debug)]
+pub struct Alias<'a> {
+    pub name: &'a [u8],
+    /// `None` if the default is not a global name.
+    pub default: Option<&'a [u8]>,
+    /// Whether link.exe looks in libraries for the name itself first.
+    pub searches: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stub<'a> {
+    /// The name that the DLL must export.
+    pub export: &'a [u8],
+    pub delayed: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Forward<'a> {
+    /// Usually without `.dll`.
+    pub dll: &'a [u8],
+    pub name: &'a [u8],
+}
+
+/// An option that bears on resolution, from an object or from the command line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Directive<'a> {
+    DefaultLib(&'a [u8]),
+    /// With no name, every default library.
+    NoDefaultLib(Option<&'a [u8]>),
+    /// A library that must not share a link with this object (LNK4098).
+    DisallowLib(&'a [u8]),
+    AlternateName {
+        name: &'a [u8],
+        default: &'a [u8],
+    },
+    Include(&'a [u8]),
+    Export(Export<'a>),
+    FailIfMismatch {
+        key: &'a [u8],
+        value: &'a [u8],
+    },
+    Entry(&'a [u8]),
+    Subsystem(&'a [u8]),
+    /// Names, with commas between, that MinGW must not export of its own accord.
+    ExcludeSymbols(&'a [u8]),
+}
+
+/// One `/EXPORT`, or one line of a .def file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Export<'a> {
+    pub name: &'a [u8],
+    /// After `=`: the symbol that implements it, or `dll.name` for a forwarder.
+    pub target: Option<&'a [u8]>,
+    /// After `==` or `EXPORTAS`: the name in the DLL's table, where that is another.
+    pub table_name: Option<&'a [u8]>,
+    pub ordinal: Option<u16>,
+    pub no_name: bool,
+    pub data: bool,
+    /// Left out of the import library.
+    pub private: bool,
+}
+
+impl<'a> Forward<'a> {
+    /// `dll.name`, split at the last dot so that `bthprops.cpl.Name` works.
+    pub fn parse(text: &'a [u8]) -> Option<Self> {
+        let dot = text.iter().rposition(|&byte| byte == b'.')?;
+        Some(Self { dll: &text[..dot], name: &text[dot + 1..] })
+    }
+}
+
+/// A module-definition (.def) file.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct ModuleDefinition<'a> {
+    /// From `LIBRARY` or `NAME`.
+    pub name: Option<&'a [u8]>,
+    /// It has a `LIBRARY` statement.
+    pub library: bool,
+    pub exports: Vec<Export<'a>>,
+}
+
+/// The ordinal in a name such as `#7`.
+pub fn ordinal(name: &[u8]) -> Option<u32> {
+    str::from_utf8(name.strip_prefix(b"#")?).ok()?.parse().ok()
+}
+
+impl<'a> Module<'a> {
+    pub fn directives(&self) -> &[Directive<'a>] {
+        self.coff.as_ref().map_or(&[], |facts| &facts.directives)
+    }
+
+    pub fn aliases(&self) -> &[Alias<'a>] {
+        self.coff.as_ref().map_or(&[], |facts| &facts.aliases)
+    }
+
+    pub fn stub(&self) -> Option<Stub<'a>> {
+        self.coff.as_ref()?.stub
+    }
+
+    /// An image's export, by name or as `#7`.
+    pub fn export(&self, name: &[u8]) -> Option<Symbol<'a>> {
+        let Some(ordinal) = ordinal(name) else {
+            return self.definitions.find(Key::new(name), |_| true);
+        };
+        let all = self.definitions.all();
+        all.binary_search_by_key(&ordinal, |symbol| symbol.index).ok().map(|found| all[found])
+    }
+
+    pub fn forward(&self, export: &Symbol) -> Option<Forward<'a>> {
+        self.coff.as_ref()?.forwards.get(&export.index).copied()
+    }
 }

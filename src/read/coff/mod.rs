@@ -1,1 +1,173 @@
-//! PE images, COFF objects and import libraries.
+//! PE images, COFF objects, import libraries' members and .def files.
+
+pub mod definition;
+pub mod directive;
+mod image;
+mod import;
+mod object;
+
+use crate::model::{
+    Arena, ByteOrder, Format, Kind, LtoKind, Machine, Module, Platform, Reason, Symbol, Width,
+};
+use ::object::read::coff::CoffHeader;
+use ::object::{LittleEndian as LE, ReadRef, pe};
+use foldhash::HashSet;
+
+/// The class of an object compiled with `/GL`.
+const LTCG_CLASS: [u8; 16] = *b"\x38\xfe\xb3\x0c\xa5\xd9\xab\x4d\xac\x9b\xd6\xb6\x22\x26\x53\xc2";
+
+#[derive(Clone, Copy)]
+enum Form {
+    Image,
+    Object,
+    BigObject,
+    ShortImport,
+    Ltcg(pe::Machine),
+}
+
+pub fn is_coff(data: &[u8]) -> bool {
+    form(data).is_some()
+}
+
+pub fn read<'a>(data: &'a [u8], arena: &'a Arena) -> Result<Module<'a>, Reason> {
+    match form(data).ok_or(Reason::Foreign)? {
+        Form::Image => image::read(data, arena),
+        Form::Object => object::Object::<pe::ImageFileHeader>::parse(data)?.module(arena),
+        Form::BigObject => object::Object::<pe::AnonObjectHeaderBigobj>::parse(data)?.module(arena),
+        Form::ShortImport => import::read_short(data, arena),
+        Form::Ltcg(machine) => Ok(Module::new(Kind::Lto(LtoKind::Msvc), platform(machine), data)),
+    }
+}
+
+/// What a module defines and keeps to itself. An image has such names only if MinGW linked it.
+pub fn locals<'a>(module: &Module<'a>) -> Vec<Symbol<'a>> {
+    let data = module.data;
+    let found = match form(data) {
+        Some(Form::Image) => image::locals(module),
+        Some(Form::Object) => {
+            object::Object::<pe::ImageFileHeader>::parse(data).and_then(|object| object.locals())
+        }
+        Some(Form::BigObject) => object::Object::<pe::AnonObjectHeaderBigobj>::parse(data)
+            .and_then(|object| object.locals()),
+        _ => return Vec::new(),
+    };
+    found.unwrap_or_default()
+}
+
+/// The undefined names that some relocation uses; all of them, where that cannot be told.
+pub fn relocated<'a>(module: &Module<'a>) -> HashSet<&'a [u8]> {
+    let used = sections(module).map(|sections| {
+        let used = sections.into_iter().flat_map(|section| section.names).collect::<HashSet<_>>();
+        move |name: &&[u8]| used.contains(name)
+    });
+    let names = module.imports.iter().map(|symbol| symbol.name);
+    names.filter(|name| used.as_ref().is_none_or(|used| used(name))).collect()
+}
+
+/// One section of an object, as the collection of unused sections sees it.
+#[derive(Default)]
+pub struct Section<'a> {
+    pub name: &'a [u8],
+    pub comdat: bool,
+    /// The global names that it defines.
+    pub defines: Vec<&'a [u8]>,
+    /// The global names that its relocations use.
+    pub names: Vec<&'a [u8]>,
+    /// The object's sections that it keeps: those it refers to, and those associated with it.
+    pub keeps: Vec<usize>,
+}
+
+/// An object's sections, or `None` if it holds no machine code to judge by.
+pub fn sections<'a>(module: &Module<'a>) -> Option<Vec<Section<'a>>> {
+    let data = module.data;
+    match form(data).filter(|_| module.kind == Kind::Object)? {
+        Form::Object => object::Object::<pe::ImageFileHeader>::parse(data).ok()?.graph().ok(),
+        Form::BigObject => {
+            object::Object::<pe::AnonObjectHeaderBigobj>::parse(data).ok()?.graph().ok()
+        }
+        _ => None,
+    }
+}
+
+fn form(data: &[u8]) -> Option<Form> {
+    if data.starts_with(b"MZ") {
+        let header = pe::ImageDosHeader::parse(data).ok()?.nt_headers_offset();
+        return data.get(header as usize..)?.starts_with(b"PE\0\0").then_some(Form::Image);
+    }
+    if !data.starts_with(b"\0\0\xff\xff") {
+        return is_object(data).then_some(Form::Object);
+    }
+    let import = data.read_at::<pe::ImportObjectHeader>(0).ok()?;
+    let machine = import.machine.get(LE);
+    if import.version.get(LE) == 0 {
+        return known(machine).map(|_| Form::ShortImport);
+    }
+    match ::object::read::coff::anon_object_class_id(data).ok()? {
+        pe::ANON_OBJECT_HEADER_BIGOBJ_CLASS_ID => Some(Form::BigObject),
+        pe::ClsId(LTCG_CLASS) => Some(Form::Ltcg(machine)),
+        _ => None,
+    }
+}
+
+/// A plain object has no magic number, so its header must make sense. It need not fit the file:
+/// one that was cut short is to be reported, not passed over.
+fn is_object(data: &[u8]) -> bool {
+    let Ok(header) = data.read_at::<pe::ImageFileHeader>(0) else { return false };
+    let any = header.machine() == pe::IMAGE_FILE_MACHINE_UNKNOWN;
+    let headers = pe::IMAGE_SIZEOF_FILE_HEADER;
+    let end = headers + header.number_of_sections() as usize * pe::IMAGE_SIZEOF_SECTION_HEADER;
+    let symbols = header.pointer_to_symbol_table() as usize;
+    let fits = || header.symbols(data).is_ok_and(|table| !table.is_empty());
+    let named = |section: &pe::ImageSectionHeader| {
+        let name = section.raw_name();
+        !name.is_empty()
+            && name.iter().all(u8::is_ascii_graphic)
+            && section.name[name.len()..].iter().all(|&byte| byte == 0)
+    };
+    let first_section = match header.number_of_sections() {
+        0 => symbols == end && fits(),
+        _ => data.read_at(headers as u64).is_ok_and(named),
+    };
+    (known(header.machine()).is_some() || any && first_section && fits())
+        && header.size_of_optional_header.get(LE) == 0
+        && symbols >= end
+        && first_section
+}
+
+fn known(machine: pe::Machine) -> Option<(Machine, Width)> {
+    Some(match machine {
+        pe::IMAGE_FILE_MACHINE_I386 => (Machine::X86, Width::Bits32),
+        pe::IMAGE_FILE_MACHINE_AMD64 => (Machine::X86_64, Width::Bits64),
+        pe::IMAGE_FILE_MACHINE_ARMNT => (Machine::ARM, Width::Bits32),
+        pe::IMAGE_FILE_MACHINE_ARM64 | pe::IMAGE_FILE_MACHINE_ARM64X => {
+            (Machine::AARCH64, Width::Bits64)
+        }
+        pe::IMAGE_FILE_MACHINE_ARM64EC => (Machine(machine.0), Width::Bits64),
+        _ => return None,
+    })
+}
+
+fn platform(machine: pe::Machine) -> Platform {
+    let (machine, width) = known(machine).unwrap_or((Machine(machine.0), Width::Bits64));
+    Platform { format: Format::Coff, machine, width, order: ByteOrder::Little }
+}
+
+fn ordinal_name(ordinal: u16, arena: &Arena) -> &[u8] {
+    arena.keep(format!("#{ordinal}"))
+}
+
+/// Entries may share bytes, so a small file could list far more text than it holds.
+struct Budget(usize);
+
+impl Budget {
+    fn new(data: &[u8]) -> Self {
+        Self(data.len().saturating_mul(16))
+    }
+
+    fn name<'a>(&mut self, name: ::object::Result<&'a [u8]>) -> Result<&'a [u8], Reason> {
+        let name = name.map_err(Reason::damaged)?;
+        let past = || Reason::Limit("its names add up to over 16 times its size".into());
+        self.0 = self.0.checked_sub(name.len() + 32).ok_or_else(past)?;
+        Ok(name)
+    }
+}
