@@ -1,1 +1,216 @@
-//! The link and archive steps of a build folder.
+//! The link and archive steps of a build folder. Nothing is run and nothing is written.
+
+pub mod files;
+mod graph;
+mod job;
+mod make;
+mod ninja;
+pub mod shell;
+mod steps;
+#[cfg(test)]
+mod tests;
+pub mod tool;
+
+use crate::model::{Reason, Result, file_name};
+use foldhash::HashSet;
+use job::{Job, Role};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// What wrote the build files, and so whose words a fix is given in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Generator {
+    CMake,
+    Meson,
+    Gn,
+    Unknown,
+}
+
+/// What runs the build.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Runner {
+    /// With the name of its top file.
+    Ninja(String),
+    Make,
+}
+
+/// One configuration of a build folder. Its paths are absolute.
+pub struct Build {
+    pub folder: PathBuf,
+    pub generator: Generator,
+    pub runner: Runner,
+    pub steps: Vec<Step>,
+    jobs: Vec<Job>,
+}
+
+pub struct Step {
+    /// The build system's name for it, or else its output's path.
+    pub target: String,
+    /// Where its command runs.
+    pub folder: PathBuf,
+    pub output: PathBuf,
+    /// The output's soname links and copies.
+    pub other_paths: Vec<PathBuf>,
+    pub import_library: Option<PathBuf>,
+    /// A `.def` file that CMake writes just before the link, to export everything.
+    pub exports_all: Option<PathBuf>,
+    pub action: Action,
+    /// The steps whose outputs it reads, as positions in [`Build::steps`].
+    pub needs: Vec<usize>,
+    /// Its own inputs that the build has yet to make.
+    pub unready: Vec<Unready>,
+    /// The output on disk came from this very command, and is newer than its inputs.
+    pub up_to_date: bool,
+    job: usize,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Action {
+    /// The command's words, free of launchers, with response files expanded.
+    Link(Vec<String>),
+    Archive {
+        members: Vec<PathBuf>,
+        indexed: bool,
+    },
+    /// A link that cannot be followed, and why.
+    Unknown(&'static str),
+}
+
+/// An object or generated file that must be made before a step can be judged.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Unready {
+    pub file: PathBuf,
+    pub flaw: Flaw,
+    /// The makefile with its rule, from the build folder.
+    pub makefile: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Flaw {
+    Absent,
+    OlderThan(PathBuf),
+    OtherCommand,
+}
+
+impl Step {
+    /// Every path at which the step leaves something that a linker or loader can use.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let others = self.other_paths.iter().chain(&self.import_library);
+        std::iter::once(&self.output).chain(others).map(PathBuf::as_path)
+    }
+}
+
+/// Reads a build folder, or one Ninja file. Of a folder's several configurations it gives those
+/// in which something is compiled, or else the default one.
+pub fn read(path: &Path) -> Result<Vec<Build>> {
+    let found = files::real_path(path).map_err(|error| Reason::from(error).at(path))?;
+    if !found.is_dir() {
+        return match found.parent().filter(|_| found.extension().is_some_and(|e| e == "ninja")) {
+            Some(folder) => Ok(vec![Build::read(folder, Runner::Ninja(file_name(&found)))?]),
+            None => Err(Reason::Usage("is not a build folder or a Ninja file".into()).at(path)),
+        };
+    }
+    let mut builds = Vec::new();
+    for file in configurations(&found) {
+        builds.push(Build::read(&found, Runner::Ninja(file))?);
+    }
+    if builds.iter().any(Build::is_started) {
+        builds.retain(Build::is_started);
+    } else if found.join("build.ninja").exists() {
+        builds = vec![Build::read(&found, Runner::Ninja("build.ninja".into()))?];
+    } else if found.join("CMakeFiles/Makefile.cmake").exists() {
+        builds = vec![Build::read(&found, Runner::Make)?];
+    } else if builds.is_empty() {
+        return Err(Reason::Usage(unknown_folder(&found).into()).at(path));
+    }
+    Ok(builds)
+}
+
+/// The `build-Release.ninja` files of CMake's Ninja Multi-Config.
+fn configurations(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder.join("CMakeFiles")).into_iter().flatten().flatten();
+    let names = entries.map(|entry| file_name(&entry.path())).filter(|n| n.ends_with(".ninja"));
+    let files = names.filter_map(|name| Some(format!("build-{}", name.strip_prefix("impl-")?)));
+    let mut files: Vec<_> = files.filter(|file| folder.join(file).exists()).collect();
+    files.sort();
+    files
+}
+
+fn unknown_folder(folder: &Path) -> &'static str {
+    let is_source = ["CMakeLists.txt", "meson.build", "BUILD.gn"].map(|f| folder.join(f).exists());
+    if is_source.contains(&true) {
+        return "is a source folder. Give the build folder that was configured from it";
+    }
+    "holds no build.ninja and no Makefiles from CMake. For another build system, use \
+     `symaudit link -- COMMAND` on a link command, `symaudit explain LOG` on the log of a failed \
+     build, or `symaudit check` on what it built"
+}
+
+impl Build {
+    fn read(folder: &Path, runner: Runner) -> Result<Self> {
+        let marks = [
+            ("CMakeCache.txt", Generator::CMake),
+            ("meson-private", Generator::Meson),
+            ("args.gn", Generator::Gn),
+            ("toolchain.ninja", Generator::Gn),
+        ];
+        let marked = marks.into_iter().find(|(mark, _)| folder.join(mark).exists());
+        let generator = marked.map_or(Generator::Unknown, |(_, generator)| generator);
+        let jobs = match &runner {
+            Runner::Ninja(file) => ninja::read(folder, file, generator)?,
+            Runner::Make => make::read(folder)?,
+        };
+        let mut steps = steps::find(&jobs, folder);
+        graph::connect(&mut steps, &jobs);
+        Ok(Self { folder: folder.to_owned(), generator, runner, steps, jobs })
+    }
+
+    fn is_started(&self) -> bool {
+        self.jobs.iter().any(|job| files::is_object(&job.outputs[0]) && job.outputs[0].exists())
+    }
+
+    /// `Release`, in a folder that has several configurations.
+    pub fn configuration(&self) -> Option<&str> {
+        let Runner::Ninja(file) = &self.runner else { return None };
+        file.strip_prefix("build-")?.strip_suffix(".ninja")
+    }
+
+    /// A file such as `CMakeLists.txt` that was edited after the build files were written.
+    pub fn edited_source(&self) -> Option<PathBuf> {
+        self.jobs.iter().filter(|job| job.role == Role::Regenerate).find_map(|job| {
+            let written = job.outputs.iter().filter_map(|file| files::modified(file)).max()?;
+            let edited = |source: &&PathBuf| files::modified(source) > Some(written);
+            job.inputs
+                .iter()
+                .filter(|source| !source.starts_with(&self.folder))
+                .find(edited)
+                .cloned()
+        })
+    }
+
+    /// The steps that a target's name, an output's path or an alias such as `all` stands for.
+    pub fn select(&self, name: &str) -> Vec<usize> {
+        let name = name.trim_start_matches("//").trim_start_matches(':');
+        let named = self.steps.iter().enumerate().filter(|(_, step)| step.target == name);
+        let mut found: Vec<usize> = named.map(|(number, _)| number).collect();
+        if !found.is_empty() {
+            return found;
+        }
+        let (makers, writers) = (graph::makers(&self.jobs), graph::writers(&self.steps));
+        let start = files::locate(&self.folder, name);
+        let (mut pending, mut seen) = (vec![start.as_path()], HashSet::default());
+        while let Some(file) = pending.pop() {
+            if let Some(&step) = writers.get(file) {
+                found.push(step);
+            } else if let Some(job) = makers.get(file).filter(|_| seen.insert(file)) {
+                pending.extend(job.inputs.iter().map(PathBuf::as_path));
+            }
+        }
+        found
+    }
+
+    /// `wanted` and all that they need, in groups that need only earlier groups.
+    pub fn waves(&self, wanted: &[usize]) -> Vec<Vec<usize>> {
+        graph::waves(&self.steps, wanted)
+    }
+}

@@ -1,0 +1,56 @@
+//! The paths, text and times of a build folder's files.
+
+use crate::model::{Reason, Result};
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
+
+/// No build file is near this size.
+const MAX_FILE: u64 = 1 << 30;
+
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let failed = |error| Reason::from(error).at(path);
+    match fs::metadata(path).map_err(failed)? {
+        found if found.is_dir() => Err(Reason::Folder.at(path)),
+        found if !found.is_file() => Err(Reason::Special.at(path)),
+        found if found.len() > MAX_FILE => Err(Reason::Limit("over 1 GB".into()).at(path)),
+        _ => fs::read(path).map_err(failed),
+    }
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.replace("\r\n", "\n"))
+}
+
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|found| found.modified()).ok()
+}
+
+/// `path` as seen from `folder`, with no `.` or `..` in it. The file need not exist.
+pub fn locate(folder: &Path, path: &str) -> PathBuf {
+    let mut located = PathBuf::with_capacity(folder.as_os_str().len() + path.len() + 1);
+    for part in folder.join(path.replace('\\', "/")).components() {
+        match part {
+            Component::ParentDir => drop(located.pop()),
+            Component::CurDir => {}
+            part => located.push(part),
+        }
+    }
+    located
+}
+
+pub fn is_object(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end == "o" || end == "obj")
+}
+
+/// `core`, from a path through `CMakeFiles/core.dir/`.
+pub fn cmake_target(path: &str) -> Option<&str> {
+    let (_, rest) = path.rsplit_once("CMakeFiles")?;
+    rest.split(['/', '\\']).nth(1)?.strip_suffix(".dir")
+}
+
+/// The absolute path, free of symbolic links. Windows would spell that `\\?\C:\`, as no build does.
+pub fn real_path(path: &Path) -> std::io::Result<PathBuf> {
+    let real = path.canonicalize()?;
+    if cfg!(windows) { std::path::absolute(path) } else { Ok(real) }
+}

@@ -1,0 +1,89 @@
+//! One rule of a build, whichever tool runs it.
+
+use super::Flaw;
+use super::files::{locate, modified, read_text};
+use super::shell::{self, Command, Dialect};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+/// The latest of some files, and its time.
+pub type Newest = (SystemTime, PathBuf);
+
+#[derive(Default)]
+pub struct Job {
+    /// Never empty.
+    pub outputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
+    pub role: Role,
+    pub target: Option<String>,
+    /// None for a plain compilation, whose command does not matter.
+    pub script: Option<Script>,
+    pub last_run: LastRun,
+    pub newest_header: Option<Newest>,
+    /// The makefile that has the rule, which the top one may not.
+    pub makefile: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// Another name for its inputs.
+    Alias,
+    /// The build system says that it links or archives.
+    Link,
+    /// Writes the build files again.
+    Regenerate,
+    #[default]
+    Other,
+}
+
+/// The command that made the output on disk.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LastRun {
+    SameCommand,
+    OtherCommand,
+    #[default]
+    Unknown,
+}
+
+pub struct Script {
+    pub text: String,
+    pub dialect: Dialect,
+    pub folder: PathBuf,
+    /// A response file that the build tool writes just before the command runs, and its content.
+    pub response: Option<(PathBuf, String)>,
+}
+
+impl Script {
+    pub fn commands(&self) -> Vec<Command> {
+        let environment = |name: &str| Some(std::env::var(name).unwrap_or_default());
+        shell::commands(&self.text, self.dialect, &environment)
+    }
+
+    /// The words, with those of each response file in its place. One that cannot be read is left
+    /// for the command's own reader to report.
+    pub fn expand(&self, words: Vec<String>, folder: &Path) -> Vec<String> {
+        let content = |file: &str| match (locate(folder, file), &self.response) {
+            (path, Some((response, content))) if path == *response => Some(content.clone()),
+            (path, _) => read_text(&path).ok(),
+        };
+        let expand = |word: String| match word.strip_prefix('@').and_then(content) {
+            Some(content) => shell::words(&content, self.dialect),
+            None => vec![word],
+        };
+        words.into_iter().flat_map(expand).collect()
+    }
+}
+
+impl Job {
+    /// Why the build tool would make `output` again, leaving aside inputs that are out of date.
+    pub fn flaw(&self, output: &Path) -> Option<Flaw> {
+        let Some(made) = modified(output) else { return Some(Flaw::Absent) };
+        if self.last_run == LastRun::OtherCommand {
+            return Some(Flaw::OtherCommand);
+        }
+        let dated = self.inputs.iter().filter_map(|input| Some((modified(input)?, input)));
+        let header = self.newest_header.iter().map(|(time, header)| (*time, header));
+        let (time, input) = dated.chain(header).max()?;
+        (time > made).then(|| Flaw::OlderThan(input.clone()))
+    }
+}

@@ -1,0 +1,166 @@
+//! The jobs of CMake's Makefiles. CMake writes each target's rules to a `build.make` and its link
+//! command to a `link.txt`, in so regular a form that no general reader of make is needed.
+
+use super::files::{cmake_target, is_object, locate, modified, read_text};
+use super::job::{Job, LastRun, Newest, Role, Script};
+use super::shell::{self, Dialect};
+use crate::model::{Reason, Result};
+use foldhash::HashMap;
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+pub fn read(folder: &Path) -> Result<Vec<Job>> {
+    let summary = read_text(&folder.join("CMakeFiles/Makefile.cmake"))?;
+    if summary.contains("\"NMake Makefiles") {
+        let advice = "NMake's makefiles are not read. Configure with `-G Ninja`";
+        return Err(Reason::Usage(advice.into()).at(folder));
+    }
+    let targets = cmake_list(&summary, "CMAKE_DEPEND_INFO_FILES");
+    let targets: Vec<_> = targets.iter().filter_map(|file| Path::new(file).parent()).collect();
+    let read = |times: &mut _, target: &&Path| target_jobs(folder, target, times);
+    let jobs: Vec<_> = targets.par_iter().map_init(HashMap::default, read).collect();
+    let mut jobs = jobs.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    add_groups(folder, &mut jobs)?;
+    let sources = cmake_list(&summary, "CMAKE_MAKEFILE_DEPENDS");
+    jobs.push(Job {
+        outputs: vec![folder.join("CMakeFiles/cmake.check_cache")],
+        inputs: sources.iter().map(|source| locate(folder, source)).collect(),
+        role: Role::Regenerate,
+        ..Job::default()
+    });
+    Ok(jobs)
+}
+
+/// The items of `set(NAME ...)`, one a line.
+fn cmake_list(text: &str, name: &str) -> Vec<String> {
+    let lines = text.lines().skip_while(|line| line.strip_prefix("set(") != Some(name)).skip(1);
+    let items = lines.take_while(|line| line.trim() != ")");
+    items.flat_map(|line| shell::words(line, Dialect::Posix)).collect()
+}
+
+#[derive(Default)]
+struct Rule<'t> {
+    output: String,
+    inputs: Vec<String>,
+    recipe: Vec<&'t str>,
+}
+
+/// A makefile's rules in order, with those for one output joined.
+fn rules(text: &str) -> Vec<Rule<'_>> {
+    let (mut rules, mut known) = (Vec::<Rule>::new(), HashMap::default());
+    let mut current = None;
+    for line in text.lines().filter(|line| !line.starts_with('#')) {
+        if let Some(command) = line.strip_prefix('\t') {
+            if let Some(rule) = current.and_then(|at: usize| rules.get_mut(at)) {
+                rule.recipe.push(command);
+            }
+        } else if let Some((output, inputs)) = line.split_once(": ").or(line.rsplit_once(':')) {
+            let output = paths(output).into_iter().next().unwrap_or_default();
+            let at = *known.entry(output.clone()).or_insert(rules.len());
+            if at == rules.len() {
+                rules.push(Rule { output, ..Rule::default() });
+            }
+            rules[at].inputs.extend(paths(inputs));
+            current = Some(at);
+        }
+    }
+    rules
+}
+
+/// The paths in a rule, as CMake and compilers escape them.
+fn paths(text: &str) -> Vec<String> {
+    let text = text.replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#");
+    let text = text.replace("$(EQUALS)", "=").replace("$$", "$");
+    text.split_ascii_whitespace().map(|path| path.replace('\0', " ")).collect()
+}
+
+type Times = HashMap<String, Option<SystemTime>>;
+
+/// `target` is the target's own folder, such as `lib/CMakeFiles/core.dir`.
+fn target_jobs(folder: &Path, target: &Path, times: &mut Times) -> Result<Vec<Job>> {
+    let makefile = target.join("build.make");
+    let text = read_text(&folder.join(&makefile))?;
+    let own_folder = target.ancestors().nth(2).map_or(folder.to_owned(), |own| folder.join(own));
+    let mut jobs = Vec::new();
+    for rule in rules(&text).into_iter().filter(|rule| !rule.recipe.is_empty()) {
+        let mut job = Job {
+            outputs: vec![locate(folder, &rule.output)],
+            inputs: rule.inputs.iter().map(|input| locate(folder, input)).collect(),
+            makefile: Some(makefile.clone()),
+            ..Job::default()
+        };
+        if rule.recipe.iter().any(|line| line.contains(" -E cmake_link_script ")) {
+            job.script = Some(script(&rule.recipe, &own_folder)?);
+            job.role = if is_object(&job.outputs[0]) { Role::Other } else { Role::Link };
+            job.target = cmake_target(&target.to_string_lossy()).map(str::to_owned);
+            // The command is in link.txt, which is among the inputs.
+            job.last_run = LastRun::SameCommand;
+        } else if is_object(&job.outputs[0]) {
+            job.newest_header = newest_header(&job.outputs[0], &own_folder, times);
+        }
+        jobs.push(job);
+    }
+    let whole = target.join("all").to_string_lossy().into_owned();
+    let linked = jobs.iter().filter(|job| job.role == Role::Link).map(|job| job.outputs[0].clone());
+    jobs.push(alias(locate(folder, &whole), linked.collect()));
+    Ok(jobs)
+}
+
+/// A link rule's recipe, with the link script's lines in its place. Each line starts afresh in
+/// the target's folder, which is found from where the files lie, in case the build was moved.
+fn script(recipe: &[&str], folder: &Path) -> Result<Script> {
+    let (mut text, mut dialect) = (String::new(), Dialect::Posix);
+    for line in recipe.iter().filter(|line| !line.starts_with('@')) {
+        let line =
+            line.strip_prefix("cd ").and_then(|l| l.split_once(" && ")).map_or(*line, |l| l.1);
+        match line.split_once(" -E cmake_link_script ") {
+            Some((_, rest)) => {
+                let file = rest.split(" --verbose").next().unwrap_or(rest).trim_matches('"');
+                let commands = read_text(&locate(folder, file))?;
+                dialect = Dialect::of(&commands);
+                text += &commands;
+            }
+            None => text += &line.replace("$(CMAKE_COMMAND)", "cmake").replace("$$", "$"),
+        }
+        text.push('\n');
+    }
+    Ok(Script { text, dialect, folder: folder.to_owned(), response: None })
+}
+
+/// From the list that the compiler wrote beside the object.
+fn newest_header(object: &Path, folder: &Path, times: &mut Times) -> Option<Newest> {
+    let mut list = object.as_os_str().to_owned();
+    list.push(".d");
+    let text = read_text(Path::new(&list)).ok()?;
+    let dated = paths(text.split_once(": ")?.1).into_iter().filter_map(|header| {
+        let time = match times.get(&header) {
+            Some(time) => *time,
+            None if Path::new(&header).is_absolute() => {
+                *times.entry(header.clone()).or_insert(modified(Path::new(&header)))
+            }
+            None => modified(&folder.join(&header)),
+        };
+        Some((time?, header))
+    });
+    dated.max().map(|(time, header)| (time, locate(folder, &header)))
+}
+
+/// `all`, `lib/all` and the other names that stand for several targets.
+fn add_groups(folder: &Path, jobs: &mut Vec<Job>) -> Result<()> {
+    let text = read_text(&folder.join("CMakeFiles/Makefile2"))?;
+    for rule in rules(&text) {
+        let inputs: Vec<_> = rule.inputs.iter().map(|input| locate(folder, input)).collect();
+        if let Some(target) = cmake_target(&rule.output).filter(|_| rule.output.ends_with("/all")) {
+            let whole = locate(folder, &rule.output);
+            jobs.push(alias(locate(folder, target), inputs.into_iter().chain([whole]).collect()));
+        } else if rule.output.rsplit('/').next() == Some("all") {
+            jobs.push(alias(locate(folder, &rule.output), inputs));
+        }
+    }
+    Ok(())
+}
+
+fn alias(name: PathBuf, inputs: Vec<PathBuf>) -> Job {
+    Job { outputs: vec![name], inputs, role: Role::Alias, ..Job::default() }
+}

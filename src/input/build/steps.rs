@@ -1,0 +1,175 @@
+//! Picks the link and archive steps out of a build's jobs.
+
+use super::files::locate;
+use super::job::{Job, Role, Script};
+use super::tool::{self, Effect};
+use super::{Action, Step};
+use foldhash::HashMap;
+use rayon::prelude::*;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// What one job's script was found to do.
+#[derive(Default)]
+struct Done {
+    steps: Vec<Step>,
+    /// A file, and another path at which it will be.
+    copies: Vec<(PathBuf, PathBuf)>,
+    exports_all: Option<PathBuf>,
+}
+
+pub fn find(jobs: &[Job], root: &Path) -> Vec<Step> {
+    let follow = |(number, job): (usize, &Job)| {
+        Some(Follower { job, number, root, done: Done::default() }.run(job.script.as_ref()?))
+    };
+    let (mut steps, mut copies) = (Vec::new(), Vec::new());
+    for done in jobs.par_iter().enumerate().filter_map(follow).collect::<Vec<_>>() {
+        steps.extend(done.steps);
+        copies.extend(done.copies);
+    }
+    copies.extend(links_on_disk(&steps));
+    add_names(&mut steps, copies);
+    steps
+}
+
+struct Follower<'j> {
+    job: &'j Job,
+    number: usize,
+    root: &'j Path,
+    done: Done,
+}
+
+impl Follower<'_> {
+    fn run(mut self, script: &Script) -> Done {
+        let mut folder = script.folder.clone();
+        for command in script.commands() {
+            let words = script.expand(command.words, &folder);
+            match tool::effect(&words) {
+                Some(Effect::Enter(next)) => folder = locate(&folder, next),
+                Some(Effect::Link { output, .. }) if command.computed => {
+                    let why = "its command takes words from another program's output";
+                    self.add(&folder, output, Action::Unknown(why));
+                }
+                Some(effect) => self.apply(effect, &words, &folder),
+                None => {}
+            }
+        }
+        if self.job.role == Role::Link && self.done.steps.is_empty() {
+            let why = "its command runs no linker or archiver that symaudit knows";
+            self.add(&folder, None, Action::Unknown(why));
+        }
+        self.done
+    }
+
+    fn apply(&mut self, effect: Effect, all_words: &[String], folder: &Path) {
+        let at = |path: &str| locate(folder, path);
+        match effect {
+            Effect::Link { words, output } => {
+                self.add(folder, output, Action::Link(words.to_vec()))
+            }
+            Effect::Writes(output) => {
+                if self.job.role == Role::Link && self.done.steps.is_empty() {
+                    self.add(folder, Some(output), Action::Link(all_words.to_vec()));
+                }
+            }
+            Effect::Archive { output, members, indexed } => {
+                let more = members.into_iter().map(at);
+                match self.action_for(&at(output)) {
+                    Some(Action::Archive { members, .. }) => members.extend(more),
+                    _ => {
+                        let action = Action::Archive { members: more.collect(), indexed };
+                        self.add(folder, Some(output), action);
+                    }
+                }
+            }
+            Effect::Index(output) => {
+                if let Some(Action::Archive { indexed, .. }) = self.action_for(&at(output)) {
+                    *indexed = true;
+                }
+            }
+            Effect::Names { file, names } => {
+                self.done.copies.extend(names.iter().map(|name| (at(file), at(name))));
+            }
+            Effect::Copy { files, to } => {
+                let copies = files.iter().map(|file| copy(&at(file), at(to)));
+                self.done.copies.extend(copies);
+            }
+            Effect::ExportAll(file) => self.done.exports_all = Some(at(file)),
+            Effect::Enter(_) => {}
+        }
+    }
+
+    fn action_for(&mut self, output: &Path) -> Option<&mut Action> {
+        self.done.steps.last_mut().filter(|step| step.output == output).map(|step| &mut step.action)
+    }
+
+    fn add(&mut self, folder: &Path, output: Option<&str>, action: Action) {
+        let output = output.map(|output| locate(folder, output));
+        let declared = output.as_ref().is_some_and(|output| self.job.outputs.contains(output));
+        if self.job.role != Role::Link && !declared {
+            return;
+        }
+        let output = output.unwrap_or_else(|| self.job.outputs[0].clone());
+        let by_path = || output.strip_prefix(self.root).unwrap_or(&output).display().to_string();
+        let import_library = match &action {
+            Action::Link(words) => tool::import_library(words).map(|file| locate(folder, file)),
+            _ => None,
+        };
+        self.done.steps.push(Step {
+            target: self.job.target.clone().unwrap_or_else(by_path),
+            folder: folder.to_owned(),
+            output,
+            other_paths: Vec::new(),
+            import_library,
+            exports_all: self.done.exports_all.clone(),
+            action,
+            needs: Vec::new(),
+            unready: Vec::new(),
+            up_to_date: false,
+            job: self.number,
+        });
+    }
+}
+
+/// Copying to a folder keeps the name. A library's new name has a dot in it.
+fn copy(file: &Path, to: PathBuf) -> (PathBuf, PathBuf) {
+    let into_folder = to.is_dir() || (to.extension().is_none() && file.extension().is_some());
+    let to = if into_folder { to.join(file.file_name().unwrap_or_default()) } else { to };
+    (file.to_owned(), to)
+}
+
+/// Meson makes a library's soname links when it configures, and they dangle until the link.
+fn links_on_disk(steps: &[Step]) -> Vec<(PathBuf, PathBuf)> {
+    let mut folders: Vec<&Path> = steps.iter().filter_map(|step| step.output.parent()).collect();
+    folders.sort();
+    folders.dedup();
+    let mut links = Vec::new();
+    for folder in folders {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            if entry.file_type().is_ok_and(|kind| kind.is_symlink())
+                && let Ok(file) = fs::read_link(entry.path())
+            {
+                links.push((locate(folder, &file.to_string_lossy()), entry.path()));
+            }
+        }
+    }
+    links.sort();
+    links
+}
+
+fn add_names(steps: &mut [Step], copies: Vec<(PathBuf, PathBuf)>) {
+    let mut copies_of = HashMap::<PathBuf, Vec<PathBuf>>::default();
+    for (file, copy) in copies {
+        copies_of.entry(file).or_default().push(copy);
+    }
+    for step in steps {
+        let mut pending = vec![step.output.clone()];
+        while let Some(file) = pending.pop() {
+            let copies = copies_of.remove(&file).unwrap_or_default();
+            step.other_paths.extend(copies.iter().filter(|&copy| *copy != step.output).cloned());
+            pending.extend(copies);
+        }
+        step.other_paths.sort();
+        step.other_paths.dedup();
+    }
+}

@@ -1,0 +1,10 @@
+add_library(util STATIC util.c)
+add_library(gpu SHARED gpu.c)
+set_target_properties(gpu PROPERTIES VERSION 1.2.3 SOVERSION 1)
+
+add_library(core SHARED core.c)
+set_target_properties(core PROPERTIES OUTPUT_NAME sample_core)
+target_link_libraries(core PRIVATE util)
+if(NOT OMIT STREQUAL "gpu")
+  target_link_libraries(core PRIVATE gpu)
+endif()

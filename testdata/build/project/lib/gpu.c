@@ -1,0 +1,1 @@
+int gpu_add(int a, int b) { return a + b; }

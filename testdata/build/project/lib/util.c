@@ -1,0 +1,1 @@
+int util_twice(int n) { return 2 * n; }
