@@ -64,6 +64,8 @@ causes! {
     ForbiddenSymbol = "forbidden-symbol",
     VersionCeiling = "version-ceiling",
     RemovedSymbol = "removed-symbol",
+    NewDependency = "new-dependency",
+    UnusedAllowance = "unused-allowance",
     CompileError = "compile-error",
 }
 

@@ -1,6 +1,6 @@
 //! What an audit says: causes, their evidence and their fixes.
 
-use super::{Cause, Error, Template};
+use super::{Cause, Template};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -67,6 +67,9 @@ pub struct Finding {
     pub why: Vec<String>,
     /// The files that the finding is about: those that need something, or break a rule.
     pub(crate) files: Vec<String>,
+    /// What tells it from others of its cause where symbols do not: text with no paths or counts.
+    #[serde(skip)]
+    pub(crate) facts: Vec<String>,
     /// The line that introduces the symbols, without its colon.
     #[serde(skip)]
     pub(crate) lead: Option<String>,
@@ -88,6 +91,7 @@ impl Finding {
             likely: false,
             why: Vec::new(),
             files: Vec::new(),
+            facts: Vec::new(),
             lead: None,
             evidence: Vec::new(),
         }
@@ -234,37 +238,4 @@ pub enum Addition {
     Input(String),
     /// Words for the linker itself, which a compiler driver needs wrapped in `-Wl,`.
     Linker(Vec<String>),
-}
-
-/// The result of one audit.
-#[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Report {
-    /// Gravest first.
-    pub findings: Vec<Finding>,
-    /// What could not be audited. A report with a hole is never clean.
-    #[serde(rename = "not_audited")]
-    pub holes: Vec<Error>,
-    #[serde(rename = "files_checked")]
-    pub(crate) files: usize,
-    #[serde(rename = "references_checked")]
-    pub(crate) references: usize,
-}
-
-impl Report {
-    /// Whether everything was audited and no finding is an error.
-    pub fn is_clean(&self) -> bool {
-        self.holes.is_empty() && self.count(Severity::Error) == 0
-    }
-
-    pub(crate) fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.severity == severity).count()
-    }
-
-    /// Puts the gravest first, keeping the order in which equals were found.
-    pub(crate) fn sort(&mut self) {
-        self.findings.sort_by_key(|finding| finding.severity);
-        self.holes.sort();
-        self.holes.dedup();
-    }
 }

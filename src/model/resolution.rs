@@ -16,6 +16,9 @@ pub struct Resolution<'a> {
     pub unresolved: Vec<Unresolved<'a>>,
     pub missing_libraries: Vec<MissingLibrary>,
     pub missing_versions: Vec<MissingVersion<'a>>,
+    pub unreachable: Vec<Unreachable>,
+    /// Pairs of strong definitions in one link.
+    pub duplicates: Vec<Duplicate<'a>>,
     pub holes: Vec<Error>,
 }
 
@@ -27,6 +30,8 @@ impl<'a> Resolution<'a> {
             unresolved: Vec::new(),
             missing_libraries: Vec::new(),
             missing_versions: Vec::new(),
+            unreachable: Vec::new(),
+            duplicates: Vec::new(),
             holes: Vec::new(),
         }
     }
@@ -140,6 +145,8 @@ pub struct MissingLibrary {
     pub sought: Vec<Sought>,
     /// Files of the right name that were passed over as built for something else.
     pub unfit: Vec<(PathBuf, Platform)>,
+    /// A file of the right name that is no library, and ended the search.
+    pub obstacle: Option<Error>,
 }
 
 /// A version need that the library named for it does not define.
@@ -147,4 +154,21 @@ pub struct MissingVersion<'a> {
     pub by: Place,
     pub library: Place,
     pub version: &'a [u8],
+    /// Otherwise the loader only prints a warning.
+    pub fatal: bool,
+}
+
+/// A needed library that was taken from the set, because the loader would not find it there.
+pub struct Unreachable {
+    pub by: Place,
+    pub library: Place,
+    pub name: String,
+    /// The copy that the loader would take in its stead.
+    pub instead: Option<PathBuf>,
+}
+
+pub struct Duplicate<'a> {
+    pub name: &'a [u8],
+    pub first: Place,
+    pub second: Place,
 }

@@ -1,5 +1,109 @@
-//! Bytes to facts.
+//! Bytes to facts. The `object` crate's types stay inside this folder.
 
+mod archive;
 pub mod coff;
+mod elf;
 pub mod fatbin;
+pub mod ld_cache;
+mod lto;
+pub mod script;
 pub mod sites;
+
+pub use elf::layout::{Layout, Section, layout};
+
+use crate::model::{Archive, Arena, Format, Kind, Module, Reason, Symbol};
+use foldhash::HashSet;
+use script::Script;
+use std::sync::Arc;
+
+/// What a file turned out to be.
+#[derive(Clone)]
+pub enum Contents<'a> {
+    Module(Arc<Module<'a>>),
+    Archive(Arc<Archive<'a>>),
+    Script(Arc<Script>),
+}
+
+/// Fetches a thin archive's member, by the name that the archive gives it.
+pub type OpenMember<'o, 'a> = &'o (dyn Fn(&[u8]) -> Result<&'a [u8], Reason> + Sync);
+
+impl From<object::Error> for Reason {
+    fn from(error: object::Error) -> Self {
+        let mut what = error.to_string();
+        what[..1].make_ascii_lowercase();
+        Self::Damaged(what)
+    }
+}
+
+/// Whether these bytes start as a binary or an archive does.
+pub fn is_binary(data: &[u8]) -> bool {
+    elf::is_elf(data) || archive::is_archive(data) || lto::is_bitcode(data) || coff::is_coff(data)
+}
+
+/// A quick test that rules out most archives without reading their members.
+pub fn may_define(data: &[u8], names: &HashSet<&[u8]>) -> bool {
+    archive::index_has_any(data, names).unwrap_or(true)
+}
+
+pub fn contents<'a>(
+    data: &'a [u8],
+    arena: &'a Arena,
+    open_member: OpenMember<'_, 'a>,
+) -> Result<Contents<'a>, Reason> {
+    if archive::is_archive(data) {
+        return Ok(Contents::Archive(archive::read(data, arena, open_member)?.into()));
+    }
+    if !is_binary(data) {
+        return Ok(Contents::Script(script::read(data)?.into()));
+    }
+    Ok(Contents::Module(module(data, arena)?.into()))
+}
+
+fn module<'a>(data: &'a [u8], arena: &'a Arena) -> Result<Module<'a>, Reason> {
+    match data {
+        _ if elf::is_elf(data) => elf::read(data),
+        _ if lto::is_bitcode(data) => lto::read_bitcode(data),
+        _ if coff::is_coff(data) => coff::read(data, arena),
+        _ if archive::is_archive(data) => Err(Reason::Unmodelled("a nested archive".into())),
+        _ => Err(Reason::Foreign),
+    }
+}
+
+/// The definitions that a module keeps to itself, as far as stripping has left their names.
+pub fn locals<'a>(module: &Module<'a>) -> Vec<Symbol<'a>> {
+    match module.platform.format {
+        Format::Elf => elf::locals(module.data).unwrap_or_default(),
+        Format::Coff => coff::locals(module),
+    }
+}
+
+/// Tells whether an import is really used: linkers and loaders pass over one that is in no
+/// relocation. It reads the relocations, so it is asked only after a failure.
+pub struct Uses<'a>(Option<HashSet<&'a [u8]>>);
+
+impl<'a> Uses<'a> {
+    pub fn of(module: &Module<'a>) -> Self {
+        let by_index = |used: HashSet<u32>| {
+            module.imports.iter().filter(|s| used.contains(&s.index)).map(|s| s.name).collect()
+        };
+        Self(match (module.platform.format, module.kind) {
+            _ if module.data.is_empty() => None,
+            (_, Kind::Lto(_)) => None,
+            (Format::Elf, _) => elf::relocated(module).map(by_index),
+            (Format::Coff, Kind::Object) => Some(coff::relocated(module).into_iter().collect()),
+            (Format::Coff, _) => None,
+        })
+    }
+
+    /// True also where the relocations cannot be known.
+    pub fn includes(&self, name: &[u8]) -> bool {
+        self.0.as_ref().is_none_or(|used| used.contains(name))
+    }
+}
+
+/// The NUL-terminated string at `offset`.
+fn string_at(strings: &[u8], offset: usize) -> Result<&[u8], Reason> {
+    let rest = strings.get(offset..).unwrap_or_default();
+    let end = memchr::memchr(0, rest);
+    end.map(|end| &rest[..end]).ok_or_else(|| Reason::damaged("a name lies outside its table"))
+}

@@ -1,0 +1,66 @@
+//! Everything that one audit found.
+
+use super::{Error, Finding, Severity, count, number};
+use serde::Serialize;
+
+/// The result of one audit.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Gravest first.
+    pub findings: Vec<Finding>,
+    /// What could not be audited. A report with a hole is never clean.
+    #[serde(rename = "not_audited")]
+    pub holes: Vec<Error>,
+    #[serde(rename = "files_checked")]
+    pub(crate) files: usize,
+    #[serde(rename = "references_checked")]
+    pub(crate) references: usize,
+    pub(crate) suppressed: Suppressed,
+}
+
+/// What the release gate kept out of a report.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Suppressed {
+    pub allowed: usize,
+    pub baselined: usize,
+    /// Baseline entries that no longer occur.
+    pub fixed: usize,
+}
+
+impl Report {
+    /// Whether everything was audited and no finding is an error.
+    pub fn is_clean(&self) -> bool {
+        self.holes.is_empty() && self.count(Severity::Error) == 0
+    }
+
+    pub(crate) fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    /// The closing line: `1 error, 0 warnings: 112 files, 31,204 references checked`.
+    pub(crate) fn tally(&self) -> String {
+        let some = |n: usize, text: String| (n > 0).then_some(text);
+        let of = |severity: Severity| count(self.count(severity), &severity.to_string());
+        let mut line = format!("{}, {}", of(Severity::Error), of(Severity::Warning));
+        line.extend(some(self.count(Severity::Note), format!(", {}", of(Severity::Note))));
+        line.extend(some(self.holes.len(), format!(", {} not audited", number(self.holes.len()))));
+        let references =
+            some(self.references, format!(", {}", count(self.references, "reference")));
+        let checked =
+            format!(": {}{} checked", count(self.files, "file"), references.unwrap_or_default());
+        line.extend(some(self.files, checked));
+        let Suppressed { allowed, baselined, fixed } = self.suppressed;
+        line.extend(some(allowed, format!("; {} allowed", number(allowed))));
+        line.extend(some(baselined, format!("; {} in the baseline", number(baselined))));
+        line.extend(some(fixed, format!("; {} fixed", count(fixed, "baseline entry"))));
+        line
+    }
+
+    /// Puts the gravest first, keeping the order in which equals were found.
+    pub(crate) fn sort(&mut self) {
+        self.findings.sort_by_key(|finding| finding.severity);
+        self.holes.sort();
+        self.holes.dedup();
+    }
+}

@@ -1,0 +1,88 @@
+//! Static libraries: GNU, BSD, thin and MSVC.
+
+use super::OpenMember;
+use crate::model::{Archive, Arena, Kind, LtoKind, Member, Module, Reason, State, Symbol};
+use foldhash::HashSet;
+use object::archive::{MAGIC, THIN_MAGIC};
+use object::read::archive::{ArchiveFile, ArchiveMember};
+use rayon::prelude::*;
+use std::sync::Arc;
+
+pub fn is_archive(data: &[u8]) -> bool {
+    data.starts_with(&MAGIC) || data.starts_with(&THIN_MAGIC)
+}
+
+pub fn read<'a>(
+    data: &'a [u8],
+    arena: &'a Arena,
+    open_member: OpenMember<'_, 'a>,
+) -> Result<Archive<'a>, Reason> {
+    let file = ArchiveFile::parse(data)?;
+    let entries = file.members().collect::<Result<Vec<_>, _>>()?;
+    if let Some(last) = entries.last().filter(|last| !last.is_thin()) {
+        last.data(data).map_err(|_| Reason::damaged("its last member is incomplete"))?;
+    }
+    let index = index(&file, &entries, data)?;
+    let read = |entry: &ArchiveMember<'a>| {
+        let bytes = if entry.is_thin() { open_member(entry.name())? } else { entry.data(data)? };
+        Ok(Module { member: Some(entry.name()), ..super::module(bytes, arena)? })
+    };
+    let mut modules: Vec<Result<Module, Reason>> =
+        entries.par_iter().with_min_len(16).map(read).collect();
+    define_from_index(&mut modules, index.as_deref().unwrap_or_default());
+    let members = entries.iter().zip(modules);
+    let members =
+        members.map(|(e, module)| Member { name: e.name(), module: module.map(Arc::new) });
+    Ok(Archive { members: members.collect(), index })
+}
+
+/// `None` if there is no index to ask.
+pub fn index_has_any(data: &[u8], names: &HashSet<&[u8]>) -> Option<bool> {
+    let symbols = ArchiveFile::parse(data).ok()?.symbols().ok()??;
+    Some(symbols.map_while(Result::ok).any(|symbol| names.contains(symbol.name())))
+}
+
+type Index<'a> = Vec<(&'a [u8], u32)>;
+
+fn index<'a>(
+    file: &ArchiveFile<'a>,
+    entries: &[ArchiveMember],
+    data: &[u8],
+) -> Result<Option<Index<'a>>, Reason> {
+    let Some(symbols) = file.symbols()? else { return Ok(None) };
+    let offset = |entry: &ArchiveMember| {
+        entry
+            .header()
+            .map(|header| (std::ptr::from_ref(header).addr() - data.as_ptr().addr()) as u64)
+    };
+    let offsets: Vec<Option<u64>> = entries.iter().map(offset).collect();
+    let mut index = Vec::with_capacity(symbols.size_hint().0);
+    let mut position = 0;
+    for symbol in symbols {
+        let symbol = symbol?;
+        let wanted = Some(symbol.offset().0);
+        if offsets.get(position) != Some(&wanted) {
+            let absent = |_| Reason::damaged("its index names a member that is not there");
+            position = offsets.binary_search(&wanted).map_err(absent)?;
+        }
+        index.push((symbol.name(), position as u32));
+    }
+    Ok(Some(index))
+}
+
+/// Only MSVC can read its `/GL` objects, but the index says what they define.
+fn define_from_index<'a>(modules: &mut [Result<Module<'a>, Reason>], index: &[(&'a [u8], u32)]) {
+    let opaque = |module: &Module| module.kind == Kind::Lto(LtoKind::Msvc);
+    if !modules.iter().flatten().any(opaque) {
+        return;
+    }
+    let mut definitions = vec![Vec::new(); modules.len()];
+    for &(name, position) in index {
+        definitions[position as usize].push(Symbol::new(name, State::Defined));
+    }
+    for (module, definitions) in modules.iter_mut().zip(definitions) {
+        if let Some(module) = module.as_mut().ok().filter(|module| opaque(module)) {
+            module.definitions = definitions.into();
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Objects, through their symbol table.
+
+use super::{File, Header, symbol};
+use crate::model::{Kind, LtoKind, Module, Reason, State, Symbol, Version, VersionRef};
+use crate::read::{lto, string_at};
+use object::read::elf::Sym;
+
+pub(super) fn read<'a, H: Header>(file: &File<'a, H>) -> Result<Module<'a>, Reason> {
+    if file.sections.is_empty() {
+        return Err(Reason::damaged("the object has no sections"));
+    }
+    let table = file.symbol_table()?;
+    let mut module = Module::new(Kind::Object, file.platform(), file.data);
+    let globals = || (0..).zip(table.symbols).filter(|(_, raw)| !raw.is_local());
+    let undefined = globals().filter(|(_, raw)| raw.is_undefined(file.endian)).count();
+    let mut definitions = Vec::with_capacity(globals().count() - undefined);
+    module.imports.reserve_exact(undefined);
+    let has_versions = memchr::memchr(b'@', table.strings).is_some();
+    for (index, raw) in globals() {
+        let name = string_at(table.strings, raw.st_name(file.endian) as usize)?;
+        let mut symbol = symbol(raw, file.endian, name, index);
+        if has_versions {
+            split_version(&mut symbol, &mut module.versions)?;
+        }
+        match symbol.state {
+            _ if name == b"__gnu_lto_slim" => return read_slim(file),
+            _ if name.is_empty() => {}
+            State::Undefined => module.imports.push(symbol),
+            _ => definitions.push(symbol),
+        }
+    }
+    module.definitions = definitions.into();
+    Ok(module)
+}
+
+/// `.symver` leaves the version in the name, as `name@V` or `name@@V`.
+fn split_version<'a>(
+    symbol: &mut Symbol<'a>,
+    versions: &mut Vec<Version<'a>>,
+) -> Result<(), Reason> {
+    let Some(at) = memchr::memchr(b'@', symbol.name) else { return Ok(()) };
+    let (name, suffix) = (&symbol.name[..at], &symbol.name[at + 1..]);
+    let version = Version { name: suffix.strip_prefix(b"@").unwrap_or(suffix), ..<_>::default() };
+    versions.resize(versions.len().max(2), Version::default());
+    let index = versions.iter().position(|known| *known == version).unwrap_or_else(|| {
+        versions.push(version);
+        versions.len() - 1
+    });
+    let index = u16::try_from(index).map_err(|_| Reason::damaged("it has too many versions"))?;
+    symbol.name = name;
+    symbol.version = VersionRef { index, hidden: !suffix.starts_with(b"@") };
+    Ok(())
+}
+
+/// A slim LTO object keeps its names in sections of GCC's own.
+fn read_slim<'a, H: Header>(file: &File<'a, H>) -> Result<Module<'a>, Reason> {
+    let mut symbols = Vec::new();
+    for (index, name) in (0..).zip(file.section_names()?) {
+        if name?.starts_with(b".gnu.lto_.symtab") {
+            symbols.extend(lto::read_gcc_table(file.section_data(index)?)?);
+        }
+    }
+    Ok(lto::module(LtoKind::Gcc, file.platform(), file.data, symbols))
+}

@@ -1,0 +1,118 @@
+//! LLVM bitcode, through the symbol table blob that it carries for linkers.
+
+use crate::model::{
+    Binding, ByteOrder, Format, LtoKind, Machine, Module, Platform, Reason, State, Symbol,
+    SymbolKind, Visibility, Width, text,
+};
+
+const STRINGS_BLOCK: u32 = 23;
+const SYMBOLS_BLOCK: u32 = 25;
+const SYMBOL_SIZE: usize = 24;
+
+const UNDEFINED: u32 = 1 << 3;
+const WEAK: u32 = 1 << 4;
+const COMMON: u32 = 1 << 5;
+const TLS: u32 = 1 << 8;
+const GLOBAL: u32 = 1 << 10;
+const INTRINSIC: u32 = 1 << 11;
+const EXECUTABLE: u32 = 1 << 12;
+
+pub fn is_bitcode(data: &[u8]) -> bool {
+    data.starts_with(b"BC\xc0\xde")
+}
+
+pub fn read(data: &[u8]) -> Result<Module<'_>, Reason> {
+    let invalid = || Reason::damaged("its bitcode is invalid");
+    let blocks = blocks(data).ok_or_else(invalid)?;
+    let find = |id| blocks.iter().rfind(|block| block.0 == id).map(|block| block.1);
+    let (Some(table), Some(strings)) = (find(SYMBOLS_BLOCK), find(STRINGS_BLOCK)) else {
+        return Err(Reason::Unmodelled("LLVM bitcode with no symbol table".into()));
+    };
+    let read = || {
+        let (table, strings) = (blob(table)?, blob(strings)?);
+        let triple = text(span(table, 44, strings, 1)?);
+        let mut symbols = Vec::new();
+        for entry in span(table, 28, table, SYMBOL_SIZE)?.chunks_exact(SYMBOL_SIZE) {
+            let flags = word(entry, 20)?;
+            if flags & (GLOBAL | INTRINSIC) == GLOBAL {
+                let in_comdat = word(entry, 16)? != u32::MAX;
+                symbols.push(symbol(span(entry, 0, strings, 1)?, flags, in_comdat));
+            }
+        }
+        Some(super::module(LtoKind::Llvm, platform(&triple), data, symbols))
+    };
+    read().ok_or_else(invalid)
+}
+
+fn word(data: &[u8], at: usize) -> Option<u32> {
+    Some(u32::from_le_bytes(*data.get(at..)?.first_chunk()?))
+}
+
+/// The part of `target` that the offset and count at `at` describe.
+fn span<'a>(record: &[u8], at: usize, target: &'a [u8], unit: usize) -> Option<&'a [u8]> {
+    let length = (word(record, at + 4)? as usize).checked_mul(unit)?;
+    target.get(word(record, at)? as usize..)?.get(..length)
+}
+
+/// The top-level blocks, by id. Each starts on a word and states its length, so none is decoded.
+fn blocks(data: &[u8]) -> Option<Vec<(u32, &[u8])>> {
+    let mut blocks = Vec::new();
+    let mut rest = &data[4..];
+    while let (Some(head), Some(words)) = (word(rest, 0), word(rest, 4))
+        && head & 3 == 1
+    {
+        let (body, after) = rest[8..].split_at_checked((words as usize).checked_mul(4)?)?;
+        blocks.push(((head >> 2) & 0xff, body));
+        rest = after;
+    }
+    Some(blocks)
+}
+
+/// A blob's block has 24 bits of fixed preamble, the length in 6-bit groups, then padding.
+fn blob(block: &[u8]) -> Option<&[u8]> {
+    let bits = u64::from_le_bytes(*block.first_chunk()?);
+    let mut length = 0;
+    for group in 0..6 {
+        let at = 24 + 6 * group;
+        length |= ((bits >> at) & 0x1f) << (5 * group);
+        if (bits >> at) & 0x20 == 0 {
+            return block.get(usize::div_ceil(at + 6, 32) * 4..)?.get(..length as usize);
+        }
+    }
+    None
+}
+
+fn symbol(name: &[u8], flags: u32, in_comdat: bool) -> Symbol<'_> {
+    let has = |flag| flags & flag != 0;
+    let state = match () {
+        _ if has(UNDEFINED) => State::Undefined,
+        _ if has(COMMON) => State::Common,
+        _ => State::Defined,
+    };
+    let yields = has(WEAK) || (in_comdat && state == State::Defined);
+    Symbol {
+        binding: if yields { Binding::Weak } else { Binding::Global },
+        kind: match () {
+            _ if has(TLS) => SymbolKind::Tls,
+            _ if has(EXECUTABLE) => SymbolKind::Function,
+            _ => SymbolKind::Data,
+        },
+        visibility: match flags & 3 {
+            0 => Visibility::Default,
+            1 => Visibility::Hidden,
+            _ => Visibility::Protected,
+        },
+        ..Symbol::new(name, state)
+    }
+}
+
+fn platform(triple: &str) -> Platform {
+    let (machine, width) = match triple.split('-').next().unwrap_or_default() {
+        "x86_64" if !triple.ends_with("x32") => (Machine::X86_64, Width::Bits64),
+        "i386" | "i486" | "i586" | "i686" => (Machine::X86, Width::Bits32),
+        "aarch64" | "arm64" => (Machine::AARCH64, Width::Bits64),
+        _ => (Machine::ANY, Width::Bits64),
+    };
+    let format = if triple.contains("windows") { Format::Coff } else { Format::Elf };
+    Platform { format, machine, width, order: ByteOrder::Little }
+}

@@ -1,0 +1,269 @@
+//! GNU linker scripts, as far as they bear on which names resolve.
+
+mod lexer;
+mod versions;
+
+pub use versions::{VersionNode, VersionPattern, read_dynamic_list, read_versions};
+
+use crate::model::Reason;
+use lexer::Token::{self, Braces, Mark, Parens, Word};
+
+/// The largest script that is read, in bytes.
+const LARGEST: usize = 64 << 20;
+
+/// Commands that place or describe the output, and change no resolution.
+const INERT: &[&str] = &[
+    "OUTPUT_FORMAT",
+    "OUTPUT_ARCH",
+    "OUTPUT",
+    "TARGET",
+    "MEMORY",
+    "PHDRS",
+    "ASSERT",
+    "REGION_ALIAS",
+    "LD_FEATURE",
+    "NOCROSSREFS",
+    "NOCROSSREFS_TO",
+    "FORCE_COMMON_ALLOCATION",
+    "FORCE_GROUP_ALLOCATION",
+    "INHIBIT_COMMON_ALLOCATION",
+];
+
+#[derive(Default)]
+pub struct Script {
+    pub commands: Vec<Command>,
+}
+
+pub enum Command {
+    Input(Vec<ScriptInput>),
+    Group(Vec<ScriptInput>),
+    SearchDir(String),
+    Include(String),
+    Entry(String),
+    Extern(String),
+    Assign(Assignment),
+    Versions(Vec<VersionNode>),
+    /// The script lays out the output itself.
+    Sections,
+    /// ... though only as an addition to the linker's own script.
+    Insert,
+    /// Sections of this name pattern are never collected.
+    Keep(String),
+    /// Sections of this name pattern are thrown away.
+    Discard(String),
+}
+
+pub struct ScriptInput {
+    /// A path, a file name or `-lNAME`.
+    pub name: String,
+    pub as_needed: bool,
+}
+
+/// `name = expression;`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Assignment {
+    pub name: String,
+    /// `PROVIDE`: it holds only if something needs the name and nothing else defines it.
+    pub provide: bool,
+    pub hidden: bool,
+    /// The symbols that the expression needs.
+    pub uses: Vec<String>,
+}
+
+fn decode(data: &[u8]) -> Result<std::borrow::Cow<'_, str>, Reason> {
+    if data.len() > LARGEST {
+        return Err(Reason::Limit(format!("a script may have {} MB at most", LARGEST >> 20)));
+    }
+    Ok(encoding_rs::UTF_8.decode(data).0)
+}
+
+/// Fails with [`Reason::Foreign`] if the bytes do not start as a script does.
+pub fn read(data: &[u8]) -> Result<Script, Reason> {
+    let text = decode(data).map_err(|_| Reason::Foreign)?;
+    let is_script = ["INPUT", "GROUP", "SECTIONS"].iter().any(|word| text.contains(word));
+    let tokens = lexer::tokens(&text).map_err(|e| if is_script { e } else { Reason::Foreign })?;
+    if tokens.is_empty() {
+        return Err(Reason::Foreign);
+    }
+    let mut script = Script::default();
+    let mut rest = tokens.as_slice();
+    while !rest.is_empty() {
+        let is_first = rest.len() == tokens.len();
+        rest = match script.command(rest) {
+            Err(Reason::Unmodelled(_)) if is_first => Err(Reason::Foreign),
+            other => other,
+        }?;
+    }
+    Ok(script)
+}
+
+/// The argument of `--defsym`.
+pub fn read_assignment(text: &str) -> Option<Assignment> {
+    assignment(&lexer::tokens(text).ok()?)
+}
+
+impl Script {
+    /// Takes one command from the front of `tokens`, and gives back the rest.
+    fn command<'s, 't>(&mut self, tokens: &'s [Token<'t>]) -> Result<&'s [Token<'t>], Reason> {
+        let commands = &mut self.commands;
+        match tokens {
+            [Mark(';'), rest @ ..] => return Ok(rest),
+            [Word("INPUT" | "STARTUP"), Parens(list), ..] => {
+                commands.push(Command::Input(inputs(list, false)));
+            }
+            [Word("GROUP"), Parens(list), ..] => commands.push(Command::Group(inputs(list, false))),
+            [Word("SEARCH_DIR"), Parens(list), ..] => {
+                let sysroot = if list.first() == Some(&Mark('=')) { "=" } else { "" };
+                commands
+                    .extend(words(list).map(|dir| Command::SearchDir(format!("{sysroot}{dir}"))));
+            }
+            [Word("ENTRY"), Parens(list), ..] => commands.extend(words(list).map(Command::Entry)),
+            [Word("EXTERN"), Parens(list), ..] => commands.extend(words(list).map(Command::Extern)),
+            [Word("VERSION"), Braces(body), ..] => {
+                commands.push(Command::Versions(versions::nodes(body)?));
+            }
+            [Word("SECTIONS"), Braces(body), ..] => {
+                commands.push(Command::Sections);
+                self.sections(body);
+            }
+            [Word("INSERT"), Word("AFTER" | "BEFORE"), _, rest @ ..] => {
+                commands.push(Command::Insert);
+                return Ok(rest);
+            }
+            [Word(word), Parens(_) | Braces(_), ..] if INERT.contains(word) => {}
+            [Word(word), rest @ ..] if INERT.contains(word) => return Ok(rest),
+            _ => {
+                return self.statement(tokens).ok_or_else(|| {
+                    let word = tokens[0].text().unwrap_or("(");
+                    Reason::Unmodelled(format!("the script command `{word:.40}`"))
+                });
+            }
+        }
+        Ok(&tokens[2..])
+    }
+
+    /// The commands that may stand anywhere: assignments and `INCLUDE`.
+    fn statement<'s, 't>(&mut self, tokens: &'s [Token<'t>]) -> Option<&'s [Token<'t>]> {
+        match tokens {
+            [Word("INCLUDE"), file, rest @ ..] => {
+                self.commands.push(Command::Include(file.text()?.to_owned()));
+                Some(rest)
+            }
+            [Word(word @ ("PROVIDE" | "PROVIDE_HIDDEN" | "HIDDEN")), Parens(body), rest @ ..] => {
+                let (provide, hidden) = (word.starts_with("PROVIDE"), word.ends_with("HIDDEN"));
+                self.commands.push(Command::Assign(Assignment {
+                    provide,
+                    hidden,
+                    ..assignment(body)?
+                }));
+                Some(rest)
+            }
+            [name, Mark('='), ..] if name.text().is_some() => {
+                let end = tokens.iter().position(|token| *token == Mark(';'))?;
+                let named = assignment(&tokens[..end]).filter(|a| is_symbol(&a.name));
+                self.commands.extend(named.map(Command::Assign));
+                Some(&tokens[end..])
+            }
+            _ => None,
+        }
+    }
+
+    fn sections(&mut self, mut body: &[Token]) {
+        while let [first, rest @ ..] = body {
+            if let Some(rest) = self.statement(body) {
+                body = rest;
+                continue;
+            }
+            match (first, rest) {
+                (Word("KEEP"), [Parens(inner), ..]) => {
+                    self.commands.extend(section_patterns(inner).into_iter().map(Command::Keep));
+                }
+                (Word("/DISCARD/"), [Mark(':'), Braces(inner), ..]) => {
+                    self.commands.extend(section_patterns(inner).into_iter().map(Command::Discard));
+                }
+                (Braces(inner), _) => self.sections(inner),
+                _ => {}
+            }
+            body = rest;
+        }
+    }
+}
+
+fn words(tokens: &[Token]) -> impl Iterator<Item = String> {
+    tokens.iter().filter_map(Token::text).map(str::to_owned)
+}
+
+fn inputs(list: &[Token], as_needed: bool) -> Vec<ScriptInput> {
+    let mut found = Vec::new();
+    for (at, token) in list.iter().enumerate() {
+        let sysroot = if list[..at].last() == Some(&Mark('=')) { "=" } else { "" };
+        match (token, token.text()) {
+            (Word("AS_NEEDED"), _) => {}
+            (Parens(inner), _) => found.extend(inputs(inner, true)),
+            (_, Some(name)) => {
+                found.push(ScriptInput { name: format!("{sysroot}{name}"), as_needed })
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+/// The section names in `FILE(NAME ...)`, through any `SORT(...)`.
+fn section_patterns(tokens: &[Token]) -> Vec<String> {
+    let mut patterns = Vec::new();
+    for pair in tokens.windows(2) {
+        if let [Word(head), Parens(inner)] = pair
+            && *head != "EXCLUDE_FILE"
+        {
+            patterns.extend(words(inner).filter(|word| !word.starts_with("SORT")));
+            patterns.extend(section_patterns(inner));
+        }
+    }
+    patterns
+}
+
+fn is_symbol(word: &str) -> bool {
+    word != "." && word.starts_with(|c: char| c.is_alphabetic() || "_.$".contains(c))
+}
+
+fn assignment(tokens: &[Token]) -> Option<Assignment> {
+    let [name, Mark('='), expression @ ..] = tokens else { return None };
+    let mut uses = Vec::new();
+    symbols_in(expression, &mut uses);
+    // `DEFINED(x) ? x : 0` does not need x.
+    if expression.contains(&Word("DEFINED")) {
+        uses.clear();
+    }
+    Some(Assignment { name: name.text()?.to_owned(), provide: false, hidden: false, uses })
+}
+
+fn symbols_in(expression: &[Token], found: &mut Vec<String>) {
+    // These take the name of a section, a memory region or a constant.
+    const NOT_OF_SYMBOLS: &[&str] = &[
+        "ADDR",
+        "LOADADDR",
+        "SIZEOF",
+        "ALIGNOF",
+        "ORIGIN",
+        "LENGTH",
+        "CONSTANT",
+        "SEGMENT_START",
+        "DEFINED",
+    ];
+    let mut function = "";
+    for (at, token) in expression.iter().enumerate() {
+        let is_call = matches!(expression.get(at + 1), Some(Parens(_)));
+        match token {
+            Word(word) => {
+                let mut operands: Vec<_> = word.split(|c| "+-*/%&|~!<>?^".contains(c)).collect();
+                function = if is_call { operands.pop().unwrap_or_default() } else { "" };
+                operands.retain(|operand| is_symbol(operand) && *operand != "SIZEOF_HEADERS");
+                found.extend(operands.into_iter().map(str::to_owned));
+            }
+            Token::Quoted(name) => found.push((*name).to_owned()),
+            Parens(inner) if !NOT_OF_SYMBOLS.contains(&function) => symbols_in(inner, found),
+            _ => {}
+        }
+    }
+}
