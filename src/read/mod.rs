@@ -62,7 +62,7 @@ pub fn contents<'a>(
 fn module<'a>(data: &'a [u8], arena: &'a Arena) -> Result<Module<'a>, Reason> {
     match data {
         _ if elf::is_elf(data) => elf::read(data),
-        _ if lto::is_bitcode(data) => lto::read_bitcode(data),
+        _ if lto::is_bitcode(data) => lto::read_bitcode(data, arena),
         _ if coff::is_coff(data) => coff::read(data, arena),
         _ if archive::is_archive(data) => Err(Reason::Unmodelled("a nested archive".into())),
         _ => Err(Reason::Foreign),
@@ -90,7 +90,7 @@ impl<'a> Uses<'a> {
             _ if module.data.is_empty() => None,
             (_, Kind::Lto(_)) => None,
             (Format::Elf, _) => elf::relocated(module).map(by_index),
-            (Format::Coff, Kind::Object) => Some(coff::relocated(module).into_iter().collect()),
+            (Format::Coff, Kind::Object) => Some(coff::relocated(module)),
             (Format::Coff, _) => None,
         })
     }

@@ -44,7 +44,7 @@ pub fn locals<'a>(module: &Module<'a>) -> Result<Vec<Symbol<'a>>, Reason> {
 }
 
 fn is_64(data: &[u8]) -> Result<bool, Reason> {
-    Ok(optional_header_magic(data).map_err(Reason::damaged)? == pe::IMAGE_NT_OPTIONAL_HDR64_MAGIC)
+    Ok(optional_header_magic(data)? == pe::IMAGE_NT_OPTIONAL_HDR64_MAGIC)
 }
 
 struct Image<'a, Pe> {
@@ -66,10 +66,10 @@ struct Descriptor {
 
 impl<'a, Pe: ImageNtHeaders> Image<'a, Pe> {
     fn parse(data: &'a [u8]) -> Result<Self, Reason> {
-        let dos = pe::ImageDosHeader::parse(data).map_err(Reason::damaged)?;
+        let dos = pe::ImageDosHeader::parse(data)?;
         let mut offset = dos.nt_headers_offset().into();
-        let (headers, directories) = Pe::parse(data, &mut offset).map_err(Reason::damaged)?;
-        let sections = headers.sections(data, offset).map_err(Reason::damaged)?;
+        let (headers, directories) = Pe::parse(data, &mut offset)?;
+        let sections = headers.sections(data, offset)?;
         if sections.len() > MOST_SECTIONS {
             return Err(Reason::Limit(format!("it has over {MOST_SECTIONS} sections")));
         }
@@ -81,7 +81,7 @@ impl<'a, Pe: ImageNtHeaders> Image<'a, Pe> {
 
     fn symbols(&self) -> Result<Vec<Symbol<'a>>, Reason> {
         let header = self.headers.file_header();
-        let symbols = header.symbols(self.data).map_err(Reason::damaged)?;
+        let symbols = header.symbols(self.data)?;
         Object { data: self.data, header, sections: self.sections, symbols }.defined(|_| true)
     }
 
@@ -96,7 +96,7 @@ impl<'a, Pe: ImageNtHeaders> Image<'a, Pe> {
         let mut module = Module::new(kind, platform(header.machine()), self.data);
         let mut facts = CoffFacts::default();
         let exports = self.directories.export_table(self.data, &self.sections);
-        if let Some(table) = exports.map_err(Reason::damaged)? {
+        if let Some(table) = exports? {
             module.definitions = self.exports(&table, &mut facts, arena)?.into();
         }
         module.coff = Some(Box::new(facts));

@@ -7,7 +7,7 @@ use object::LittleEndian as LE;
 use object::read::coff::{ImportFile, ImportName, ImportType};
 
 pub fn read_short<'a>(data: &'a [u8], arena: &'a Arena) -> Result<Module<'a>, Reason> {
-    let file = ImportFile::parse(data).map_err(Reason::damaged)?;
+    let file = ImportFile::parse(data)?;
     let define = |name, kind| Symbol { kind, ..Symbol::new(name, State::Defined) };
     let pointer = arena.keep([IMPORT_PREFIX, file.symbol()].concat());
     let mut definitions = vec![define(pointer, SymbolKind::Data)];

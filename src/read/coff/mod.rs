@@ -165,7 +165,7 @@ impl Budget {
     }
 
     fn name<'a>(&mut self, name: ::object::Result<&'a [u8]>) -> Result<&'a [u8], Reason> {
-        let name = name.map_err(Reason::damaged)?;
+        let name = name?;
         let past = || Reason::Limit("its names add up to over 16 times its size".into());
         self.0 = self.0.checked_sub(name.len() + 32).ok_or_else(past)?;
         Ok(name)

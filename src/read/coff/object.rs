@@ -3,7 +3,10 @@
 use super::import::Pieces;
 use super::{Budget, Section, directive, platform};
 use crate::model::coff::{Alias, CoffFacts};
-use crate::model::{Arena, Binding, Kind, Module, Reason, State, Symbol, SymbolKind};
+use crate::model::{
+    Arena, Binding, Kind, LtoKind, Module, Platform, Reason, State, Symbol, SymbolKind,
+};
+use crate::read::lto;
 use object::read::coff::{CoffHeader, SectionTable, Symbol as _, SymbolTable};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex, pe};
 
@@ -17,9 +20,9 @@ pub struct Object<'a, H: CoffHeader> {
 impl<'a, H: CoffHeader> Object<'a, H> {
     pub fn parse(data: &'a [u8]) -> Result<Self, Reason> {
         let mut offset = 0;
-        let header = H::parse(data, &mut offset).map_err(Reason::damaged)?;
-        let sections = header.sections(data, offset).map_err(Reason::damaged)?;
-        let symbols = header.symbols(data).map_err(Reason::damaged)?;
+        let header = H::parse(data, &mut offset)?;
+        let sections = header.sections(data, offset)?;
+        let symbols = header.symbols(data)?;
         Ok(Self { data, header, sections, symbols })
     }
 
@@ -27,6 +30,10 @@ impl<'a, H: CoffHeader> Object<'a, H> {
         let mut module = Module::new(Kind::Object, platform(self.header.machine()), self.data);
         let mut facts = CoffFacts::default();
         self.read_symbols(&mut module, &mut facts)?;
+        let slim = |symbol: &Symbol| symbol.name.ends_with(b"__gnu_lto_slim");
+        if module.definitions.all().iter().any(slim) {
+            module = self.slim(module.platform)?;
+        }
         let mut pieces = Pieces::default();
         let mut budget = Budget::new(self.data);
         for section in self.sections.iter() {
@@ -46,6 +53,18 @@ impl<'a, H: CoffHeader> Object<'a, H> {
         }
         module.coff = Some(Box::new(facts));
         Ok(module)
+    }
+
+    /// An object of GCC's IR has its own symbol table.
+    fn slim(&self, platform: Platform) -> Result<Module<'a>, Reason> {
+        let mut budget = Budget::new(self.data);
+        let mut symbols = Vec::new();
+        for section in self.sections.iter() {
+            if budget.name(section.name(self.symbols.strings()))?.starts_with(b".gnu.lto_.symtab") {
+                symbols.extend(lto::read_gcc_table(budget.name(Ok(self.contents(section)?))?)?);
+            }
+        }
+        Ok(lto::module(LtoKind::Gcc, platform, self.data, symbols))
     }
 
     fn contents(&self, section: &pe::ImageSectionHeader) -> Result<&'a [u8], Reason> {
@@ -105,7 +124,7 @@ impl<'a, H: CoffHeader> Object<'a, H> {
         let function = entry.derived_type() == pe::IMAGE_SYM_DTYPE_FUNCTION;
         let (state, kind) = match entry.section() {
             Some(section) => {
-                let section = self.sections.section(section).map_err(Reason::damaged)?;
+                let section = self.sections.section(section)?;
                 (State::Defined, kind_in(section))
             }
             None if entry.section_number() != pe::IMAGE_SYM_UNDEFINED => {
@@ -121,8 +140,8 @@ impl<'a, H: CoffHeader> Object<'a, H> {
     /// Makes a weak external a weak definition, or a weak import if its default is a null address.
     fn alias(&self, symbol: &mut Symbol<'a>, budget: &mut Budget) -> Result<Alias<'a>, Reason> {
         let index = SymbolIndex(symbol.index as usize);
-        let aux = self.symbols.aux_weak_external(index).map_err(Reason::damaged)?;
-        let default = self.symbols.symbol(aux.default_symbol()).map_err(Reason::damaged)?;
+        let aux = self.symbols.aux_weak_external(index)?;
+        let default = self.symbols.symbol(aux.default_symbol())?;
         symbol.binding = Binding::Weak;
         if default.section_number() != pe::IMAGE_SYM_ABSOLUTE {
             symbol.state = State::Defined;
@@ -163,15 +182,15 @@ impl<'a, H: CoffHeader> Object<'a, H> {
             let name = budget.name(header.name(strings))?;
             let comdat = has_flag(header, pe::IMAGE_SCN_LNK_COMDAT);
             let mut section = Section { name, comdat, ..Section::default() };
-            let relocations = header.coff_relocations(self.data).map_err(Reason::damaged)?;
+            let relocations = header.coff_relocations(self.data)?;
             budget.name(Ok(object::bytes_of_slice(relocations)))?;
             let mut targets: Vec<_> = relocations.iter().map(|r| r.symbol().0).collect();
             targets.sort_unstable();
             targets.dedup();
             for target in targets {
-                let entry = self.symbols.symbol(SymbolIndex(target)).map_err(Reason::damaged)?;
+                let entry = self.symbols.symbol(SymbolIndex(target))?;
                 if is_global(entry) {
-                    section.names.push(entry.name(strings).map_err(Reason::damaged)?);
+                    section.names.push(entry.name(strings)?);
                 } else {
                     section.keeps.extend(self.position(entry.section()));
                 }

@@ -1,9 +1,11 @@
 //! LLVM bitcode, through the symbol table blob that it carries for linkers.
 
+use crate::model::coff::CoffFacts;
 use crate::model::{
-    Binding, ByteOrder, Format, LtoKind, Machine, Module, Platform, Reason, State, Symbol,
+    Arena, Binding, ByteOrder, Format, LtoKind, Machine, Module, Platform, Reason, State, Symbol,
     SymbolKind, Visibility, Width, text,
 };
+use crate::read::coff::directive;
 
 const STRINGS_BLOCK: u32 = 23;
 const SYMBOLS_BLOCK: u32 = 25;
@@ -21,7 +23,7 @@ pub fn is_bitcode(data: &[u8]) -> bool {
     data.starts_with(b"BC\xc0\xde")
 }
 
-pub fn read(data: &[u8]) -> Result<Module<'_>, Reason> {
+pub fn read<'a>(data: &'a [u8], arena: &'a Arena) -> Result<Module<'a>, Reason> {
     let invalid = || Reason::damaged("its bitcode is invalid");
     let blocks = blocks(data).ok_or_else(invalid)?;
     let find = |id| blocks.iter().rfind(|block| block.0 == id).map(|block| block.1);
@@ -39,9 +41,15 @@ pub fn read(data: &[u8]) -> Result<Module<'_>, Reason> {
                 symbols.push(symbol(span(entry, 0, strings, 1)?, flags, in_comdat));
             }
         }
-        Some(super::module(LtoKind::Llvm, platform(&triple), data, symbols))
+        let module = super::module(LtoKind::Llvm, platform(&triple), data, symbols);
+        Some((module, span(table, 60, strings, 1)?))
     };
-    read().ok_or_else(invalid)
+    let (mut module, options) = read().ok_or_else(invalid)?;
+    if module.platform.format == Format::Coff {
+        let directives = directive::section(options, arena)?;
+        module.coff = Some(Box::new(CoffFacts { directives, ..CoffFacts::default() }));
+    }
+    Ok(module)
 }
 
 fn word(data: &[u8], at: usize) -> Option<u32> {
