@@ -13,6 +13,9 @@ pub struct Template {
 pub struct Instantiation {
     pub arguments: Vec<String>,
     pub state: InstantiationState,
+    /// Its only definitions are hidden or local.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub local: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -1,7 +1,8 @@
 //! Mangled names as text, in bounded time, stack and memory.
 
+use super::itanium;
 use crate::model::text;
-use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
+use itertools::Itertools;
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
@@ -9,8 +10,7 @@ use std::fmt::{self, Write};
 pub(super) const IMPORTED: &str = "__declspec(dllimport) ";
 
 /// A name of 200 bytes can expand to megabytes.
-const MAX_TEXT: usize = 1 << 16;
-const MAX_DEPTH: u32 = 256;
+pub(super) const MAX_TEXT: usize = 1 << 16;
 /// MSVC replaces any longer name with a hash.
 const MAX_MSVC: usize = 4096;
 
@@ -26,6 +26,9 @@ pub fn demangle(raw: &[u8]) -> Cow<'_, str> {
 
 /// The text of a C++ or Rust name; `None` for any other.
 pub(super) fn decode(raw: &[u8]) -> Option<String> {
+    if raw.len() > MAX_TEXT {
+        return None;
+    }
     if raw.starts_with(b"?") {
         return msvc(str::from_utf8(raw).ok()?);
     }
@@ -35,7 +38,7 @@ pub(super) fn decode(raw: &[u8]) -> Option<String> {
         return None;
     }
     let name = str::from_utf8(raw).ok()?.split('@').next()?;
-    if is_rust(name) { rust(name) } else { itanium(name) }
+    if is_rust(name) { rust(name) } else { itanium::demangle(name) }
 }
 
 /// Rust's older scheme is valid Itanium, told apart by the hash that ends it.
@@ -54,47 +57,14 @@ fn rust(name: &str) -> Option<String> {
 }
 
 fn msvc(name: &str) -> Option<String> {
-    if name.len() > MAX_MSVC {
+    // Each function type can repeat earlier ones by a digit, and only ten can be repeated.
+    let repeats = |ty: &str| ty.split(|c: char| !c.is_ascii_digit()).map(str::len).max();
+    let factors = name.split("6A").skip(1).filter_map(repeats).k_largest(10);
+    if name.len() > MAX_MSVC || factors.fold(1, |n: usize, f| n.saturating_mul(f.max(1))) > MAX_TEXT
+    {
         return None;
     }
     undname::demangle(name, undname::Flags::empty()).ok().filter(|text| text.len() <= MAX_TEXT)
-}
-
-fn itanium(name: &str) -> Option<String> {
-    if name.len() > MAX_TEXT || backtracks(name) {
-        return None;
-    }
-    let parsing = ParseOptions::default().recursion_limit(MAX_DEPTH);
-    let symbol = Symbol::new_with_options(name, &parsing).ok()?;
-    let mut out = Capped::default();
-    symbol
-        .structured_demangle(&mut out, &DemangleOptions::new().recursion_limit(MAX_DEPTH))
-        .ok()?;
-    Some(as_linkers_print(name, out.0))
-}
-
-/// Within a conversion operator, cpp_demangle parses the arguments of each `T_<...>` twice.
-fn backtracks(name: &str) -> bool {
-    name.split_once("cv").is_some_and(|(_, rest)| {
-        let applied = |before: &&str| before.trim_end_matches(char::is_numeric).ends_with('T');
-        rest.split("_I").filter(applied).count() > 8
-    })
-}
-
-/// cpp_demangle has a notation of its own for vtables and thunks.
-fn as_linkers_print(name: &str, text: String) -> String {
-    let inner = |open: &str| text.strip_prefix(open)?.strip_suffix(")}");
-    let target = || Some(text.strip_suffix(")}")?.rsplit_once("{offset(")?.1.split_once("}, ")?.1);
-    let virtual_target = || Some(text.strip_suffix(")}")?.split_once("}, ")?.1);
-    let (title, subject) = match name.get(..4) {
-        Some("_ZTV") => ("vtable for", inner("{vtable(")),
-        Some("_ZTT") => ("VTT for", inner("{vtt(")),
-        Some("_ZTh") => ("non-virtual thunk to", target()),
-        Some("_ZTv") => ("virtual thunk to", virtual_target()),
-        Some("_ZTc") => ("covariant return thunk to", target().or_else(virtual_target)),
-        _ => return text,
-    };
-    subject.map(|subject| format!("{title} {subject}")).unwrap_or(text)
 }
 
 #[derive(Default)]

@@ -2,12 +2,17 @@
 
 mod brackets;
 mod demangle;
+mod itanium;
 mod name;
+mod outline;
 mod parse;
 mod pattern;
 mod spelling;
+mod templates;
 
 pub use demangle::demangle;
 pub use name::{Name, Segment, Special};
+pub use outline::Outline;
 pub use pattern::Pattern;
 pub use spelling::readable;
+pub use templates::{Presence, templates};

@@ -85,7 +85,9 @@ impl Name {
 
     /// The parts of a name as a linker's message shows it.
     pub fn from_text(demangled: &str) -> Option<Self> {
-        parse(&normalise(demangled))
+        let mut name = parse(&normalise(demangled))?;
+        name.path.shrink_to_fit();
+        Some(name)
     }
 
     pub fn leaf(&self) -> &Segment {

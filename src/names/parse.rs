@@ -22,7 +22,15 @@ pub fn parse(text: &str) -> Option<Name> {
     while let Some(tail) = ACCESS.iter().find_map(|word| rest.strip_prefix(word)) {
         rest = tail;
     }
-    let mut name = declaration(rest, 0)?;
+    let mut name = match declaration(rest, 0) {
+        Some(class) if class.result.is_none() && class.parameters.is_none() => class,
+        // Pointers and function types have typeinfo too.
+        _ if special.is_some_and(Special::is_of_class) => Name {
+            path: vec![Segment { name: rest.into(), ..Segment::default() }],
+            ..Name::default()
+        },
+        other => other?,
+    };
     name.special = special;
     name.access = words(&text[..text.len() - rest.len()]);
     // link.exe says "const Widget::`vftable'".

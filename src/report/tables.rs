@@ -1,1 +1,312 @@
-//! tables
+//! Instantiations as tables: templates down, the argument that varies across.
+
+use crate::model::{Instantiation, InstantiationState, Template, count};
+use crate::names::readable;
+use comfy_table::{CellAlignment, Table, presets};
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use unicode_width::UnicodeWidthStr;
+
+const BRIEF_ROWS: usize = 8;
+const BRIEF_TABLES: usize = 3;
+/// A long table repeats its heading this often.
+const PAGE_ROWS: usize = 40;
+
+/// The usual number types in their usual order, with headings for a crowded table.
+#[rustfmt::skip]
+const NUMBERS: &[(&str, &str)] = &[
+    ("float", "f32"), ("double", "f64"), ("float16", "f16"), ("bfloat16", "bf16"),
+    ("int", "int"), ("long", "long"), ("short", "i16"), ("signed char", "i8"),
+    ("unsigned char", "u8"), ("unsigned short", "u16"), ("unsigned int", "u32"),
+    ("unsigned long", "ul"), ("bool", "bool"), ("complex<float>", "c64"), ("complex<double>", "c128"),
+];
+
+/// Lines of at most `width` columns, unless one template's name is longer. Each ends in a newline.
+pub fn templates(templates: &[Template], width: usize, verbose: bool) -> String {
+    let cells = || templates.iter().flat_map(|template| &template.instantiations).map(Mark::of);
+    let style = Style { width, verbose, uniform: cells().all_equal() };
+    let mut blocks = Vec::new();
+    let mut shown = HashSet::default();
+    let mut shown_cells = 0;
+    let limit = if verbose { usize::MAX } else { BRIEF_TABLES };
+    for mut grid in grids(templates).into_iter().take(limit) {
+        if !verbose {
+            grid.rows.sort_by_key(|row| Reverse(row.worst()));
+            grid.rows.truncate(BRIEF_ROWS);
+        }
+        shown.extend(grid.rows.iter().map(|row| row.template));
+        shown_cells += grid.draw(style, &mut blocks);
+    }
+    let mut out = blocks.join("\n");
+    let left_out = match (templates.len() - shown.len(), cells().count() - shown_cells) {
+        (_, 0) => return out,
+        (0, cells) => count(cells, "more instantiation"),
+        (templates, _) => count(templates, "more template"),
+    };
+    out.push_str(&format!("... {left_out} (--verbose)\n"));
+    out
+}
+
+#[derive(Clone, Copy)]
+struct Style {
+    width: usize,
+    verbose: bool,
+    /// Every cell says the same, so a cross will do.
+    uniform: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Mark {
+    Defined,
+    Local,
+    Hidden,
+    Missing,
+}
+
+impl Mark {
+    fn of(instantiation: &Instantiation) -> Self {
+        match (instantiation.state, instantiation.local) {
+            (InstantiationState::Defined, false) => Self::Defined,
+            (InstantiationState::Defined, true) => Self::Local,
+            (InstantiationState::Missing, true) => Self::Hidden,
+            (InstantiationState::Missing, false) => Self::Missing,
+        }
+    }
+
+    fn word(self, style: Style, crowded: bool) -> &'static str {
+        let (full, short) = match self {
+            _ if style.uniform => ("x", "x"),
+            Self::Defined => ("ok", "ok"),
+            Self::Local => ("local", "loc"),
+            Self::Hidden => ("HIDDEN", "HID"),
+            Self::Missing => ("MISSING", "MISS"),
+        };
+        if crowded { short } else { full }
+    }
+}
+
+/// The instantiations of one template that differ in one argument only.
+struct Row<'t> {
+    template: &'t str,
+    label: String,
+    cells: Vec<(&'t str, Mark)>,
+}
+
+impl Row<'_> {
+    fn worst(&self) -> Option<Mark> {
+        self.cells.iter().map(|cell| cell.1).max()
+    }
+}
+
+struct Grid<'t> {
+    heading: String,
+    rows: Vec<Row<'t>>,
+}
+
+/// One grid for the templates whose other arguments are the same, and one for all the rest.
+fn grids(templates: &[Template]) -> Vec<Grid<'_>> {
+    let everywhere = variety(templates.iter().flat_map(|template| &template.instantiations));
+    let mut by_shape = BTreeMap::<String, Vec<Row>>::new();
+    for template in templates {
+        let here = variety(&template.instantiations);
+        let mut rows = BTreeMap::<Vec<&str>, Vec<_>>::new();
+        for instantiation in &template.instantiations {
+            let mut shape: Vec<&str> = instantiation.arguments.iter().map(String::as_str).collect();
+            let arity = shape.len();
+            let rank = |&at: &usize| (here[&(arity, at)], everywhere[&(arity, at)], Reverse(at));
+            let across = (0..arity).max_by_key(rank);
+            let value = across.map_or("<>", |at| std::mem::replace(&mut shape[at], "T"));
+            rows.entry(shape).or_default().push((value, Mark::of(instantiation)));
+        }
+        for (shape, cells) in rows {
+            let row = Row { template: &template.name, label: String::new(), cells };
+            by_shape.entry(readable(&format!("<{}>", shape.join(", ")))).or_default().push(row);
+        }
+    }
+    let alone = by_shape.len() == 1;
+    let (shared, single): (Vec<_>, Vec<_>) =
+        by_shape.into_iter().partition(|(_, rows)| alone || rows.len() > 1);
+    let mut grids: Vec<Grid> =
+        shared.into_iter().map(|(shape, rows)| Grid::new(rows, &shape)).collect();
+    let labelled = |(label, rows): (String, Vec<_>)| {
+        rows.into_iter().map(move |row| Row { label: label.clone(), ..row })
+    };
+    let rest: Vec<Row> =
+        single.into_iter().flat_map(labelled).sorted_by_key(|r| r.template).collect();
+    grids.extend((!rest.is_empty()).then(|| Grid::new(rest, "")));
+    grids.sort_by_key(|grid| Reverse((grid.rows.iter().map(Row::worst).max(), grid.rows.len())));
+    grids
+}
+
+/// How many values each argument takes, by the number of arguments and its position.
+fn variety<'t>(all: impl IntoIterator<Item = &'t Instantiation>) -> HashMap<(usize, usize), usize> {
+    let values = all.into_iter().flat_map(|Instantiation { arguments, .. }| {
+        arguments.iter().enumerate().map(|(at, value)| ((arguments.len(), at), value))
+    });
+    values.unique().map(|(place, _)| place).counts().into_iter().collect()
+}
+
+/// What all of `names` share: their scope, and the capitalised word that ends them.
+fn shared_ends(names: &[String]) -> (&str, &str) {
+    let first = &names[0];
+    let scopes = first.rmatch_indices("::").map(|(at, _)| &first[..at + 2]);
+    let scope = scopes.chain([""]).find(|scope| names.iter().all(|name| name.starts_with(scope)));
+    let scope = scope.unwrap_or_default();
+    let own = &first[scope.len()..];
+    let mut endings = own.match_indices(char::is_uppercase).map(|(at, _)| &own[at..]);
+    (scope, endings.find(|ending| names.iter().all(|name| name.ends_with(ending))).unwrap_or(""))
+}
+
+struct Column<'t> {
+    value: &'t str,
+    /// Without namespaces, unless that would make two columns alike.
+    title: String,
+    /// Each cell, by its row.
+    cells: Vec<(usize, Mark)>,
+}
+
+impl<'t> Grid<'t> {
+    fn new(mut rows: Vec<Row<'t>>, shape: &str) -> Self {
+        let names: Vec<String> = rows.iter().map(|row| readable(row.template)).collect();
+        let (scope, ending) = shared_ends(&names);
+        for (row, name) in rows.iter_mut().zip(&names) {
+            row.label.insert_str(0, &name[scope.len()..]);
+        }
+        let heading = match names.iter().all_equal() {
+            true => format!("{}{shape}", names[0]),
+            false => format!("{scope}*{ending}{shape}"),
+        };
+        Self { heading, rows }
+    }
+
+    fn columns(&self, style: Style) -> Vec<Column<'t>> {
+        let mut cells = BTreeMap::<&str, Vec<_>>::new();
+        for (at, row) in self.rows.iter().enumerate() {
+            row.cells
+                .iter()
+                .for_each(|&(value, mark)| cells.entry(value).or_default().push((at, mark)));
+        }
+        let column = |(value, cells)| Column { value, title: unqualified(&readable(value)), cells };
+        let mut columns: Vec<Column> = cells.into_iter().map(column).collect();
+        let alike: HashSet<String> = columns.iter().map(|c| c.title.clone()).duplicates().collect();
+        for column in columns.iter_mut().filter(|column| alike.contains(&column.title)) {
+            column.title = column.value.to_owned();
+        }
+        // Only the first columns of a brief table are shown, so what is wrong has to be there.
+        let triage = !style.verbose && columns.len() > BRIEF_ROWS;
+        columns.sort_by_cached_key(|column| {
+            let worst = column.cells.iter().map(|cell| cell.1).max().filter(|_| triage);
+            let usual = NUMBERS.iter().position(|number| number.0 == column.title);
+            let number = column.title.parse::<i64>().ok();
+            (Reverse(worst), usual.unwrap_or(usize::MAX), Reverse(column.cells.len()), number)
+        });
+        columns
+    }
+
+    /// Adds as many tables as the columns need, and says how many cells they show.
+    fn draw(&self, style: Style, blocks: &mut Vec<String>) -> usize {
+        let columns = self.columns(style);
+        let labels = self.rows.iter().map(|row| &row.label).chain([&self.heading]);
+        let margin = labels.map(|label| label.width()).max().unwrap_or(0).min(style.width / 2);
+        let room = style.width - margin;
+        let full = columns.iter().map(|column| column.width(&column.title, style, false));
+        let crowded = full.sum::<usize>() > room;
+        let (mut rest, mut shown) = (columns.as_slice(), 0);
+        while !rest.is_empty() && (style.verbose || shown == 0) {
+            let mut used = 0;
+            let fits = |(at, column): &(usize, &Column)| {
+                used += column.width(&column.heading(*at, crowded), style, crowded);
+                *at == 0 || used <= room
+            };
+            let (these, others) = rest.split_at(rest.iter().enumerate().take_while(fits).count());
+            blocks.push(self.table(these, margin, style, crowded));
+            shown += these.iter().map(|column| column.cells.len()).sum::<usize>();
+            rest = others;
+        }
+        shown
+    }
+
+    fn table(&self, columns: &[Column], margin: usize, style: Style, crowded: bool) -> String {
+        let headings: Vec<String> =
+            columns.iter().enumerate().map(|(at, column)| column.heading(at, crowded)).collect();
+        let mut rows = BTreeMap::<usize, Vec<&str>>::new();
+        for (across, column) in columns.iter().enumerate() {
+            for &(down, mark) in &column.cells {
+                let row = rows.entry(down).or_insert_with(|| vec![""; columns.len()]);
+                row[across] = mark.word(style, crowded);
+            }
+        }
+        let mut lines = Vec::new();
+        for (nth, (down, cells)) in rows.into_iter().enumerate() {
+            if nth % PAGE_ROWS == 0 {
+                lines.extend((nth > 0).then(|| ("", Vec::new())));
+                lines.push((&self.heading, headings.iter().map(String::as_str).collect()));
+            }
+            lines.push((&self.rows[down].label, cells));
+        }
+        let shortened = columns.iter().zip(&headings).filter(|(column, h)| column.title != **h);
+        let legend = shortened.map(|(column, heading)| format!("{heading} = {}", column.title));
+        align(&lines, margin, gap(crowded)) + &fill(legend, style.width)
+    }
+}
+
+impl Column<'_> {
+    fn heading(&self, position: usize, crowded: bool) -> String {
+        match NUMBERS.iter().find(|number| number.0 == self.title) {
+            Some((_, short)) if crowded => (*short).to_owned(),
+            None if crowded && self.title.width() > 12 => format!("[{}]", position + 1),
+            _ => self.title.clone(),
+        }
+    }
+
+    fn width(&self, heading: &str, style: Style, crowded: bool) -> usize {
+        let words = self.cells.iter().map(|cell| cell.1.word(style, crowded).len());
+        words.fold(heading.width(), usize::max) + usize::from(gap(crowded))
+    }
+}
+
+fn gap(crowded: bool) -> u16 {
+    if crowded { 1 } else { 3 }
+}
+
+/// A label wider than `margin` gets a line of its own, above its cells.
+fn align(lines: &[(&str, Vec<&str>)], margin: usize, gap: u16) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING);
+    for (label, cells) in lines {
+        table.add_row([if label.width() > margin { &"" } else { label }].into_iter().chain(cells));
+    }
+    for (at, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((if at == 0 { 0 } else { gap }, 0));
+        column.set_cell_alignment(if at == 0 {
+            CellAlignment::Left
+        } else {
+            CellAlignment::Center
+        });
+    }
+    let finish = |((label, _), line): (&(&str, _), String)| match label.width() > margin {
+        true => format!("{label}\n{}\n", line.trim_end()),
+        false => format!("{}\n", line.trim_end()),
+    };
+    lines.iter().zip(table.lines()).map(finish).collect()
+}
+
+/// As many entries on each line as fit.
+fn fill(entries: impl Iterator<Item = String>, width: usize) -> String {
+    let join = |line: String, next: String| match line.width() + next.width() + 4 <= width {
+        true => Ok(format!("{line}, {next}")),
+        false => Err((line, next)),
+    };
+    entries.coalesce(join).map(|line| format!("  {line}\n")).collect()
+}
+
+/// `complex<float>`, for `phi::dtype::complex<float>`.
+fn unqualified(ty: &str) -> String {
+    let mut pieces: Vec<&str> = ty.split("::").collect();
+    let last = pieces.pop().unwrap_or_default();
+    let before_scope =
+        |piece| str::trim_end_matches(piece, |c: char| c.is_alphanumeric() || c == '_');
+    pieces.into_iter().map(before_scope).chain([last]).collect()
+}

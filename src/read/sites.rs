@@ -1,1 +1,0 @@
-//! Where in an object a reference stands.
