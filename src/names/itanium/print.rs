@@ -4,7 +4,7 @@ use super::{Id, MAX_DEPTH, Node};
 use crate::names::demangle::MAX_TEXT;
 
 /// Shared nodes can be visited exponentially often, even while nothing is printed.
-const MAX_STEPS: usize = 4 * MAX_TEXT;
+const MAX_STEPS: usize = 8 * MAX_TEXT;
 
 pub(super) fn print(nodes: &[Node], root: Id) -> Option<String> {
     let mut printer = Printer { nodes, out: String::with_capacity(256), ..Printer::default() };
@@ -52,6 +52,7 @@ impl Printer<'_> {
 
     fn whole(&mut self, id: Id, scope: Scope) -> Option<()> {
         if let Node::Text(text) = self.nodes[id] {
+            self.steps += 1;
             return self.push(text);
         }
         self.half(Half::Left, id, scope)?;
@@ -68,13 +69,13 @@ impl Printer<'_> {
                 id = items.get(expanding.index).copied().unwrap_or(id);
             }
         }
-        Some((id, scope))
+        self.steps += 1;
+        (self.steps <= MAX_STEPS).then_some((id, scope))
     }
 
     fn half(&mut self, half: Half, id: Id, scope: Scope) -> Option<()> {
-        self.steps += 1;
         self.depth += 1;
-        if self.steps > MAX_STEPS || self.depth > 2 * MAX_DEPTH {
+        if self.depth > 2 * MAX_DEPTH {
             return None;
         }
         let (id, scope) = self.resolve(id, scope)?;
@@ -165,11 +166,11 @@ impl Printer<'_> {
 
     /// A reference to a reference is one reference, and an lvalue one if either is.
     fn reference(&mut self, half: Half, target: Id, mark: &str, scope: Scope) -> Option<()> {
-        let (target, scope) = self.resolve(target, scope)?;
-        match self.nodes[target] {
-            Node::Reference(inner, other) => self.reference(half, inner, mark.min(other), scope),
-            _ => self.indirection(half, target, None, mark, scope),
+        let ((mut target, mut scope), mut mark) = (self.resolve(target, scope)?, mark);
+        while let Node::Reference(inner, other) = self.nodes[target] {
+            ((target, scope), mark) = (self.resolve(inner, scope)?, mark.min(other));
         }
+        self.indirection(half, target, None, mark, scope)
     }
 
     fn indirection(
