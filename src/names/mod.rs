@@ -2,6 +2,7 @@
 
 mod brackets;
 mod demangle;
+mod difference;
 mod itanium;
 mod name;
 mod outline;
@@ -11,6 +12,7 @@ mod spelling;
 mod templates;
 
 pub use demangle::demangle;
+pub use difference::{Aspect, Difference};
 pub use name::{Name, Segment, Special};
 pub use outline::Outline;
 pub use pattern::Pattern;

@@ -118,6 +118,10 @@ impl Name {
 }
 
 impl Segment {
+    pub(super) fn tag_text(&self) -> String {
+        self.tags.iter().map(|tag| format!("[abi:{tag}]")).collect()
+    }
+
     /// As source code spells it.
     pub fn untagged(&self) -> String {
         let gap = if self.name.ends_with('<') { " " } else { "" };
@@ -132,10 +136,7 @@ impl fmt::Display for Name {
         for words in [&self.access, &self.result, &self.convention].into_iter().flatten() {
             write!(f, "{words} ")?;
         }
-        let tagged = |segment: &Segment| {
-            let tags = segment.tags.iter().map(|tag| format!("[abi:{tag}]")).join("");
-            segment.untagged() + &tags
-        };
+        let tagged = |segment: &Segment| segment.untagged() + &segment.tag_text();
         write!(f, "{}{}", self.path.iter().map(tagged).join("::"), self.signature())
     }
 }

@@ -50,8 +50,11 @@ fn declaration(text: &str, depth: usize) -> Option<Name> {
     let mut rest = text;
     while !rest.is_empty() {
         let before = &text[..text.len() - rest.len()];
-        if let Some((inner, after)) = declarator(rest).filter(|_| depth < MAX_DECLARATORS) {
-            let mut name = declaration(inner, depth + 1)?;
+        if let Some((inner, after)) = declarator(rest).filter(|_| depth < MAX_DECLARATORS)
+            && let Some(mut name) =
+                declaration(inner, depth + 1).filter(|name| name.result.is_some())
+            && name.leaf().name != "const"
+        {
             name.result = Some(format!("{before}({}){after}", name.result.unwrap_or_default()));
             return Some(name);
         }

@@ -8,6 +8,8 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("std::basic_ostream<char, std::char_traits<char>>", "std::ostream"),
     ("std::basic_istream<char, std::char_traits<char>>", "std::istream"),
     ("std::basic_iostream<char, std::char_traits<char>>", "std::iostream"),
+    ("std::string::basic_string", "std::string::string"),
+    ("std::string::~basic_string", "std::string::~string"),
     ("decltype(nullptr)", "std::nullptr_t"),
     ("`anonymous namespace'", "(anonymous namespace)"),
     ("(void)", "()"),
@@ -25,11 +27,17 @@ const LITERALS: &[(&str, &str)] = &[
 ];
 
 /// The namespaces that tell one standard library, or one ABI of it, from another.
-pub const ABI_NAMESPACES: &[&str] = &["__cxx11", "__1", "__ndk1", "__Cr", "__debug", "__cxx1998"];
+const ABI_NAMESPACES: &[&str] = &["__cxx11", "__1", "__ndk1", "__Cr", "__debug", "__cxx1998"];
 
 /// Words that say nothing to somebody who is looking for a name.
 const NOISE: &[&str] = &["class", "struct", "union", "enum", "__cdecl", "__thiscall"];
 const ACCESS: &[&str] = &["public", "protected", "private"];
+
+/// Whether an ABI tag is the standard library's: `cxx11`, or libc++'s `ne190107`.
+pub fn is_abi_word(tag: &str) -> bool {
+    let release = tag.trim_start_matches(|c: char| c.is_ascii_lowercase());
+    tag == "cxx11" || (release.len() >= 5 && release.bytes().all(|byte| byte.is_ascii_digit()))
+}
 
 /// The spelling that names are compared in. It loses nothing.
 pub fn normalise(text: &str) -> String {
@@ -52,6 +60,8 @@ fn respace(text: &str) -> String {
         match byte {
             b' ' if rest.starts_with([' ', '*', '&', '>', ',', ')']) => {}
             b' ' if out.ends_with([' ', '(']) || out.ends_with("decltype") => {}
+            b' ' if !out.ends_with(", ")
+                && rest.strip_prefix('(').is_some_and(is_parameter_list) => {}
             b',' => out.push_str(", "),
             b'(' => match cast_literal(rest) {
                 Some((number, suffix, tail)) => {
@@ -76,6 +86,11 @@ fn respace(text: &str) -> String {
         }
     }
     out
+}
+
+/// Whether a parenthesis that `inside` follows is that of `void (int)`, not `void (*)(int)`.
+fn is_parameter_list(inside: &str) -> bool {
+    !["*", "&", "__", "anonymous "].iter().any(|start| inside.starts_with(start))
 }
 
 /// Reads `long)5`, which follows a parenthesis, as the number, its suffix and the rest.
