@@ -1,0 +1,298 @@
+//! Ties each failure to the command and the target that it came from.
+//!
+//! Ninja and cargo print a failed command with its own output. Parallel make mixes the lines of
+//! several jobs, so there a failure goes to a command that has the blamed file on its line.
+
+use super::command::{self, LinkCommand};
+use super::phrases::Message;
+use super::pieces::{QUOTES, base_name, first_word, is_shared_library};
+use super::{Attempt, Failure, Fault, Speaker};
+use crate::input::build::files::cmake_target;
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+use std::sync::Arc;
+
+/// How many commands back a parallel job's own is looked for.
+const MOST_JOBS: usize = 64;
+
+/// The link failures between two signs that a job began or ended.
+#[derive(Default)]
+struct Burst<'t> {
+    /// What the build tool said of the job.
+    job: Attempt<'t>,
+    /// No other job's lines are among these.
+    unmixed: bool,
+    /// How many commands came before its first failure.
+    commands_before: usize,
+}
+
+#[derive(Default)]
+pub struct Collector<'t> {
+    current: Burst<'t>,
+    bursts: Vec<Burst<'t>>,
+    commands: Vec<Arc<LinkCommand<'t>>>,
+    /// The latest command that writes a file of each name.
+    by_output: HashMap<&'t str, usize>,
+    /// What make said of the commands that failed.
+    failed_commands: HashMap<usize, Attempt<'t>>,
+    /// The links that make said failed and whose commands are not shown, with the last burst then.
+    failed_unseen: Vec<(Attempt<'t>, usize)>,
+    folders: Vec<&'t str>,
+    last_object: Option<&'t str>,
+    skipped: HashMap<&'t str, &'t str>,
+    /// Loads and compilations, by what was being started.
+    others: Vec<Attempt<'t>>,
+}
+
+impl<'t> Collector<'t> {
+    pub fn command(&mut self, command: LinkCommand<'t>) {
+        let command = Arc::new(command);
+        self.by_output.extend(command.output.map(|file| (base_name(file), self.commands.len())));
+        self.commands.push(command.clone());
+        let job = &mut self.current.job;
+        if self.current.unmixed && job.command.is_none() && job.failures.is_empty() {
+            job.command = Some(command);
+        } else if !job.failures.is_empty() || self.current.unmixed {
+            self.end_burst();
+        }
+    }
+
+    pub fn link_failure(
+        &mut self,
+        message: &Message<'t>,
+        fault: Fault<'t>,
+        speaker: Speaker,
+        file: Option<&'t str>,
+    ) {
+        if self.current.job.failures.is_empty() {
+            if self.current.job.command.is_none()
+                && let Some(command) = command::without_output(message.behind)
+            {
+                self.command(command);
+            }
+            self.current.commands_before = self.commands.len();
+            self.current.job.entered = self.folders.last().copied();
+        }
+        self.last_object = file.filter(|file| !is_shared_library(file)).or(self.last_object);
+        let failure = Failure { fault, speaker, file };
+        if self.current.job.failures.last() != Some(&failure) {
+            self.current.job.failures.push(failure);
+        }
+    }
+
+    /// One failure for each file, or one with no file.
+    pub fn link_failures(
+        &mut self,
+        message: &Message<'t>,
+        fault: Fault<'t>,
+        speaker: Speaker,
+        files: Vec<&'t str>,
+    ) {
+        for file in files.iter().map(|file| Some(*file)).chain(files.is_empty().then_some(None)) {
+            self.link_failure(message, fault, speaker, file);
+        }
+    }
+
+    pub fn load_failure(
+        &mut self,
+        root: Option<&'t str>,
+        fault: Fault<'t>,
+        speaker: Speaker,
+        file: Option<&'t str>,
+    ) {
+        self.other(root, None, Failure { fault, speaker, file });
+    }
+
+    pub fn compile_failure(&mut self, fault: Fault<'t>, file: Option<&'t str>) {
+        self.other(
+            None,
+            self.current.job.target,
+            Failure { fault, speaker: Speaker::Compiler, file },
+        );
+    }
+
+    fn other(&mut self, output: Option<&'t str>, target: Option<&'t str>, failure: Failure<'t>) {
+        match self.others.last_mut() {
+            Some(last)
+                if (last.output, last.target, last.failures[0].speaker)
+                    == (output, target, failure.speaker) =>
+            {
+                last.failures.push(failure);
+            }
+            _ => {
+                let (entered, failures) = (self.folders.last().copied(), vec![failure]);
+                self.others.push(Attempt { target, output, entered, command: None, failures });
+            }
+        }
+    }
+
+    /// Corrects the last failure, in the light of the line after it.
+    pub fn amend(&mut self, change: impl FnOnce(Fault<'t>) -> Fault<'t>) {
+        if let Some(last) = self.current.job.failures.last_mut() {
+            last.fault = change(last.fault);
+        }
+    }
+
+    pub fn last_object(&self) -> Option<&'t str> {
+        self.last_object
+    }
+
+    pub fn skip(&mut self, name: &'t str, file: &'t str) {
+        self.skipped.insert(name, file);
+    }
+
+    /// The unfit file that a search for this library passed over.
+    pub fn skipped_for(&self, name: &str) -> Option<&'t str> {
+        self.skipped.get(name.trim_start_matches("-l")).copied()
+    }
+
+    /// The failures from here on are this target's.
+    pub fn begin_target(&mut self, target: Option<&'t str>) {
+        if self.current.job.target != target {
+            self.end_burst();
+            self.current.job.target = target;
+        }
+    }
+
+    fn end_burst(&mut self) {
+        let mut burst = std::mem::take(&mut self.current);
+        // GNU ld only warns of an absent dependency; it matters if that library's names fail.
+        let undefined =
+            burst.job.failures.iter().filter(|f| matches!(f.fault, Fault::Undefined(_)));
+        let blamed: HashSet<_> =
+            undefined.filter_map(|failure| failure.file.map(base_name)).collect();
+        burst.job.failures.retain(|failure| match (failure.fault, failure.file) {
+            (Fault::NoLibrary(_), Some(file)) if failure.speaker == Speaker::GnuLinker => {
+                blamed.contains(base_name(file))
+            }
+            _ => true,
+        });
+        if !burst.job.failures.is_empty() {
+            self.bursts.push(burst);
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Attempt<'t>> {
+        self.end_burst();
+        let mut attempts = Vec::new();
+        let mut unseen = std::mem::take(&mut self.failed_unseen).into_iter().peekable();
+        for (number, burst) in std::mem::take(&mut self.bursts).into_iter().enumerate() {
+            let named = std::iter::from_fn(|| unseen.next_if(|(_, last)| *last <= number));
+            let named: Vec<Attempt> = named.map(|(job, _)| job).take(MOST_JOBS).collect();
+            match burst.unmixed {
+                true => attempts.push(burst.job),
+                false => attempts.extend(self.share_out(burst, &named)),
+            }
+        }
+        attempts.append(&mut self.others);
+        for attempt in &mut attempts {
+            attempt.failures = attempt.failures.iter().copied().unique().collect();
+            let mut files = attempt.failures.iter().filter_map(|failure| failure.file);
+            attempt.target = attempt.target.or_else(|| files.find_map(cmake_target));
+        }
+        attempts
+    }
+
+    /// Splits a burst among the jobs that could have printed it. `named` are those that make gave
+    /// as failed just after it.
+    fn share_out(&self, burst: Burst<'t>, named: &[Attempt<'t>]) -> Vec<Attempt<'t>> {
+        let mut shares: Vec<Attempt<'t>> = Vec::new();
+        let mut places = HashMap::default();
+        let mut owners = HashMap::<Option<&str>, Vec<usize>>::default();
+        for failure in burst.job.failures.iter().unique() {
+            let owners = owners.entry(failure.file).or_insert_with(|| {
+                let jobs = self.owners(&burst, failure.file, named).into_iter();
+                let place = |job: Attempt<'t>| {
+                    let key = (job.target, job.output, job.command.as_ref().map(Arc::as_ptr));
+                    *places.entry(key).or_insert_with(|| {
+                        shares.push(job);
+                        shares.len() - 1
+                    })
+                };
+                jobs.map(place).collect()
+            });
+            owners.iter().for_each(|&owner| shares[owner].failures.push(*failure));
+        }
+        shares
+    }
+
+    fn owners(
+        &self,
+        burst: &Burst<'t>,
+        file: Option<&'t str>,
+        named: &[Attempt<'t>],
+    ) -> Vec<Attempt<'t>> {
+        let target = burst.job.target.or(file.and_then(cmake_target));
+        let plain = Attempt { target, entered: burst.job.entered, ..Attempt::default() };
+        let recent = (0..burst.commands_before).rev().take(MOST_JOBS);
+        let has = |at: &usize| file.is_some_and(|file| self.commands[*at].mentions(file));
+        let mut likely: Vec<usize> = recent.clone().filter(has).collect();
+        if likely.is_empty() && named.is_empty() && target.is_none() {
+            // The file came by `-l`, from a response file or from the compiler itself.
+            likely.extend(recent);
+        }
+        let rank = |at: &&usize| {
+            let exact = file.is_some_and(|file| self.commands[**at].spells(file));
+            (exact, self.failed_commands.contains_key(*at), **at)
+        };
+        if let Some(at) = likely.iter().max_by_key(rank) {
+            let job = self.failed_commands.get(at).unwrap_or(&plain).clone();
+            return vec![Attempt { command: Some(self.commands[*at].clone()), ..job }];
+        }
+        let jobs = named.iter().filter(|job| target.is_none() || job.target == target);
+        Some(jobs.cloned().collect_vec()).filter(|jobs| !jobs.is_empty()).unwrap_or(vec![plain])
+    }
+}
+
+/// `FAILED: [code=1] lib/libx.so`
+pub fn ninja_failed<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    log.end_burst();
+    log.last_object = None;
+    let outputs = message.after.strip_prefix("[code=").and_then(|rest| rest.split_once("] "));
+    let output = first_word(outputs.map_or(message.after, |(_, outputs)| outputs));
+    let job = Attempt { output, target: output.and_then(cmake_target), ..Attempt::default() };
+    log.current = Burst { job, unmixed: true, commands_before: 0 };
+}
+
+pub fn rustc_failed<'t>(_: &Message<'t>, log: &mut Collector<'t>) {
+    log.end_burst();
+    log.current.unmixed = true;
+}
+
+/// `make[2]: *** [tools/CMakeFiles/app.dir/build.make:98: tools/app] Error 1`
+pub fn make_failed<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let Some((place, status)) = message.after.split_once(']') else { return };
+    let output = place.rsplit(": ").next().unwrap_or(place);
+    let name = base_name(output);
+    // Each make above the one that ran the command reports a failure of its own.
+    if status.split_whitespace().nth(1) == Some("2") || name.ends_with("-recursive") {
+        return;
+    }
+    let (target, entered) = (cmake_target(place), log.folders.last().copied());
+    let job = Attempt { target, output: Some(output), entered, ..Attempt::default() };
+    if name.ends_with(".o") || name.ends_with(".obj") {
+        let compilation =
+            log.others.last_mut().filter(|last| last.failures[0].speaker == Speaker::Compiler);
+        compilation.into_iter().for_each(|last| last.target = last.target.or(target));
+        return;
+    }
+    log.end_burst();
+    match (log.by_output.get(name), log.bursts.len().checked_sub(1)) {
+        (Some(&command), _) => drop(log.failed_commands.insert(command, job)),
+        (None, Some(last)) => log.failed_unseen.push((job, last)),
+        (None, None) => {}
+    }
+}
+
+pub fn linker_ended<'t>(_: &Message<'t>, log: &mut Collector<'t>) {
+    log.end_burst();
+    log.last_object = None;
+}
+
+pub fn entered<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    log.folders.extend(message.after.trim_start_matches(QUOTES).split(QUOTES).next());
+}
+
+pub fn left<'t>(_: &Message<'t>, log: &mut Collector<'t>) {
+    log.folders.pop();
+}

@@ -1,0 +1,262 @@
+//! The messages of GNU ld, gold, LLD, lld-link, mold, Apple's ld and nvlink.
+
+use super::attempts::Collector;
+use super::phrases::Message;
+use super::pieces::{self, QUOTES, bare, binaries, first_word, last_binary, last_path, tail};
+use super::{Fault, Speaker, Spelled, loaders};
+use crate::input::build::tool::program_name;
+
+/// The linker whose name stands last before a message.
+fn speaker(before: &str) -> Option<Speaker> {
+    let fields = tail(before, 1024).rsplit(':').take(6);
+    fields.filter_map(|field| field.split_whitespace().next_back()).find_map(|word| {
+        let name = program_name(bare(word));
+        Some(match name.rsplit('-').next()? {
+            "ld" | "ld.bfd" | "ld.gold" | "gold" => Speaker::GnuLinker,
+            "ld.lld" | "lld" | "mold" | "ld.mold" | "wild" => Speaker::OtherElfLinker,
+            "link" => Speaker::MsvcLinker,
+            "ld64.lld" => Speaker::AppleLinker,
+            _ => return None,
+        })
+    })
+}
+
+fn is_warning(message: &Message) -> bool {
+    message.before.ends_with("warning: ")
+}
+
+/// The file that GNU ld or gold blames. GNU ld names an object once, on the line before its
+/// first reference, and only sources from then on.
+fn referrer<'t>(message: &Message<'t>, log: &Collector<'t>) -> Option<&'t str> {
+    if let Some(place) = message.before.strip_suffix("error: ") {
+        let place = place.rsplit_once(":function ").map_or(place, |(place, _)| place);
+        let source =
+            || last_path(place.trim_end_matches(|c: char| c.is_ascii_digit() || ": ".contains(c)));
+        return last_binary(place).or_else(source);
+    }
+    let earlier = &message.behind[..message.behind.len() - message.before.len()];
+    let previous_line = earlier.trim_end().rsplit('\n').next().filter(|line| line.ends_with(':'));
+    let named = last_binary(message.before).or_else(|| last_binary(previous_line?));
+    let source = || last_path(message.before.rsplit_once(":(")?.0);
+    let program = || last_path(message.before).filter(|path| !path.contains(':'));
+    named.or(log.last_object()).or_else(source).or_else(program)
+}
+
+/// ``main.c:(.text+0x5): undefined reference to `f'``
+pub fn undefined<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let after = message.after.trim_start_matches("symbol ").trim_start_matches("на ");
+    let is_prose = !after.contains(QUOTES) && !message.before.ends_with(": ");
+    let old_lld = after.split_once(" [--no-allow-shlib-undefined]").map(|(name, _)| name);
+    let name = old_lld.map(Spelled::new).or_else(|| Spelled::quoted(after, message.ends_line));
+    let Some(mut name) = name.filter(|_| !is_warning(message) && !is_prose) else { return };
+    if let Some((_, version)) = after.split_once("', version ") {
+        name.version = pieces::quoted(version);
+    }
+    let speaker = if old_lld.is_some() { Speaker::OtherElfLinker } else { Speaker::GnuLinker };
+    log.link_failure(message, Fault::Undefined(name), speaker, referrer(message, log));
+}
+
+/// The same in a language that puts the name first.
+pub fn undefined_name_first<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    if let Some(name) = pieces::quoted_last(message.before)
+        && let Some(file) = referrer(message, log)
+    {
+        log.link_failure(
+            message,
+            Fault::Undefined(Spelled::new(name)),
+            Speaker::GnuLinker,
+            Some(file),
+        );
+    }
+}
+
+/// `libm.so.6: error adding symbols: DSO missing from command line`, after the reference.
+pub fn indirect<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    if let Some(library) = last_binary(message.before) {
+        log.amend(|fault| match fault {
+            Fault::Undefined(name) => Fault::Indirect(name, library),
+            other => other,
+        });
+    }
+}
+
+/// A name with no quotes round it, and the lines under it that say where it is used.
+fn name_and_notes<'t>(message: &Message<'t>, text: &'t str) -> Option<(Spelled<'t>, &'t str)> {
+    let marks = [" >>> ", " referenced by ", " defined at ", " defined in "];
+    let end = marks.iter().filter_map(|mark| text.find(mark)).min();
+    let name =
+        Spelled::unquoted(&text[..end.unwrap_or(text.len())], end.is_some() || message.ends_line)?;
+    Some((name, pieces::head(pieces::past(message.ahead, name.text), 64 << 10)))
+}
+
+/// The files in `>>> referenced by main.c` / `>>> main.o:(main) in archive libx.a`.
+fn noted_files<'t>(notes: &'t str, mark: &str) -> Vec<&'t str> {
+    let file = |note: &'t str| {
+        let note = note.split(" did you mean").next()?;
+        let note = note.match_indices('\n').nth(1).map_or(note, |(end, _)| &note[..end]);
+        let archive = note.split_once(" in archive ").and_then(|(_, rest)| binaries(rest).next());
+        let object = note.find(":(").and_then(|end| last_path(note[..end].rsplit("  ").next()?));
+        let library = note.split_once(" (disallowed").and_then(|(path, _)| last_path(path));
+        archive.or(library).or(object).or_else(|| binaries(note).next())
+    };
+    notes.split(mark).skip(1).filter_map(file).collect()
+}
+
+/// `ld.lld: error: undefined symbol: f`. Loaders use the same words.
+pub fn undefined_symbol<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let of_library = message.before.strip_suffix(" --no-allow-shlib-undefined: ");
+    if is_warning(message) {
+        return;
+    } else if !message.before.ends_with(" error: ")
+        && message.before != "error: "
+        && of_library.is_none()
+    {
+        return loaders::undefined_symbol(message, log);
+    }
+    let Some((name, notes)) = name_and_notes(message, message.after) else { return };
+    let speaker = speaker(message.before).unwrap_or(Speaker::OtherElfLinker);
+    let files = match of_library {
+        Some(before) => last_path(before).into_iter().collect(),
+        None => noted_files(notes, "referenced by "),
+    };
+    log.link_failures(message, Fault::Undefined(name), speaker, files);
+}
+
+/// ``hidden symbol `f' in a.o is referenced by DSO``
+pub fn hidden<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    if let Some((_, file)) = message.after.split_once("' in ")
+        && message.after.contains(" is referenced by DSO")
+        && let Some(name) = Spelled::quoted(message.after, false)
+    {
+        let speaker = speaker(message.before).unwrap_or(Speaker::GnuLinker);
+        log.link_failure(message, Fault::Hidden(name), speaker, first_word(file));
+    }
+}
+
+/// ``multiple definition of `f'; a.o:a.c:(.text+0x0): first defined here``
+pub fn multiple_definition<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let Some(name) = Spelled::quoted(message.after, message.ends_line) else { return };
+    let rest = pieces::head(pieces::past(message.ahead, name.text), 4096);
+    let end = ["first defined here", "previous definition here"].iter().find_map(|s| rest.find(s));
+    let other = match end {
+        Some(end) => last_binary(&rest[..end]),
+        None => last_binary(pieces::past(message.after, name.text)),
+    };
+    let file = referrer(message, log);
+    log.link_failure(message, Fault::Duplicate(name, other), Speaker::GnuLinker, file);
+}
+
+pub fn duplicate_symbol<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let (name, files) = if let Some(rest) = message.after.strip_prefix(": ") {
+        let fields: Vec<&str> = rest.splitn(3, ": ").collect();
+        match fields[..] {
+            [file, other, name] if pieces::is_binary(file) => {
+                (Spelled::unquoted(name, message.ends_line), vec![other, file])
+            }
+            _ => match name_and_notes(message, rest) {
+                Some((name, notes)) => (Some(name), noted_files(notes, "defined ")),
+                None => return,
+            },
+        }
+    } else if let Some((name, _)) = message.after.split_once(" in:") {
+        let files = binaries(pieces::head(message.ahead, 4096)).take(2).collect();
+        (Some(Spelled::new(name.trim().trim_matches(QUOTES))), files)
+    } else {
+        return;
+    };
+    let by_form =
+        if message.after.starts_with(':') { Speaker::OtherElfLinker } else { Speaker::AppleLinker };
+    let speaker = speaker(message.before).filter(|&s| s != Speaker::GnuLinker).unwrap_or(by_form);
+    if let Some(name) = name.filter(|_| !is_warning(message)) {
+        let fault = Fault::Duplicate(name, files.first().copied());
+        log.link_failure(message, fault, speaker, files.get(1).copied());
+    }
+}
+
+/// `cannot find -lz`, `cannot open x.o: No such file or directory`
+pub fn no_library<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let (Some(speaker), Some(word)) = (speaker(message.before), first_word(message.after)) else {
+        return;
+    };
+    let path = message.after.split_once(": No such file").map(|(path, _)| bare(path));
+    let name = path.filter(|path| pieces::is_binary(path)).unwrap_or(word);
+    let is_library = name.starts_with("-l") || pieces::is_binary(name);
+    if !is_warning(message) && (is_library || message.phrase == "library not found: ") {
+        let speaker = if message.phrase.ends_with("for ") { Speaker::AppleLinker } else { speaker };
+        let (fault, file) = match log.skipped_for(name) {
+            Some(unfit) => (Fault::WrongPlatform, Some(unfit)),
+            None => (Fault::NoLibrary(name), None),
+        };
+        log.link_failure(message, fault, speaker, file);
+    }
+}
+
+pub fn no_apple_library<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    if let Some(name) = first_word(message.after) {
+        log.link_failure(message, Fault::NoLibrary(name), Speaker::AppleLinker, None);
+    }
+}
+
+/// `warning: libx.so, needed by liby.so, not found`
+pub fn no_dependency<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    if let Some((file, _)) = message.after.split_once(", not found")
+        && let Some(name) = last_path(message.before)
+    {
+        log.link_failure(message, Fault::NoLibrary(name), Speaker::GnuLinker, Some(file));
+    }
+}
+
+/// `skipping incompatible libx.a when searching for -lx`, which matters only if no other is found.
+pub fn skipped<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let (file, rest) = message.after.split_once(" searching for ").unwrap_or_default();
+    if let (Some(file), Some(name)) = (binaries(file).next(), first_word(rest)) {
+        log.skip(name.trim_start_matches("-l"), file);
+    }
+}
+
+pub fn wrong_platform<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let file = binaries(tail(message.before, 1024)).last();
+    if let Some(speaker) = speaker(message.before).filter(|_| file.is_some()) {
+        log.link_failure(message, Fault::WrongPlatform, speaker, file);
+    }
+}
+
+pub fn no_index<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    if let Some(file) = last_binary(message.before) {
+        log.link_failure(message, Fault::NoIndex, Speaker::GnuLinker, Some(file));
+    }
+}
+
+/// `"_f", referenced from:` and then lines of `_main in main.o`.
+pub fn apple_undefined<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let inside = message.before.strip_suffix('"').and_then(|text| text.rsplit('"').next());
+    let Some(name) = inside.or_else(|| last_path(message.before)) else { return };
+    let notes = pieces::head(message.ahead, 64 << 10).split("ld: ").next().unwrap_or_default();
+    let files = notes.split(" in ").skip(1).filter_map(first_word).filter(|f| pieces::is_binary(f));
+    let fault = Fault::Undefined(Spelled::new(name));
+    log.link_failures(message, fault, Speaker::AppleLinker, files.collect());
+}
+
+/// `nvlink error   : Undefined reference to '_Z1fv' in 'a.o'`
+pub fn device<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let prefix = tail(message.before, 24);
+    if let Some(name) = Spelled::quoted(message.after, message.ends_line)
+        && (prefix.contains("nvlink error")
+            || prefix.contains("nvlink fatal")
+            || prefix.contains("ptxas"))
+    {
+        let file = message.after.split_once("' in ").and_then(|(_, file)| pieces::quoted(file));
+        log.link_failure(message, Fault::Undefined(name), Speaker::DeviceLinker, file);
+    }
+}
+
+/// `Multiple definition of '_Z1fv' in 'b.o', first defined in 'a.o'`
+pub fn device_duplicate<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let mut files = message.after.split(" in ").skip(1).filter_map(pieces::quoted);
+    if let Some(name) = Spelled::quoted(message.after, message.ends_line)
+        && let Some(file) = files.next()
+    {
+        let fault = Fault::Duplicate(name, files.next());
+        log.link_failure(message, fault, Speaker::DeviceLinker, Some(file));
+    }
+}

@@ -1,0 +1,180 @@
+//! The messages of the glibc, musl, Windows and Apple loaders, bare or inside an exception.
+
+use super::attempts::Collector;
+use super::phrases::Message;
+use super::pieces::{self, bare, first_word, head, last_path, tail};
+use super::{Fault, Speaker, Spelled};
+
+/// The program that glibc names before `words`.
+fn program<'t>(before: &'t str, words: &str) -> Option<&'t str> {
+    last_path(tail(before, 4096).rsplit_once(words)?.0)
+}
+
+/// `app: symbol lookup error: libx.so: undefined symbol: f, version V`, and `ldd -r`'s form.
+pub fn undefined_symbol<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let mangled = first_word(message.after).filter(|word| !word.contains(['(', '<', ':']));
+    let name = mangled.map(Spelled::new).or_else(|| Spelled::unquoted(message.after, false));
+    let Some(mut name) = name else { return };
+    let rest = pieces::past(message.after, name.text);
+    name.version = name.version.or(rest.strip_prefix(", version ").and_then(first_word));
+    let listed = rest.split_once(['\t', '(']).and_then(|(_, file)| file.rsplit_once(')'));
+    let file = match message.before.ends_with(": ") {
+        true => last_path(message.before).filter(|file| !file.ends_with("Error")),
+        false if listed.is_none() => return,
+        false => listed.map(|(file, _)| file.trim_start_matches('(')),
+    };
+    let root = program(message.before, ": symbol lookup error").or(file);
+    log.load_failure(root, Fault::Undefined(name), Speaker::ElfLoader, file);
+}
+
+/// `app: error while loading shared libraries: libx.so: cannot open shared object file`
+pub fn glibc_no_library<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let Some(name) = last_path(message.before) else { return };
+    let root = program(message.before, ": error while loading shared libraries");
+    match message.phrase {
+        ": wrong ELF class" => {
+            log.load_failure(root, Fault::WrongPlatform, Speaker::ElfLoader, Some(name))
+        }
+        _ => log.load_failure(root, Fault::NoLibrary(name), Speaker::ElfLoader, root),
+    }
+}
+
+pub fn ldd_no_library<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    if let Some(name) = last_path(message.before).filter(|name| pieces::is_shared_library(name)) {
+        log.load_failure(None, Fault::NoLibrary(name), Speaker::ElfLoader, None);
+    }
+}
+
+/// ``app: libc.so.6: version `GLIBC_2.38' not found (required by app)``
+pub fn glibc_no_version<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let Some((start, version)) = message.before.rsplit_once(": version ") else { return };
+    let Some(library) = last_path(start) else { return };
+    let file = message.after.split(')').next();
+    let root = start.rsplit_once(": ").and_then(|(start, _)| last_path(start));
+    let root = root.filter(|root| !root.ends_with("Error")).or(file);
+    let fault = Fault::NoVersion { version: bare(version), library };
+    log.load_failure(root, fault, Speaker::ElfLoader, file);
+}
+
+/// `relocation error: libx.so: symbol f version V not defined in file liby.so with link time ...`
+pub fn glibc_moved_symbol<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    if let Some((start, rest)) = message.before.rsplit_once(": symbol ")
+        && let Some((name, version)) = rest.split_once(" version ")
+        && let Some(library) = first_word(message.after)
+    {
+        let name = Spelled { version: Some(version), ..Spelled::new(bare(name)) };
+        let file = last_path(start);
+        let root = program(start, ": relocation error").or(file);
+        log.load_failure(root, Fault::NotIn(name, library), Speaker::ElfLoader, file);
+    }
+}
+
+/// `Error loading shared library libx.so: No such file or directory (needed by app)`
+pub fn musl_no_library<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let Some((name, reason)) = message.after.split_once(": ") else { return };
+    let file = reason.split_once("(needed by ").and_then(|(_, file)| file.split(')').next());
+    if reason.starts_with("Exec format error") {
+        log.load_failure(file, Fault::WrongPlatform, Speaker::ElfLoader, Some(name));
+    } else {
+        log.load_failure(file, Fault::NoLibrary(name), Speaker::ElfLoader, file);
+    }
+}
+
+/// `Error relocating app: f: symbol not found`
+pub fn musl_no_symbol<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    if let Some((start, _)) = message.after.split_once(": symbol not found")
+        && let Some((file, name)) = start.rsplit_once(": ")
+    {
+        let fault = Fault::Undefined(Spelled::new(name));
+        log.load_failure(Some(file), fault, Speaker::ElfLoader, Some(file));
+    }
+}
+
+/// `The procedure entry point f could not be located in the dynamic link library x.dll.`
+pub fn windows_no_entry_point<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let text = head(message.ahead, 8192);
+    if let Some(name) = first_word(text)
+        && let Some((_, rest)) = text.split_once("link library")
+        && let Some(line) = rest.trim_start().lines().next()
+    {
+        let lower = line.to_ascii_lowercase();
+        let end = [".dll", ".exe", ".pyd"].iter().filter_map(|end| lower.find(end)).min();
+        let file = bare(&line[..end.map_or(line.len(), |end| end + 4)]);
+        let name = Spelled { text: name, version: None, cut: false };
+        // Old versions of Windows name the DLL that lacks it, and new ones the file that asks.
+        match file.contains('\\') || file.ends_with(".exe") {
+            true => log.load_failure(
+                Some(file),
+                Fault::Undefined(name),
+                Speaker::WindowsLoader,
+                Some(file),
+            ),
+            false => log.load_failure(None, Fault::NotIn(name, file), Speaker::WindowsLoader, None),
+        }
+    }
+}
+
+/// `The code execution cannot proceed because x.dll was not found.`
+pub fn windows_no_dll<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    if let Some(name) = first_word(message.ahead).filter(|name| pieces::is_shared_library(name)) {
+        log.load_failure(None, Fault::NoLibrary(name), Speaker::WindowsLoader, None);
+    }
+}
+
+/// `Library x.dll (which is needed by L"Z:\\app.exe") not found`
+pub fn wine_no_dll<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    if let Some(name) = first_word(message.after).filter(|_| message.after.contains(") not found"))
+    {
+        let file = pieces::quoted(message.after);
+        log.load_failure(file, Fault::NoLibrary(name), Speaker::WindowsLoader, file);
+    }
+}
+
+/// `[WinError 126] ... Error loading "x.dll"`, `DLL load failed while importing x: ...`
+pub fn python_on_windows<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let after = message.after;
+    let named = after.split_once("Error loading ").map_or(after, |(_, rest)| rest);
+    let file = pieces::quoted(named).filter(|file| pieces::is_shared_library(file));
+    let module = after.strip_prefix(" while importing ").and_then(first_word);
+    let fault = match message.phrase {
+        "Could not find module " | "[WinError 193]" if file.is_none() => return,
+        "[WinError 127]" => Fault::SomeName,
+        "[WinError 193]" => Fault::WrongPlatform,
+        _ if after.contains("procedure could not") => Fault::SomeName,
+        _ if after.contains("not a valid Win32") => Fault::WrongPlatform,
+        _ if after.contains("initialization routine") || after.contains("paging file") => return,
+        _ => Fault::SomeLibrary,
+    };
+    log.load_failure(file, fault, Speaker::WindowsLoader, file.or(module));
+}
+
+pub fn status_no_dll<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    status(message, log, Fault::SomeLibrary);
+}
+
+pub fn status_no_name<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    status(message, log, Fault::SomeName);
+}
+
+fn status<'t>(message: &Message<'t>, log: &mut Collector<'t>, fault: Fault<'t>) {
+    let in_a_word = |c: char| c.is_ascii_alphanumeric();
+    if !message.before.ends_with(in_a_word) && !message.after.starts_with(in_a_word) {
+        let mut words = tail(message.before, 1024).split_whitespace().map(bare);
+        let program = words.rfind(|word| word.ends_with(".exe"));
+        log.load_failure(program, fault, Speaker::WindowsLoader, program);
+    }
+}
+
+/// `Symbol not found: _f` or `Library not loaded: x.dylib`, and then `Referenced from: app`.
+pub fn dyld<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    if let Some(name) = first_word(message.after)
+        && let Some((_, rest)) = head(message.ahead, 4096).split_once("Referenced from: ")
+    {
+        let file = rest.split_whitespace().find(|word| !word.starts_with('<')).map(bare);
+        let fault = match message.phrase {
+            "Symbol not found: " => Fault::Undefined(Spelled::new(name)),
+            _ => Fault::NoLibrary(name),
+        };
+        log.load_failure(None, fault, Speaker::AppleLoader, file);
+    }
+}

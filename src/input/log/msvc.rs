@@ -1,0 +1,95 @@
+//! The messages of link.exe. Their words come in many languages, or as `????`, so only the code,
+//! the quotes and the names are read.
+
+use super::attempts::Collector;
+use super::phrases::Message;
+use super::pieces::{self, bare, binaries, head, is_binary, last_binary};
+use super::{Fault, Speaker, Spelled};
+
+/// The plain ASCII words that stand before the name, in the languages of Visual Studio.
+const PROSE: &str = "unresolved external symbol verweis auf nicht externes symbole externe non \
+                     externo resolvido riferimento al simbolo esterno nierozpoznany sembol";
+
+fn fail<'t>(message: &Message<'t>, log: &mut Collector<'t>, fault: Fault<'t>) {
+    // MSBuild ends each line with the project.
+    if let Some((project, _)) = message.after.split_once(".vcxproj]") {
+        log.begin_target(project.rsplit(['[', '\\', '/']).next());
+    }
+    log.link_failure(message, fault, Speaker::MsvcLinker, last_binary(message.before));
+}
+
+/// The first name: `"SYM" (RAW)`, or a C name with or without quotes.
+fn first_name<'t>(message: &Message<'t>) -> Option<Spelled<'t>> {
+    let mut rest = message.after.strip_prefix(':').or(message.after.strip_prefix(" :"))?;
+    loop {
+        rest = rest.trim_start();
+        if rest.starts_with('"') {
+            let inside = rest.trim_start_matches('"');
+            let Some((text, next)) = inside.split_once('"') else {
+                return Some(Spelled {
+                    cut: true,
+                    ..Spelled::unquoted(inside, message.ends_line)?
+                });
+            };
+            let raw = next.strip_prefix(" (").and_then(|raw| raw.split_once(')'));
+            return Some(whole(raw.map_or(text, |(raw, _)| raw)));
+        }
+        let word = rest.split_whitespace().next()?;
+        rest = &rest[word.len()..];
+        let word = bare(word.trim_end_matches('?'));
+        let is_prose = PROSE.split(' ').any(|prose| prose.eq_ignore_ascii_case(word));
+        let is_lost = !word.is_ascii() || (word.contains('?') && !word.contains('@'));
+        if !word.is_empty() && !is_prose && !is_lost {
+            return Some(whole(word));
+        }
+        // A lost comma and the words after it may cling to the name.
+        let name = word.split(|c: char| !c.is_ascii() || c == '?').next()?;
+        if is_lost && (name.contains(['_', '@']) || name.ends_with(',')) {
+            return Some(whole(bare(name)));
+        }
+    }
+}
+
+fn whole(text: &str) -> Spelled<'_> {
+    Spelled { text, version: None, cut: false }
+}
+
+pub fn unresolved<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    if let Some(name) = first_name(message) {
+        fail(message, log, Fault::Undefined(name));
+    }
+}
+
+/// `b.obj : error LNK2005: f already defined in a.obj`
+pub fn duplicate<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    if let Some(name) = first_name(message) {
+        fail(message, log, Fault::Duplicate(name, binaries(message.after).next()));
+    }
+}
+
+/// `mismatch detected for 'RuntimeLibrary': value 'MT' doesn't match value 'MD' in a.obj`
+pub fn mismatch<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let Some(key) = pieces::quoted(message.after) else { return };
+    let mut files = binaries(head(message.ahead, 4096));
+    let fault = Fault::Mismatch(key, files.next());
+    match message.phrase {
+        "LNK2038" => fail(message, log, fault),
+        _ => log.link_failure(message, fault, Speaker::MsvcLinker, files.next()),
+    }
+}
+
+pub fn wrong_machine<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    if message.after.trim_start().starts_with(':') {
+        fail(message, log, Fault::WrongPlatform);
+    }
+}
+
+/// `LINK : fatal error LNK1181: cannot open input file 'x.lib'`. LNK1104 is also said of an output
+/// that is in use, which is no matter of symbols.
+pub fn no_file<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let is_input = |file: &&str| is_binary(file) && !pieces::is_shared_library(file);
+    let mut quoted = message.after.split(pieces::QUOTES).skip(1).map(str::trim);
+    if let Some(file) = quoted.find(is_input) {
+        fail(message, log, Fault::NoLibrary(file));
+    }
+}

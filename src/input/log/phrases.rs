@@ -1,0 +1,210 @@
+//! The phrases that mark a message, and the scan that finds them.
+
+use super::attempts::{self, Collector};
+use super::{command, compilers, linkers, loaders, msvc};
+use foldhash::HashMap;
+use itertools::Itertools;
+use regex::Regex;
+use std::cmp::Reverse;
+use std::sync::LazyLock;
+
+/// A phrase and the text around it. No part reaches past a neighbouring phrase, so a whole log is
+/// read in linear time however it is broken into lines.
+pub struct Message<'t> {
+    pub phrase: &'t str,
+    /// All that lies before the phrase.
+    pub behind: &'t str,
+    /// The part of `behind` on the phrase's line.
+    pub before: &'t str,
+    /// All that lies after the phrase.
+    pub ahead: &'t str,
+    /// The part of `ahead` on the phrase's line.
+    pub after: &'t str,
+    /// `before`, the phrase and `after` together.
+    pub line: &'t str,
+    /// `after` runs to the end of a line, and so holds no start of another message.
+    pub ends_line: bool,
+}
+
+pub type Reader = for<'t> fn(&Message<'t>, &mut Collector<'t>);
+
+const PHRASES: &[(Reader, &[&str])] = &[
+    (command::found, &[" -o ", " \"-o\" ", " /out:", " /OUT:", " -out:", " -OUT:", " \"/OUT:"]),
+    (attempts::ninja_failed, &["FAILED: "]),
+    (attempts::make_failed, &["*** ["]),
+    (attempts::rustc_failed, &["error: linking with "]),
+    (attempts::linker_ended, &["collect2:", "collect2.exe:", "linker command failed", "LNK1120"]),
+    (attempts::entered, &["Entering directory "]),
+    (attempts::left, &["Leaving directory "]),
+    (
+        linkers::undefined,
+        &[
+            "undefined reference to ",
+            "référence indéfinie vers ",
+            "неопределённая ссылка на ",
+            "неопределена отпратка към ",
+            "невизначене посилання ",
+            "недефинисана упута ка ",
+            "udefineret reference til ",
+            "odefinierad referens till ",
+            "Nicht definierter Verweis auf ",
+            "riferimento non definito a ",
+            "referência não definida para ",
+            "referencia sin definir al ",
+            "referință nedefinită la ",
+            "referensi tidak terdefinisi ke ",
+            "määrittelemätön viite kohteeseen ",
+            "tham chiếu chưa định nghĩa đến ",
+            "未定義參考到",
+        ],
+    ),
+    (
+        linkers::undefined_name_first,
+        &[
+            "未定义的引用",
+            " に対する定義されていない参照",
+            " への未定義の参照",
+            " sin definir",
+            " non définie",
+            " gan sainmhíniú",
+            " tidak terdefinisi",
+            " chưa xác định",
+            "ye tanımsız başvuru",
+        ],
+    ),
+    (linkers::indirect, &["DSO missing from command line"]),
+    (
+        linkers::undefined_symbol,
+        &[
+            "undefined symbol: ",
+            "undefined hidden symbol: ",
+            "undefined protected symbol: ",
+            "undefined reference: ",
+            "undefined reference due to --no-allow-shlib-undefined: ",
+        ],
+    ),
+    (linkers::hidden, &["hidden symbol ", "non-exported symbol "]),
+    (
+        linkers::multiple_definition,
+        &[
+            "multiple definition of ",
+            "définitions multiples de ",
+            "definiciones múltiples de ",
+            "múltiplas definições de ",
+            "definizione multipla di ",
+            "flere definitioner af ",
+            "повторное определение ",
+            "повторне визначення ",
+            "многократни определения за ",
+            "вишеструка дефиниција за ",
+        ],
+    ),
+    (linkers::duplicate_symbol, &["duplicate symbol"]),
+    (
+        linkers::no_library,
+        &[
+            "cannot find ",
+            "cannot open ",
+            "could not open ",
+            "unable to find library ",
+            "library not found: ",
+            "library not found for ",
+            "ne peut pas trouver ",
+            "no se puede encontrar ",
+            "não foi possível localizar ",
+            "impossibile trovare ",
+            "kan ikke finde ",
+            "kan inte hitta ",
+            "невозможно найти ",
+            "не вдалося знайти ",
+            "не се намира ",
+            "не могу да нађем ",
+            "tidak dapat menemukan ",
+            "không tìm thấy ",
+            "找不到 ",
+        ],
+    ),
+    (linkers::no_apple_library, &["ld: library '", "ld: framework '", "ld: framework not found "]),
+    (linkers::no_dependency, &[", needed by "]),
+    (linkers::skipped, &["skipping incompatible "]),
+    (
+        linkers::wrong_platform,
+        &[
+            " is incompatible with ",
+            ": incompatible target",
+            ": incompatible file type",
+            "file in wrong format",
+            ": machine type ",
+        ],
+    ),
+    (linkers::no_index, &["archive has no index", "no archive symbol table"]),
+    (linkers::apple_undefined, &[", referenced from:"]),
+    (linkers::device, &["Undefined reference to ", "Unresolved extern function "]),
+    (linkers::device_duplicate, &["Multiple definition of "]),
+    (msvc::unresolved, &["LNK2019", "LNK2001"]),
+    (msvc::duplicate, &["LNK2005"]),
+    (msvc::mismatch, &["LNK2038", "/failifmismatch: "]),
+    (msvc::wrong_machine, &["LNK1112"]),
+    // The longer two keep "cannot open" from starting another message.
+    (msvc::no_file, &["LNK1104", "LNK1181", "LNK1104: cannot open", "LNK1181: cannot open"]),
+    (loaders::glibc_no_library, &[": cannot open shared object file", ": wrong ELF class"]),
+    (loaders::ldd_no_library, &[" => not found"]),
+    (loaders::glibc_no_version, &[" not found (required by "]),
+    (loaders::glibc_moved_symbol, &[" not defined in file "]),
+    (loaders::musl_no_library, &["Error loading shared library "]),
+    (loaders::musl_no_symbol, &["Error relocating "]),
+    (loaders::windows_no_entry_point, &["procedure entry point "]),
+    (loaders::windows_no_dll, &["cannot proceed because ", "can't start because "]),
+    (loaders::wine_no_dll, &["import_dll Library "]),
+    (
+        loaders::python_on_windows,
+        &[
+            "[WinError 126]",
+            "[WinError 127]",
+            "[WinError 193]",
+            "DLL load failed",
+            "Could not find module ",
+        ],
+    ),
+    (loaders::status_no_dll, &["0xc0000135", "0xC0000135", "-1073741515", "3221225781"]),
+    (loaders::status_no_name, &["0xc0000139", "0xC0000139", "-1073741511", "3221225785"]),
+    (loaders::dyld, &["Symbol not found: ", "Library not loaded: "]),
+    (compilers::error, &["error: ", "error #", "Error #", "error C"]),
+    (compilers::fatal, &["nvcc fatal"]),
+];
+
+static READERS: LazyLock<HashMap<&str, Reader>> = LazyLock::new(|| {
+    PHRASES
+        .iter()
+        .flat_map(|(read, phrases)| phrases.iter().map(|phrase| (*phrase, *read)))
+        .collect()
+});
+
+static ANY_PHRASE: LazyLock<Regex> = LazyLock::new(|| {
+    let longest_first = READERS.keys().sorted_by_key(|phrase| (Reverse(phrase.len()), **phrase));
+    Regex::new(&longest_first.map(|phrase| regex::escape(phrase)).join("|"))
+        .expect("all is escaped")
+});
+
+pub fn messages(text: &str) -> impl Iterator<Item = (Reader, Message<'_>)> {
+    // Linkers say "error: " too, in the middle of their own messages.
+    let marks_a_message = |found: &regex::Match| {
+        found.as_str() != "error: "
+            || compilers::is_theirs(&text[..found.start()], &text[found.end()..])
+    };
+    let mut found = ANY_PHRASE.find_iter(text).filter(marks_a_message).peekable();
+    let mut last_end = 0;
+    std::iter::from_fn(move || {
+        let this = found.next()?;
+        let behind = &text[std::mem::replace(&mut last_end, this.end())..this.start()];
+        let ahead = &text[this.end()..found.peek().map_or(text.len(), regex::Match::start)];
+        let line_end = memchr::memchr(b'\n', ahead.as_bytes());
+        let before = &behind[memchr::memrchr(b'\n', behind.as_bytes()).map_or(0, |at| at + 1)..];
+        let after = &ahead[..line_end.unwrap_or(ahead.len())];
+        let line = &text[this.start() - before.len()..this.end() + after.len()];
+        let ends_line = line_end.is_some() || found.peek().is_none();
+        let phrase = this.as_str();
+        let message = Message { phrase, behind, before, ahead, after, line, ends_line };
+        Some((READERS[this.as_str()], message))
+    })
+}
