@@ -1,0 +1,3 @@
+#include <string>
+int greet(const std::string&) { return 0; }
+std::string name() { return ""; }
