@@ -37,14 +37,14 @@ struct Case {
 fn cases() -> Vec<(String, Case)> {
     let root = testdata("causes");
     let folders = walkdir::WalkDir::new(&root).min_depth(2).max_depth(2).sort_by_file_name();
-    let read = |entry: walkdir::Result<walkdir::DirEntry>| {
-        let folder = entry.unwrap().into_path();
+    let read = |entry: walkdir::DirEntry| {
+        let folder = entry.into_path();
         let name = folder.strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/");
         let text = fs::read_to_string(folder.join("case.toml")).expect(&name);
         let case = toml::from_str(&text).unwrap_or_else(|error| panic!("{name}: {error}"));
         (name, case)
     };
-    folders.into_iter().map(read).collect()
+    folders.into_iter().map(Result::unwrap).map(read).collect()
 }
 
 impl Case {
