@@ -10,6 +10,7 @@ pub mod script;
 pub mod sites;
 
 pub use elf::layout::{Layout, Section, layout};
+pub use elf::relocated;
 
 use crate::model::{Archive, Arena, Format, Kind, Module, Reason, Symbol};
 use foldhash::HashSet;
