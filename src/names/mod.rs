@@ -10,6 +10,8 @@ mod parse;
 mod pattern;
 mod spelling;
 mod templates;
+#[cfg(test)]
+mod tests;
 
 pub use demangle::demangle;
 pub use difference::{Aspect, Difference};
