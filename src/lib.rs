@@ -10,3 +10,6 @@ mod names;
 mod read;
 mod report;
 mod resolve;
+
+#[doc(hidden)]
+pub use cli::main as run_command_line;

@@ -1,3 +1,57 @@
 //! The use cases.
 
+pub mod build;
+pub mod check;
+pub mod diff;
+pub mod explain;
+pub mod find;
+pub mod gpu;
+pub mod load;
 pub mod policy;
+pub mod templates;
+
+use crate::catalog::Catalog;
+use crate::model::{Arrival, Binary, Error, ModuleId, Place, Reason, Report, Resolution};
+use foldhash::HashSet;
+use std::path::PathBuf;
+
+/// What the user put at hand besides the files to audit.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    /// Providers, which are not themselves audited.
+    pub with: Vec<PathBuf>,
+    /// Places to look for what is missing.
+    pub search: Vec<PathBuf>,
+    /// Programs that load the audited libraries as plug-ins.
+    pub hosts: Vec<PathBuf>,
+}
+
+impl Sources {
+    /// A mistyped `--search` would otherwise just find nothing.
+    fn absent_searches(&self, catalog: &Catalog) -> impl Iterator<Item = Error> {
+        let absent =
+            self.search.iter().filter(|path| !catalog.has_folder(path) && !catalog.exists(path));
+        absent.map(|path| Reason::Absent.at(path))
+    }
+}
+
+/// A report, with the binaries that it is about.
+#[derive(Default)]
+pub struct Audited<'a> {
+    pub report: Report,
+    pub binaries: Vec<Binary<'a>>,
+}
+
+/// The nearest of `members` among a module and those that brought it in.
+fn nearest_of(members: &HashSet<ModuleId>, resolution: &Resolution, from: Place) -> Option<Place> {
+    let bringer = |&place: &Place| match resolution.placed[place].arrival {
+        Arrival::Needed { by, .. } => Some(by),
+        _ => None,
+    };
+    let mut chain = std::iter::successors(Some(from), bringer);
+    chain.find(|&place| members.contains(&resolution.binary(place).id()))
+}
+
+fn count_references(binaries: &[Binary]) -> usize {
+    binaries.iter().map(|binary| binary.imports.len()).sum()
+}

@@ -1,1 +1,144 @@
-//! catalog
+//! The only road to binaries: each file is parsed once, however many links and loads use it.
+
+mod files;
+mod gather;
+mod predicted;
+
+pub use files::{Files, folder_of, path_from};
+pub use gather::Gathered;
+
+use crate::model::{Archive, Arena, Binary, Memo, Reason, Result};
+use crate::read::{self, Contents};
+use files::FileId;
+use predicted::Predicted;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub struct Catalog<'a> {
+    pub arena: &'a Arena,
+    pub files: Files,
+    ids: Memo<PathBuf, Result<FileId, Reason>>,
+    bytes: Memo<FileId, &'a [u8]>,
+    contents: Memo<FileId, Result<Contents<'a>, Reason>>,
+    predicted: Predicted<'a>,
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(arena: &'a Arena, sysroot: Option<&Path>) -> Result<Self> {
+        Ok(Self {
+            arena,
+            files: Files::new(sysroot)?,
+            ids: Memo::default(),
+            bytes: Memo::default(),
+            contents: Memo::default(),
+            predicted: Predicted::default(),
+        })
+    }
+
+    fn id(&self, path: &Path) -> Result<FileId, Reason> {
+        self.ids.get_or(path, || self.files.id(path))
+    }
+
+    /// Whether a file is there, or is predicted to be.
+    pub fn exists(&self, path: &Path) -> bool {
+        self.predicted.get(&self.files, path).is_some() || self.id(path).is_ok()
+    }
+
+    pub fn bytes(&self, path: &Path) -> Result<&'a [u8]> {
+        let bytes = self.bytes_if(path, |_| true).map_err(|reason| reason.at(path))?;
+        Ok(bytes.unwrap_or_default())
+    }
+
+    /// A file that is not wanted is let go at once, so that a walk holds only its binaries.
+    fn bytes_if(
+        &self,
+        path: &Path,
+        wanted: impl Fn(&[u8]) -> bool,
+    ) -> Result<Option<&'a [u8]>, Reason> {
+        let id = self.id(path)?;
+        if let Some(bytes) = self.bytes.get(&id) {
+            return Ok(wanted(bytes).then_some(bytes));
+        }
+        let bytes = self.files.read(path, self.arena, wanted)?;
+        Ok(bytes.map(|bytes| self.bytes.get_or(&id, || bytes)))
+    }
+
+    pub fn open(&self, path: &Path) -> Result<Contents<'a>> {
+        if let Some(contents) = self.predicted.get(&self.files, path) {
+            return Ok(contents);
+        }
+        let parse = || {
+            let data = self.bytes_if(path, |data| !data.is_empty())?.ok_or(Reason::Empty)?;
+            let member = |name: &[u8]| {
+                let bytes = self.bytes(&folder_of(path).join(path_from(name)));
+                bytes.map_err(|error| Reason::Unreadable(error.to_string()))
+            };
+            read::contents(data, self.arena, &member)
+        };
+        let contents = self.id(path).and_then(|id| self.contents.get_or(&id, parse));
+        contents.map_err(|reason| reason.at(path))
+    }
+
+    /// Like `open`, but `None` for what is not a binary, or is one that `wanted` turns down.
+    pub fn open_if(
+        &self,
+        path: &Path,
+        wanted: impl Fn(&[u8]) -> bool,
+    ) -> Result<Option<Contents<'a>>> {
+        if let Some(contents) = self.predicted.get(&self.files, path) {
+            return Ok(Some(contents));
+        }
+        let bytes = self.bytes_if(path, |data| read::is_binary(data) && wanted(data));
+        let opened = bytes.map_err(|reason| reason.at(path));
+        match opened.and_then(|bytes| bytes.map(|_| self.open(path)).transpose()) {
+            Err(error) if is_no_binary(&error.reason) => Ok(None),
+            other => other,
+        }
+    }
+
+    /// A single object, library or program.
+    pub fn binary(&self, path: &Path) -> Result<Binary<'a>> {
+        let refuse =
+            |what: &str| Reason::Usage(format!("is {what}, which no loader takes")).at(path);
+        match self.open(path)? {
+            Contents::Module(module) => Ok(Binary { path: path.into(), module }),
+            Contents::Archive(_) => Err(refuse("an archive")),
+            Contents::Script(_) => Err(refuse("a linker script")),
+        }
+    }
+
+    /// From now on `path` holds this, whatever is on disk.
+    pub fn predict(&self, path: &Path, contents: Contents<'a>) {
+        self.predicted.insert(&self.files, path, contents);
+    }
+
+    /// Whether a folder is there, or will be once a predicted file is written.
+    pub fn has_folder(&self, folder: &Path) -> bool {
+        self.files.is_folder(folder) || !self.predicted.within(&self.files, folder).is_empty()
+    }
+
+    /// The files in a folder, predicted ones included, down to `depth` levels.
+    pub fn list(&self, folder: &Path, depth: usize) -> Vec<PathBuf> {
+        let mut paths: Vec<_> = self.files.walk(folder, depth).into_iter().flatten().collect();
+        paths.extend(self.predicted.within(&self.files, folder));
+        paths.sort();
+        paths.dedup();
+        paths
+    }
+}
+
+fn is_no_binary(reason: &Reason) -> bool {
+    use Reason::{Absent, DebugFile, Folder, Foreign, Special};
+    matches!(reason, Absent | DebugFile | Folder | Foreign | Special)
+}
+
+/// An archive's objects, or why one cannot be read. Members that are not objects are left out.
+pub fn members<'a>(path: &Path, archive: &Archive<'a>) -> Vec<Result<Binary<'a>>> {
+    let path: Arc<Path> = path.into();
+    let objects = archive.members.iter().filter_map(|member| match &member.module {
+        Ok(module) => Some(Ok(Binary { path: path.clone(), module: module.clone() })),
+        Err(Reason::Foreign) => None,
+        Err(reason) => Some(Err(member.fault(&path, reason))),
+    });
+    objects.collect()
+}

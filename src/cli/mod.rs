@@ -1,1 +1,62 @@
-//! cli
+//! The command line: one file a command.
+
+mod build;
+mod causes;
+mod check;
+mod diff;
+mod explain;
+mod find;
+mod gpu;
+mod load;
+mod options;
+mod output;
+mod templates;
+
+use crate::model::Report;
+use clap::{Parser, Subcommand};
+use output::{Output, Status};
+use std::process::ExitCode;
+
+/// Finds the symbols that nothing provides, says why, and verifies the fix.
+#[derive(Parser)]
+#[command(name = "symaudit", version, max_term_width = 100, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    output: Output,
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 no errors, 1 at least one error, 2 could not audit.";
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Args),
+    Load(load::Args),
+    Build(build::Args),
+    Explain(explain::Args),
+    Find(find::Args),
+    Templates(templates::Args),
+    Gpu(gpu::Args),
+    Diff(diff::Args),
+    Causes(causes::Args),
+}
+
+/// Runs the command that this process's arguments give.
+pub fn main() -> ExitCode {
+    let Cli { command, output } = Cli::parse();
+    let outcome = match command {
+        Command::Check(args) => check::run(args, &output),
+        Command::Load(args) => load::run(args, &output),
+        Command::Build(args) => build::run(args, &output),
+        Command::Explain(args) => explain::run(args, &output),
+        Command::Find(args) => find::run(args, &output),
+        Command::Templates(args) => templates::run(args, &output),
+        Command::Gpu(args) => gpu::run(args, &output),
+        Command::Diff(args) => diff::run(args, &output),
+        Command::Causes(args) => causes::run(args, &output),
+    };
+    let refuse = |error| output.emit(&Report { holes: vec![error], ..Report::default() }, &());
+    let status: Status = outcome.unwrap_or_else(refuse);
+    ExitCode::from(status as u8)
+}

@@ -210,3 +210,9 @@ pub struct Member<'a> {
     /// A linker minds a bad member only when it takes it.
     pub module: Result<Arc<Module<'a>>, super::Reason>,
 }
+
+impl Member<'_> {
+    pub fn fault(&self, archive: &Path, reason: &super::Reason) -> super::Error {
+        reason.clone().about(format_args!("{}({})", archive.display(), text(self.name)))
+    }
+}

@@ -1,9 +1,11 @@
 //! What a linker or loader did with its inputs, and what it failed to do.
 
-use super::{Binary, Error, Need, Platform, Stage, Symbol};
+use super::{Binary, Error, ModuleId, Need, Platform, Stage, Symbol};
+use foldhash::HashMap;
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 /// A position in [`Resolution::placed`].
 pub type Place = usize;
@@ -20,6 +22,7 @@ pub struct Resolution<'a> {
     /// Pairs of strong definitions in one link.
     pub duplicates: Vec<Duplicate<'a>>,
     pub holes: Vec<Error>,
+    places: OnceLock<HashMap<ModuleId, Place>>,
 }
 
 impl<'a> Resolution<'a> {
@@ -33,6 +36,7 @@ impl<'a> Resolution<'a> {
             unreachable: Vec::new(),
             duplicates: Vec::new(),
             holes: Vec::new(),
+            places: OnceLock::new(),
         }
     }
 
@@ -42,6 +46,12 @@ impl<'a> Resolution<'a> {
 
     pub fn binaries(&self) -> impl Iterator<Item = &Binary<'a>> {
         self.placed.iter().map(|placed| &placed.binary)
+    }
+
+    /// Where a module is, if it took part. For use once resolution is over.
+    pub fn place_of(&self, binary: &Binary) -> Option<Place> {
+        let places = self.places.get_or_init(|| self.binaries().map(Binary::id).zip(0..).collect());
+        places.get(&binary.id()).copied()
     }
 
     /// What `by` got when it asked for the library `name`.

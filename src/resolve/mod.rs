@@ -1,1 +1,5 @@
-//! resolve
+//! What linkers and loaders do, replayed over the catalog's modules.
+
+pub mod linker_names;
+pub mod load;
+pub mod set;

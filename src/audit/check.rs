@@ -1,0 +1,105 @@
+//! `check`: does this set of files provide everything that it refers to?
+
+use super::{Audited, Sources, count_references, nearest_of};
+use crate::catalog::Catalog;
+use crate::causes::{self, Faults, Job, Scene};
+use crate::model::{Binary, Kind, Machine, ModuleId, Place, Report, Resolution, Severity, Stage};
+use crate::resolve::load::{Environment, LibrarySet, Loader, Precedence, Surroundings};
+use crate::resolve::set;
+use foldhash::HashSet;
+use itertools::Itertools;
+use rayon::prelude::*;
+use std::path::PathBuf;
+
+pub fn check<'a>(catalog: &Catalog<'a>, paths: &[PathBuf], sources: &Sources) -> Audited<'a> {
+    let (audited, (providers, hosts)) = rayon::join(
+        || catalog.gather(paths),
+        || (catalog.gather(&sources.with), catalog.gather(&sources.hosts)),
+    );
+    let gathered = [&audited, &providers, &hosts];
+    let set = gathered
+        .iter()
+        .flat_map(|files| &files.binaries)
+        .unique_by(|b| b.id())
+        .cloned()
+        .collect_vec();
+    let aliases = gathered.iter().flat_map(|files| &files.aliases);
+    let libraries = LibrarySet::new(set.iter().chain(aliases), Precedence::BeforeSearch);
+    // A program among the providers can only be there as the host of plug-ins.
+    let programs = providers.binaries.iter().filter(|binary| binary.kind == Kind::Program);
+    let named = programs.filter(|program| sources.with.iter().any(|path| *path == *program.path));
+    let hosts = hosts.binaries.iter().chain(named).cloned().collect_vec();
+
+    let loader = Loader::new(catalog, Environment::current());
+    let resolutions = resolve(&loader, &audited.binaries, &set, &libraries, &hosts);
+    let roles = Roles { audited: ids(&audited.binaries), members: ids(&set) };
+    let mut faults = Faults::default();
+    for resolution in &resolutions {
+        faults.add(resolution, |by| roles.weigh(resolution, by.unwrap_or(0)));
+    }
+    faults.deduplicate();
+    let scene = Scene::new(Job::Check, &loader, &set, &sources.search);
+    let holes = gathered
+        .iter()
+        .flat_map(|files| &files.holes)
+        .chain(resolutions.iter().flat_map(|r| &r.holes));
+    let mut report = Report {
+        findings: causes::diagnose(&scene, faults),
+        holes: holes.cloned().chain(sources.absent_searches(catalog)).collect(),
+        files: audited.files,
+        references: count_references(&audited.binaries),
+        ..Report::default()
+    };
+    report.sort();
+    Audited { report, binaries: audited.binaries }
+}
+
+/// One load for each program and library, then one resolution for each platform's objects.
+fn resolve<'a>(
+    loader: &Loader<'_, 'a>,
+    audited: &[Binary<'a>],
+    set: &[Binary<'a>],
+    libraries: &LibrarySet<'a>,
+    hosts: &[Binary<'a>],
+) -> Vec<Resolution<'a>> {
+    // A driver loads these into a device or the kernel, by rules of its own.
+    let is_device_code = |binary: &&Binary| {
+        matches!(binary.platform.machine, Machine::CUDA | Machine::AMDGPU | Machine::BPF)
+    };
+    let (mut linked, objects): (Vec<_>, Vec<_>) =
+        audited.iter().filter(|b| !is_device_code(b)).partition(|binary| binary.is_linked());
+    // Of a fault that several roots share, the first is kept, and a program's is the worst.
+    linked.sort_by_key(|binary| binary.kind != Kind::Program);
+    let load = |root: &&Binary<'a>| {
+        let hosts = if root.kind == Kind::Shared { hosts } else { &[] };
+        loader.load(root, Surroundings { set: Some(libraries), hosts })
+    };
+    let mut resolutions: Vec<_> = linked.par_iter().map(load).collect();
+    for platform in objects.iter().map(|object| object.platform).unique() {
+        let objects = objects.iter().copied().filter(|object| object.platform == platform);
+        resolutions.push(set::resolve(loader, &objects.collect_vec(), set));
+    }
+    resolutions
+}
+
+fn ids(binaries: &[Binary]) -> HashSet<ModuleId> {
+    binaries.iter().map(Binary::id).collect()
+}
+
+struct Roles {
+    audited: HashSet<ModuleId>,
+    members: HashSet<ModuleId>,
+}
+
+impl Roles {
+    /// A fault belongs to the nearest member of the set that brought its module in.
+    fn weigh(&self, resolution: &Resolution, by: Place) -> Option<Severity> {
+        let owner = nearest_of(&self.members, resolution, by).unwrap_or(0);
+        if !self.audited.contains(&resolution.binary(owner).id()) {
+            return Some(Severity::Note);
+        }
+        // Another audited library's faults show in its own load, unless they stop a program.
+        let is_own = owner == 0 || resolution.stage == Stage::Link;
+        (is_own || resolution.binary(0).kind == Kind::Program).then_some(Severity::Error)
+    }
+}

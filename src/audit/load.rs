@@ -1,0 +1,128 @@
+//! `load`: will the loader start this, here?
+
+use super::{Audited, Sources, count_references, nearest_of};
+use crate::catalog::Catalog;
+use crate::causes::{self, Faults, Job, Scene};
+use crate::model::{
+    Arrival, Binary, Dependency, Kind, LoadTree, Place, Reason, Report, Resolution, Result,
+    Severity, Source, text,
+};
+use crate::resolve::load::{Environment, LibrarySet, Loader, Precedence, Surroundings};
+use foldhash::HashSet;
+use itertools::Itertools;
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+
+pub fn load<'a>(
+    catalog: &Catalog<'a>,
+    paths: &[PathBuf],
+    sources: &Sources,
+) -> (Audited<'a>, Vec<LoadTree>) {
+    let (roots, mut holes): (Vec<_>, Vec<_>) =
+        paths.iter().map(|path| root(catalog, path)).partition_result();
+    let named = [sources.with.as_slice(), &sources.hosts].concat();
+    let providers = catalog.gather(&named);
+    // A file that is given is in the process already; a folder's libraries load if they are needed.
+    let is_named =
+        |binary: &&Binary| binary.is_linked() && named.iter().any(|path| *path == *binary.path);
+    let hosts = providers.binaries.iter().filter(is_named).cloned().collect_vec();
+    let libraries = LibrarySet::new(
+        providers.binaries.iter().chain(&providers.aliases),
+        Precedence::BeforeSearch,
+    );
+
+    let loader = Loader::new(catalog, Environment::current());
+    let around = Surroundings { set: Some(&libraries), hosts: &hosts };
+    let resolutions: Vec<_> = roots.par_iter().map(|root| loader.load(root, around)).collect();
+    let provider_ids: HashSet<_> = providers.binaries.iter().map(Binary::id).collect();
+    let mut faults = Faults::default();
+    for resolution in &resolutions {
+        let is_providers = |by| nearest_of(&provider_ids, resolution, by).is_some_and(|at| at != 0);
+        faults.add(resolution, |by| {
+            Some(if by.is_some_and(is_providers) { Severity::Note } else { Severity::Error })
+        });
+    }
+    faults.deduplicate();
+    // Only `--with` puts a library in the set here, and that is to say that it will be found.
+    faults.unreachable.clear();
+    let set = [roots.as_slice(), &providers.binaries].concat();
+    let scene = Scene::new(Job::Load, &loader, &set, &sources.search);
+    holes.extend(providers.holes.into_iter().chain(sources.absent_searches(catalog)));
+    holes.extend(resolutions.iter().flat_map(|resolution| resolution.holes.clone()));
+    let loaded = resolutions
+        .iter()
+        .flat_map(Resolution::binaries)
+        .unique_by(|b| b.id())
+        .cloned()
+        .collect_vec();
+    let mut report = Report {
+        findings: causes::diagnose(&scene, faults),
+        holes,
+        files: loaded.len(),
+        references: count_references(&loaded),
+        ..Report::default()
+    };
+    report.sort();
+    let trees =
+        roots.iter().zip(&resolutions).map(|(root, resolution)| tree(root, resolution)).collect();
+    (Audited { report, binaries: roots }, trees)
+}
+
+fn root<'a>(catalog: &Catalog<'a>, path: &Path) -> Result<Binary<'a>> {
+    let binary = catalog.binary(path).map_err(|error| match error.reason {
+        Reason::Folder => {
+            Reason::Usage("is a folder; `symaudit check` audits those".into()).at(path)
+        }
+        _ => error,
+    })?;
+    match binary.kind {
+        Kind::Shared | Kind::Program => Ok(binary),
+        _ => Err(Reason::Usage("is an object, which no loader takes; try `symaudit check`".into())
+            .at(path)),
+    }
+}
+
+fn tree(root: &Binary, resolution: &Resolution) -> LoadTree {
+    let mut libraries = Vec::new();
+    let preloads = resolution.placed.iter().positions(|p| matches!(p.arrival, Arrival::Preloaded));
+    let preloads = preloads.map(|at| (0, resolution.binary(at).name(), Some(at)));
+    let needs_of = |by: Place| {
+        let needs = resolution.binary(by).dynamic.needed.iter().zip(&resolution.placed[by].needs);
+        needs.map(move |(need, &place)| (by, text(need.name).into_owned(), place))
+    };
+    // Depth first, without recursion: a chain of libraries can be any length.
+    let mut pending = preloads.chain(needs_of(0)).map(|edge| (1, edge)).collect_vec();
+    pending.reverse();
+    let mut shown = HashSet::from_iter([0]);
+    while let Some((depth, (by, name, place))) = pending.pop() {
+        let source = match place.map(|at| (at, &resolution.placed[at].arrival)) {
+            None => {
+                let mut missing = resolution.missing_libraries.iter();
+                match missing.find(|missing| missing.by == Some(by) && missing.name == name) {
+                    Some(missing) => Source::Missing { sought: missing.sought.clone() },
+                    None => Source::Skipped,
+                }
+            }
+            Some((at, Arrival::Needed { by: first, via, .. }))
+                if *first == by && shown.insert(at) =>
+            {
+                Source::Found { via: *via }
+            }
+            Some((at, Arrival::Preloaded)) if shown.insert(at) => Source::Preloaded,
+            Some((at, Arrival::Interpreter)) if shown.insert(at) => Source::Interpreter,
+            Some(_) => Source::AlreadyLoaded,
+        };
+        if let Some(at) = place.filter(|_| source != Source::AlreadyLoaded) {
+            pending.extend(needs_of(at).rev().map(|edge| (depth + 1, edge)));
+        }
+        let path = place.map(|at| resolution.binary(at).label());
+        libraries.push(Dependency {
+            name,
+            needed_by: resolution.binary(by).label(),
+            depth,
+            path,
+            source,
+        });
+    }
+    LoadTree { file: root.label(), libraries }
+}

@@ -1,0 +1,199 @@
+//! The file system, as the audited system sees it.
+
+use crate::model::{Arena, Reason, Result};
+use itertools::Itertools;
+use std::fs;
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+
+/// Smaller files are cheaper to read than to map, and use up none of the process's mappings.
+const SMALLEST_MAPPED: u64 = 32 << 10;
+/// As in Linux.
+const MOST_LINKS: usize = 40;
+
+/// The same for every path to one file.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum FileId {
+    #[cfg(unix)]
+    Inode(u64, u64),
+    #[cfg(not(unix))]
+    Path(PathBuf),
+}
+
+pub struct Files {
+    sysroot: Option<PathBuf>,
+}
+
+impl Files {
+    pub fn new(sysroot: Option<&Path>) -> Result<Self> {
+        let canonical = |root: &Path| match fs::canonicalize(root) {
+            Ok(real) if real.is_dir() => Ok(real),
+            Ok(_) => Err(Reason::Usage("--sysroot takes a folder".into()).at(root)),
+            Err(error) => Err(Reason::from(error).at(root)),
+        };
+        let sysroot = sysroot.map(canonical).transpose()?;
+        Ok(Self { sysroot: sysroot.filter(|root| root.parent().is_some()) })
+    }
+
+    pub fn sysroot(&self) -> Option<&Path> {
+        self.sysroot.as_deref()
+    }
+
+    /// Where a path that the target system would use is on this one.
+    pub fn on_target(&self, path: impl AsRef<Path>) -> PathBuf {
+        match (&self.sysroot, path.as_ref().strip_prefix("/")) {
+            (Some(root), Ok(inside)) => root.join(inside),
+            _ => path.as_ref().to_owned(),
+        }
+    }
+
+    /// A path that the system can open. Inside a sysroot, an absolute link starts at its root.
+    fn host_path(&self, path: &Path) -> Result<PathBuf, Reason> {
+        let Some(root) = &self.sysroot else { return Ok(path.to_owned()) };
+        let reversed = |path: &Path| -> Vec<PathBuf> {
+            path.components().rev().map(|part| part.as_os_str().into()).collect()
+        };
+        let mut parts = reversed(&std::path::absolute(path)?);
+        let (mut real, mut links) = (PathBuf::new(), 0);
+        while let Some(part) = parts.pop() {
+            if part == Path::new("..") {
+                real.pop();
+            } else if let Ok(target) = fs::read_link(real.join(&part)) {
+                links += 1;
+                if links > MOST_LINKS {
+                    return Err(Reason::Unreadable("its symbolic links form a loop".into()));
+                }
+                parts.extend(reversed(&if real.starts_with(root) {
+                    self.on_target(target)
+                } else {
+                    target
+                }));
+            } else {
+                real.push(part);
+            }
+        }
+        Ok(real)
+    }
+
+    /// The absolute path, through every symbolic link.
+    pub fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        fs::canonicalize(self.host_path(path).ok()?).ok()
+    }
+
+    pub fn is_link(&self, path: &Path) -> bool {
+        path.is_symlink()
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.host_path(&path.join(".")).is_ok_and(|path| path.is_dir())
+    }
+
+    /// Fails for anything but a regular file, so that a FIFO is never opened.
+    pub fn id(&self, path: &Path) -> Result<FileId, Reason> {
+        let path = self.host_path(path)?;
+        let metadata = fs::metadata(&path)?;
+        if !metadata.is_file() {
+            return Err(if metadata.is_dir() { Reason::Folder } else { Reason::Special });
+        }
+        #[cfg(unix)]
+        let id = {
+            use std::os::unix::fs::MetadataExt;
+            FileId::Inode(metadata.dev(), metadata.ino())
+        };
+        #[cfg(not(unix))]
+        let id = FileId::Path(fs::canonicalize(&path)?);
+        Ok(id)
+    }
+
+    /// The bytes of a regular file, kept for the rest of the audit if `wanted` says so.
+    pub fn read<'a>(
+        &self,
+        path: &Path,
+        arena: &'a Arena,
+        wanted: impl Fn(&[u8]) -> bool,
+    ) -> Result<Option<&'a [u8]>, Reason> {
+        let mut file = fs::File::open(self.host_path(path)?)?;
+        let length = file.metadata()?.len();
+        if length < SMALLEST_MAPPED {
+            let mut bytes = vec![0; length as usize];
+            file.read_exact(&mut bytes)?;
+            return Ok(wanted(&bytes).then(|| arena.keep(bytes)));
+        }
+        // SAFETY: the map is only read, through bounds-checked slices. If a build truncates the
+        // file meanwhile, the fault is a SIGBUS, which the binary turns into a message.
+        let map = unsafe { memmap2::Mmap::map(&file) }?;
+        Ok(wanted(&map).then(|| arena.keep(map)))
+    }
+
+    /// What a folder holds, down to `depth` levels, in order of name and without the folders.
+    /// Links to folders are not followed: they lead out of build trees, and into loops.
+    pub fn walk(&self, folder: &Path, depth: usize) -> Vec<Result<PathBuf>> {
+        let real = match self.host_path(&folder.join(".")) {
+            Ok(real) => real,
+            Err(reason) => return vec![Err(reason.at(folder))],
+        };
+        let spelled =
+            |path: &Path| self.tidy(&folder.join(path.strip_prefix(&real).unwrap_or(path)));
+        let entries = walkdir::WalkDir::new(&real).max_depth(depth).sort_by_file_name();
+        let path = |entry: Result<walkdir::DirEntry, walkdir::Error>| match entry {
+            Ok(entry) => (!entry.file_type().is_dir()).then(|| Ok(spelled(entry.path()))),
+            Err(error) => {
+                let path = spelled(error.path().unwrap_or(&real));
+                error.into_io_error().map(|error| Err(Reason::from(error).at(&path)))
+            }
+        };
+        entries.into_iter().filter_map(path).collect()
+    }
+
+    pub fn subfolders(&self, folder: &Path) -> Vec<PathBuf> {
+        let entries = self.host_path(folder).ok().and_then(|real| fs::read_dir(real).ok());
+        let paths = entries.into_iter().flatten().flatten().map(|e| folder.join(e.file_name()));
+        paths.filter(|path| self.is_folder(path)).sorted().collect()
+    }
+
+    /// The same path without `.`, and without `dir/..` where `dir` is a plain folder.
+    pub fn tidy(&self, path: &Path) -> PathBuf {
+        let mut tidy = PathBuf::new();
+        for part in path.components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir
+                    if tidy.file_name().is_some()
+                        && self.is_folder(&tidy)
+                        && !self.is_link(&tidy) =>
+                {
+                    tidy.pop();
+                }
+                _ => tidy.push(part),
+            }
+        }
+        if tidy.as_os_str().is_empty() { ".".into() } else { tidy }
+    }
+
+    /// One spelling for a path whose last parts may not exist yet.
+    pub fn normal_path(&self, path: &Path) -> PathBuf {
+        if let Some(real) = self.real_path(&path.join(".")) {
+            return real;
+        }
+        match (path.parent(), path.components().next_back()) {
+            (Some(parent), Some(Component::ParentDir)) => {
+                folder_of(&self.normal_path(parent)).into()
+            }
+            (Some(parent), Some(last)) => self.normal_path(parent).join(last),
+            _ => path.to_owned(),
+        }
+    }
+}
+
+/// The folder that holds a file; `.` for a bare name.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// A path as a binary spells it.
+pub fn path_from(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    #[cfg(not(unix))]
+    return crate::model::text(bytes).as_ref().into();
+}

@@ -1,0 +1,141 @@
+//! Turns the paths that a user names into the binaries that they hold.
+
+use super::{Catalog, folder_of, members};
+use crate::model::{Binary, Error, ModuleId, Reason, Result};
+use crate::read::Contents;
+use crate::read::script::{Command, Script};
+use foldhash::HashSet;
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+
+#[derive(Default)]
+pub struct Gathered<'a> {
+    /// Libraries, programs, objects and archive members, each once.
+    pub binaries: Vec<Binary<'a>>,
+    /// The other paths, such as soname links, that led to a shared library among them.
+    pub aliases: Vec<Binary<'a>>,
+    pub holes: Vec<Error>,
+    /// How many files the binaries came from.
+    pub files: usize,
+}
+
+impl<'a> Catalog<'a> {
+    /// Folders are walked by content. A file that is named must be a binary; one that is only
+    /// found is passed over if it is not.
+    pub fn gather(&self, paths: &[PathBuf]) -> Gathered<'a> {
+        let mut gatherer = Gatherer {
+            catalog: self,
+            gathered: Gathered::default(),
+            modules: HashSet::default(),
+            containers: HashSet::default(),
+        };
+        let opened: Vec<_> = paths.par_iter().map(|path| self.open_all(path)).collect();
+        for (path, files) in paths.iter().zip(opened) {
+            if files.is_empty() {
+                gatherer.gathered.holes.push(Reason::NoBinaries.at(path));
+            }
+            files.into_iter().for_each(|file| gatherer.add(file));
+        }
+        gatherer.gathered
+    }
+
+    fn open_all(&self, path: &Path) -> Vec<Opened<'a>> {
+        if !self.files.is_folder(path) {
+            return vec![self.open(path).map(|contents| (path.to_owned(), contents))];
+        }
+        let open = |path: Result<PathBuf>| {
+            let path = path?;
+            match self.open_if(&path, |_| true) {
+                // A link that leads nowhere, or in a circle, is no binary.
+                Err(_) if self.files.is_link(&path) && self.files.real_path(&path).is_none() => {
+                    Ok(None)
+                }
+                opened => Ok(opened?.map(|contents| (path, contents))),
+            }
+        };
+        let paths = self.files.walk(path, usize::MAX);
+        let mut opened: Vec<_> =
+            paths.into_par_iter().filter_map(|p| open(p).transpose()).collect();
+        // A file goes by its own name rather than a link's.
+        opened.sort_by_cached_key(|file| file.as_ref().is_ok_and(|f| self.files.is_link(&f.0)));
+        opened
+    }
+}
+
+type Opened<'a> = Result<(PathBuf, Contents<'a>)>;
+
+struct Gatherer<'c, 'a> {
+    catalog: &'c Catalog<'a>,
+    gathered: Gathered<'a>,
+    modules: HashSet<ModuleId>,
+    /// The addresses of the archives and scripts seen, which also ends a cycle of scripts.
+    containers: HashSet<usize>,
+}
+
+impl<'a> Gatherer<'_, 'a> {
+    fn add(&mut self, file: Opened<'a>) {
+        let gathered = &mut self.gathered;
+        match file {
+            Err(error) => gathered.holes.push(error),
+            Ok((path, Contents::Module(module))) => {
+                let binary = Binary { path: path.into(), module };
+                if self.modules.insert(binary.id()) {
+                    gathered.files += 1;
+                    gathered.binaries.push(binary);
+                } else if binary.is_linked() {
+                    gathered.aliases.push(binary);
+                }
+            }
+            Ok((path, Contents::Archive(archive))) => {
+                if self.containers.insert(std::sync::Arc::as_ptr(&archive).addr()) {
+                    let objects = members(&path, &archive);
+                    if objects.is_empty() && !archive.members.is_empty() {
+                        let none = Reason::Unmodelled("no member is an ELF or COFF object".into());
+                        gathered.holes.push(none.at(&path));
+                    }
+                    gathered.files += 1;
+                    for object in objects {
+                        match object {
+                            Ok(binary) => gathered.binaries.push(binary),
+                            Err(error) => gathered.holes.push(error),
+                        }
+                    }
+                }
+            }
+            Ok((path, Contents::Script(script))) => {
+                if self.containers.insert(std::sync::Arc::as_ptr(&script).addr()) {
+                    self.add_script(&path, &script);
+                }
+            }
+        }
+    }
+
+    /// A script that stands in for a library means the files that it names.
+    fn add_script(&mut self, path: &Path, script: &Script) {
+        let catalog = self.catalog;
+        let lists = script.commands.iter().filter_map(|command| match command {
+            Command::Input(inputs) | Command::Group(inputs) => Some(inputs),
+            _ => None,
+        });
+        let before = (self.gathered.files, self.gathered.holes.len(), self.gathered.aliases.len());
+        for input in lists.flatten() {
+            let names = match input.name.strip_prefix("-l") {
+                Some(name) => vec![format!("lib{name}.so"), format!("lib{name}.a")],
+                None => vec![input.name.trim_start_matches('=').to_owned()],
+            };
+            let mut places = names.iter().map(|n| folder_of(path).join(catalog.files.on_target(n)));
+            self.add(match places.find(|place| catalog.exists(place)) {
+                Some(place) => catalog.open(&place).map(|contents| (place, contents)),
+                None => {
+                    Err(Reason::Usage(format!("names {}, which is not there", input.name)).at(path))
+                }
+            });
+        }
+        let gathered = &mut self.gathered;
+        if gathered.files == 0 && before == (0, gathered.holes.len(), gathered.aliases.len()) {
+            gathered
+                .holes
+                .push(Reason::Usage("is a linker script that names no binary".into()).at(path));
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! The failures that still want a cause, and the making of a finding from some of them.
+
+use crate::model::{
+    Binary, Cause, Duplicate, Finding, FindingSymbol, Key, MissingLibrary, MissingVersion, Need,
+    Place, Resolution, Severity, Unreachable, Unresolved, agree, count, list, text,
+};
+use crate::names::demangle;
+use foldhash::HashMap;
+use itertools::Itertools;
+use rayon::prelude::*;
+use std::hash::Hash;
+use std::ops::Deref;
+
+/// One failure, with the link or load that it happened in.
+pub struct Fault<'s, 'a, T> {
+    pub item: &'s T,
+    pub resolution: &'s Resolution<'a>,
+    /// The module that wanted something; none if the command line did.
+    pub referrer: Option<&'s Binary<'a>>,
+    pub severity: Severity,
+}
+
+impl<T> Clone for Fault<'_, '_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Fault<'_, '_, T> {}
+
+impl<T> Deref for Fault<'_, '_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.item
+    }
+}
+
+/// One module's reference to one name that nothing provides.
+pub type Gap<'s, 'a> = Fault<'s, 'a, Unresolved<'a>>;
+pub type Absence<'s, 'a> = Fault<'s, 'a, MissingLibrary>;
+
+impl<'s, 'a> Gap<'s, 'a> {
+    pub fn name(&self) -> &'a [u8] {
+        self.symbol.name
+    }
+
+    pub fn key(&self) -> Key<'a> {
+        Key::new(self.name())
+    }
+
+    pub fn binary(&self) -> &'s Binary<'a> {
+        self.resolution.binary(self.by)
+    }
+
+    pub fn version(&self) -> Option<&'a [u8]> {
+        self.binary().version_of(&self.symbol).map(|version| version.name)
+    }
+
+    /// The absent libraries that might hold this name, so that its absence proves little.
+    pub fn suspects(&self) -> impl Iterator<Item = &'s MissingLibrary> {
+        let (by, binary) = (self.by, self.binary());
+        // A reference that is bound to a library, or versioned, says which library it is for.
+        let is_open = self.symbol.library.is_none() && self.version().is_none();
+        let is_versioned =
+            move |name: &str| binary.needed_versions().any(|v| v.0 == name.as_bytes());
+        self.resolution.missing_libraries.iter().filter(move |missing| {
+            is_open && missing.by.is_none_or(|asker| asker == by) && !is_versioned(&missing.name)
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Faults<'s, 'a> {
+    pub gaps: Vec<Gap<'s, 'a>>,
+    pub absences: Vec<Absence<'s, 'a>>,
+    pub versions: Vec<Fault<'s, 'a, MissingVersion<'a>>>,
+    pub unreachable: Vec<Fault<'s, 'a, Unreachable>>,
+    pub duplicates: Vec<Fault<'s, 'a, Duplicate<'a>>>,
+    /// Gaps that an absent library accounts for, by the library's name.
+    pub(super) lost: HashMap<&'s str, Vec<Gap<'s, 'a>>>,
+}
+
+impl<'s, 'a> Faults<'s, 'a> {
+    /// Adds a resolution's failures. `weigh` says how much those of a module matter, if at all.
+    pub fn add(
+        &mut self,
+        resolution: &'s Resolution<'a>,
+        weigh: impl Fn(Option<Place>) -> Option<Severity>,
+    ) {
+        fn faults<'s, 'a, T>(
+            resolution: &'s Resolution<'a>,
+            items: &'s [T],
+            weigh: &impl Fn(Option<Place>) -> Option<Severity>,
+            describe: impl Fn(&T) -> (Option<Place>, bool),
+        ) -> Vec<Fault<'s, 'a, T>> {
+            let fault = |item| {
+                let (by, is_fatal) = describe(item);
+                let at_most = if is_fatal { Severity::Error } else { Severity::Warning };
+                let referrer = by.map(|by| resolution.binary(by));
+                Some(Fault { item, resolution, referrer, severity: weigh(by)?.max(at_most) })
+            };
+            items.iter().filter_map(fault).collect()
+        }
+        let r = resolution;
+        let is_delayed = |gap: &Unresolved| {
+            let needed = &r.binary(gap.by).dynamic.needed;
+            gap.symbol
+                .library
+                .and_then(|at| needed.get(usize::from(at)))
+                .is_some_and(|need| need.kind == Need::Delayed)
+        };
+        self.gaps.extend(faults(r, &r.unresolved, &weigh, |gap| (Some(gap.by), !is_delayed(gap))));
+        self.absences
+            .extend(faults(r, &r.missing_libraries, &weigh, |m| (m.by, m.need == Need::Required)));
+        self.versions.extend(faults(r, &r.missing_versions, &weigh, |m| (Some(m.by), m.fatal)));
+        self.unreachable.extend(faults(r, &r.unreachable, &weigh, |u| (Some(u.by), true)));
+        self.duplicates.extend(faults(r, &r.duplicates, &weigh, |d| (Some(d.second), true)));
+    }
+
+    /// Keeps one of each fault that several roots ran into: the gravest, then the first.
+    pub fn deduplicate(&mut self) {
+        fn keep<T, K: Hash + Eq>(faults: &mut Vec<Fault<T>>, key: impl Fn(&T) -> K) {
+            faults.sort_by_key(|fault| fault.severity);
+            let mut seen = foldhash::HashSet::default();
+            faults.retain(|fault| seen.insert((fault.referrer.map(Binary::id), key(fault))));
+        }
+        keep(&mut self.gaps, |gap| (gap.symbol.name, gap.symbol.version.index, gap.symbol.library));
+        keep(&mut self.absences, |missing| missing.name.clone());
+        keep(&mut self.versions, |missing| missing.version);
+        keep(&mut self.unreachable, |library| library.name.clone());
+    }
+}
+
+/// Takes out the faults that `key` accepts, in groups that share a key, a severity and a stage.
+/// Groups keep the order in which their first faults came.
+pub fn claim<'s, 'a, T, K: Hash + Eq + Clone>(
+    faults: &mut Vec<Fault<'s, 'a, T>>,
+    mut key: impl FnMut(&Fault<'s, 'a, T>) -> Option<K>,
+) -> Vec<(K, Vec<Fault<'s, 'a, T>>)> {
+    let mut groups: Vec<(K, Vec<_>)> = Vec::new();
+    let mut places = HashMap::default();
+    faults.retain(|fault| {
+        let Some(key) = key(fault) else { return true };
+        let place = places.entry((key.clone(), fault.severity, fault.resolution.stage));
+        let place = *place.or_insert_with(|| {
+            groups.push((key, Vec::new()));
+            groups.len() - 1
+        });
+        groups[place].1.push(*fault);
+        false
+    });
+    groups
+}
+
+/// A finding about faults from one [`claim`]ed group.
+pub fn finding<T>(cause: Cause, faults: &[Fault<T>], summary: String) -> Finding {
+    let mut finding = Finding::new(cause, faults[0].severity, faults[0].resolution.stage, summary);
+    let paths = faults.iter().filter_map(|fault| Some(&fault.referrer?.path)).unique();
+    finding.files = paths.map(|path| path.display().to_string()).collect();
+    finding
+}
+
+/// The same, listing the gaps' symbols.
+pub fn gap_finding(cause: Cause, gaps: &[Gap], summary: String) -> Finding {
+    Finding { symbols: symbols(gaps), ..finding(cause, gaps, summary) }
+}
+
+/// One entry a name, in order of demangled name.
+pub fn symbols(gaps: &[Gap]) -> Vec<FindingSymbol> {
+    let by_name = gaps.iter().into_group_map_by(|gap| gap.name());
+    let symbol = |(name, gaps): (&[u8], Vec<&Gap>)| FindingSymbol {
+        name: text(name).into_owned(),
+        demangled: demangle(name).into_owned(),
+        referenced_by: gaps.iter().map(|gap| gap.binary().label()).unique().collect(),
+        version: gaps[0].version().map(|version| text(version).into_owned()),
+        ..FindingSymbol::default()
+    };
+    let mut symbols: Vec<_> = by_name.into_par_iter().map(symbol).collect();
+    symbols.sort_unstable_by(|a, b| (&a.demangled, &a.name).cmp(&(&b.demangled, &b.name)));
+    symbols
+}
+
+/// The files that the faults come from, by name, with archives in place of their members.
+pub fn referrers<T>(faults: &[Fault<T>]) -> Vec<String> {
+    let paths = faults.iter().map(|fault| fault.referrer.map(|binary| &binary.path)).unique();
+    let names =
+        paths.map(|path| path.map_or("the link".into(), |path| crate::model::file_name(path)));
+    names.unique().collect()
+}
+
+/// `liba.so needs`, `liba.so and libb.so need`
+pub fn who_needs<T>(faults: &[Fault<T>]) -> String {
+    let referrers = referrers(faults);
+    format!("{} {}", list(&referrers), agree(referrers.len(), "needs", "need"))
+}
+
+/// `46 symbols`
+pub fn symbol_count(gaps: &[Gap]) -> String {
+    count(gaps.iter().map(Gap::name).unique().count(), "symbol")
+}

@@ -1,0 +1,89 @@
+//! Names that a plug-in leaves to the program that loads it.
+
+use super::faults::{Faults, Gap, claim, gap_finding, symbol_count, who_needs};
+use super::scene::{Job, Scene};
+use crate::model::{Cause, Finding, Fix, Key, Kind, Severity, Stage};
+
+struct Host {
+    name: &'static str,
+    prefixes: &'static [&'static str],
+    /// Defined by every build of the host. If it is there, so is the host, and a gap is real.
+    mark: &'static str,
+}
+
+const HOSTS: &[Host] = &[
+    Host { name: "Python", prefixes: &["Py", "_Py"], mark: "Py_Initialize" },
+    Host {
+        name: "Node.js",
+        prefixes: &["napi_", "node_api_", "node_module_", "_ZN4node", "_ZN2v8", "_ZNK2v8"],
+        mark: "napi_create_object",
+    },
+    Host { name: "Lua", prefixes: &["lua_", "luaL_"], mark: "lua_gettop" },
+    Host { name: "Ruby", prefixes: &["rb_", "ruby_"], mark: "ruby_init" },
+    Host {
+        name: "Perl",
+        prefixes: &["Perl_", "PL_", "PerlIO", "perl_", "perlsio_"],
+        mark: "perl_alloc",
+    },
+    Host {
+        name: "PHP",
+        prefixes: &["zend_", "_zend_", "php_", "_emalloc", "_efree"],
+        mark: "zend_startup",
+    },
+    Host { name: "R", prefixes: &["Rf_", "R_", "Rprintf", "REprintf"], mark: "Rf_initialize_R" },
+    Host { name: "Erlang", prefixes: &["enif_"], mark: "enif_alloc" },
+    // glibc's libthread_db calls back into the debugger.
+    Host {
+        name: "a debugger",
+        prefixes: &[
+            "ps_pdread",
+            "ps_pdwrite",
+            "ps_lget",
+            "ps_lset",
+            "ps_getpid",
+            "ps_pglobal_lookup",
+        ],
+        mark: "ps_pdread",
+    },
+    // Start files and test harnesses call the program that they are linked into.
+    Host { name: "the program", prefixes: &[], mark: "main" },
+];
+
+fn host_of(scene: &Scene, gap: &Gap) -> Option<usize> {
+    let has_prefix = |prefix: &&str| {
+        // `PyList_New` is Python's; `Pyramid` is not.
+        let rest = gap.name().strip_prefix(prefix.as_bytes());
+        rest.is_some_and(|rest| {
+            !prefix.ends_with("Py") || !rest.first().is_some_and(u8::is_ascii_lowercase)
+        })
+    };
+    let is_for =
+        |host: &Host| host.prefixes.iter().any(has_prefix) || gap.name() == host.mark.as_bytes();
+    let host = HOSTS.iter().position(is_for)?;
+    let is_plugin = match gap.resolution.stage {
+        Stage::Load => gap.resolution.binary(0).kind == Kind::Shared,
+        _ => scene.job == Job::Check,
+    };
+    let mark = Key::new(HOSTS[host].mark.as_bytes());
+    let is_here = || {
+        gap.resolution.binaries().any(|binary| binary.is_linked() && binary.definitions.has(mark))
+    };
+    (is_plugin && gap.version().is_none() && !is_here()).then_some(host)
+}
+
+pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
+    let groups = claim(&mut faults.gaps, |gap| host_of(scene, gap));
+    let describe = |(host, gaps): (usize, Vec<Gap>)| {
+        let host = HOSTS[host].name;
+        let summary = format!("{} {} from {host}", who_needs(&gaps), symbol_count(&gaps));
+        let finding = gap_finding(Cause::MissingSymbol, &gaps, summary);
+        if scene.job == Job::Load {
+            let advice = format!("give the host with --with, to load this as {host} would");
+            finding.why("A plug-in gets these from the program that loads it, and cannot be loaded alone.").fix(Fix::advice(advice))
+        } else {
+            let why = "These are left to the host on purpose. Give the host with --with to have them checked.";
+            Finding { severity: Severity::Note, ..finding }.why(why)
+        }
+    };
+    groups.into_iter().map(describe).collect()
+}

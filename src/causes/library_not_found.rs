@@ -1,0 +1,144 @@
+//! `library-not-found`: a needed library is nowhere. It takes the symbols that it would provide.
+
+use super::faults::{Absence, Faults, Gap, claim, finding, symbol_count, symbols, who_needs};
+use super::library_not_reachable::origin_path;
+use super::scene::Scene;
+use crate::catalog::folder_of;
+use crate::model::{Binary, Cause, Evidence, Finding, Fix, Format, Stage, shell_word, text};
+use foldhash::HashMap;
+use itertools::Itertools;
+
+/// The library that a reference names, through an import table or a version need.
+pub fn bound_library<'a>(gap: &Gap<'_, 'a>) -> Option<&'a [u8]> {
+    let binary = gap.binary();
+    let imported = gap.symbol.library.and_then(|at| binary.dynamic.needed.get(usize::from(at)));
+    imported.map(|need| need.name).or_else(|| binary.version_of(&gap.symbol)?.library)
+}
+
+/// Whether `cusparseLtInit` or `nccl::Comm` is named after `libcusparseLt.so.0` or `-lnccl`.
+fn is_named_after(symbol: &[u8], library: &str) -> bool {
+    let file = library.rsplit('/').next().unwrap_or(library);
+    let stem = file.strip_prefix("lib").or(file.strip_prefix("-l")).unwrap_or(file);
+    let stem = stem.split(['.', '-']).next().unwrap_or(stem).as_bytes();
+    let start = symbol.iter().position(|byte| !b"_ZNK0123456789".contains(byte));
+    let name = if symbol.starts_with(b"_Z") { &symbol[start.unwrap_or(0)..] } else { symbol };
+    stem.len() >= 3 && name.get(..stem.len()).is_some_and(|start| start.eq_ignore_ascii_case(stem))
+}
+
+fn copy_of<'a>(scene: &Scene<'_, 'a>, name: &str, asker: &Binary) -> Option<Binary<'a>> {
+    scene
+        .nearby
+        .copies(name, asker.platform)
+        .into_iter()
+        .find(|copy| copy.platform.fits(asker.platform))
+}
+
+/// Takes the gaps that point to an absent library, before any other rule can make more of them.
+pub fn set_aside<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
+    let mut copies = HashMap::default();
+    let owner = |gap: &Gap<'s, 'a>| {
+        let mut absent = gap.resolution.missing_libraries.iter();
+        let missing = match bound_library(gap) {
+            Some(name) => absent.find(|missing| missing.name.as_bytes() == name),
+            None => absent.find(|&missing| {
+                let copy = copies
+                    .entry(&missing.name)
+                    .or_insert_with(|| copy_of(scene, &missing.name, gap.binary()));
+                match copy {
+                    Some(copy) => copy.definitions.has(gap.key()),
+                    None => is_named_after(gap.name(), &missing.name),
+                }
+            }),
+        };
+        missing.map(|missing| missing.name.as_str())
+    };
+    take(faults, owner);
+    Vec::new()
+}
+
+/// Only a library that is itself reported can account for a gap.
+fn take<'s, 'a>(
+    faults: &mut Faults<'s, 'a>,
+    mut owner: impl FnMut(&Gap<'s, 'a>) -> Option<&'s str>,
+) {
+    let reported: foldhash::HashSet<&str> =
+        faults.absences.iter().map(|a| a.item.name.as_str()).collect();
+    if reported.is_empty() {
+        return;
+    }
+    for (name, gaps) in
+        claim(&mut faults.gaps, |gap| owner(gap).filter(|name| reported.contains(name)))
+    {
+        faults.lost.entry(name).or_default().extend(gaps);
+    }
+}
+
+pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
+    // What no other rule could explain may be in an absent library, unless it is named after one
+    // that is there.
+    take(faults, |gap| {
+        let mut needed = gap.binary().dynamic.needed.iter();
+        let is_elsewhere = needed.any(|need| is_named_after(gap.name(), &text(need.name)));
+        gap.suspects().next().filter(|_| !is_elsewhere).map(|missing| missing.name.as_str())
+    });
+    let groups = claim(&mut faults.absences, |absence| Some(absence.item.name.as_str()));
+    let describe = |(name, absences): (&str, Vec<Absence<'s, 'a>>)| {
+        describe(scene, name, &absences, &faults.lost.remove(name).unwrap_or_default())
+    };
+    groups.into_iter().map(describe).collect()
+}
+
+fn describe<'a>(
+    scene: &Scene<'_, 'a>,
+    name: &str,
+    absences: &[Absence<'_, 'a>],
+    gaps: &[Gap],
+) -> Finding {
+    let first = &absences[0];
+    let fate = if first.obstacle.is_some() { "cannot be loaded" } else { "cannot be found" };
+    let summary = format!("{} {name}, which {fate}", who_needs(absences));
+    let mut finding =
+        Finding { symbols: symbols(gaps), ..finding(Cause::LibraryNotFound, absences, summary) }
+            .library(name);
+    finding.severity = gaps.iter().map(|gap| gap.severity).fold(finding.severity, Ord::min);
+    let asker = first.referrer.or(first.resolution.binaries().next());
+    let copy = asker.and_then(|asker| copy_of(scene, name, asker));
+    let is_exact = |gap: &Gap| {
+        bound_library(gap).is_some() || copy.as_ref().is_some_and(|c| c.definitions.has(gap.key()))
+    };
+    finding.lead = match gaps {
+        [] => None,
+        _ if gaps.iter().all(is_exact) => Some(format!("It would provide {}", symbol_count(gaps))),
+        _ => Some(format!("{} cannot be judged without it", symbol_count(gaps))),
+    };
+    let items = absences
+        .iter()
+        .flat_map(|absence| &absence.sought)
+        .unique()
+        .map(ToString::to_string)
+        .collect_vec();
+    finding
+        .evidence
+        .extend((!items.is_empty()).then(|| Evidence::List { title: "sought in".into(), items }));
+    finding.why.extend(first.obstacle.iter().map(|error| format!("The search ends at {error}.")));
+    let fix = match (&first.obstacle, &copy, first.referrer) {
+        (Some(error), ..) => format!("replace or remove {}", error.subject),
+        (None, Some(copy), Some(asker)) if asker.platform.format == Format::Elf => {
+            let entry = origin_path(scene, &asker.path, folder_of(&copy.path));
+            format!(
+                "it is at {}: link {} with -Wl,-rpath,{}",
+                copy.label(),
+                asker.name(),
+                shell_word(&entry)
+            )
+        }
+        (None, Some(copy), _) => {
+            format!("it is at {}: put that folder on the search path", copy.label())
+        }
+        _ if first.resolution.stage == Stage::Link => {
+            format!("install or build {name}, or add its folder to the library path")
+        }
+        _ => format!("install {name}; if it comes with something else, give that with --with"),
+    };
+    finding.fix(Fix::advice(fix))
+}

@@ -1,0 +1,205 @@
+//! Libraries and objects off the set, opened only once something is missing.
+
+use super::faults::Gap;
+use crate::catalog::{folder_of, members};
+use crate::model::{Binary, Kind, Platform, Stage, Symbol, Visibility, file_name};
+use crate::read::{self, Contents};
+use crate::resolve::load::{Loader, provides};
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+use rayon::prelude::*;
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// Under `--search`, beside an input, or in a folder that the user put on a library path.
+    Close,
+    /// In the system's and the compiler's own library folders.
+    System,
+}
+
+pub struct Nearby<'s, 'a> {
+    loader: &'s Loader<'s, 'a>,
+    set: &'s [Binary<'a>],
+    /// Files, and folders to search to any depth.
+    search: &'s [PathBuf],
+    /// A link's own `-L` folders.
+    pub user_folders: Vec<PathBuf>,
+    /// A compiler's library folders.
+    pub system_folders: Vec<PathBuf>,
+    close: OnceLock<Vec<PathBuf>>,
+}
+
+/// A file, and the missing names that it defines.
+pub struct Provider<'a> {
+    /// The library or object; for an archive, the first member that defines one of the names.
+    pub binary: Binary<'a>,
+    pub names: HashSet<&'a [u8]>,
+}
+
+impl<'s, 'a> Nearby<'s, 'a> {
+    pub fn new(loader: &'s Loader<'s, 'a>, set: &'s [Binary<'a>], search: &'s [PathBuf]) -> Self {
+        let (user_folders, system_folders, close) = Default::default();
+        Self { loader, set, search, user_folders, system_folders, close }
+    }
+
+    fn system_folders(&self, platform: Platform) -> Vec<PathBuf> {
+        let local = self.loader.catalog.files.on_target("/usr/local/lib");
+        [self.system_folders.clone(), self.loader.default_folders(platform), vec![local]].concat()
+    }
+
+    fn libraries_in(&self, folders: &[PathBuf], depth: usize) -> Vec<PathBuf> {
+        let catalog = self.loader.catalog;
+        let folders = folders.iter().unique_by(|folder| catalog.files.normal_path(folder));
+        folders
+            .flat_map(|folder| catalog.list(folder, depth))
+            .filter(|p| is_library_name(p))
+            .collect()
+    }
+
+    /// The paths of the libraries and objects within reach, the likeliest first.
+    pub fn paths(&self, reach: Reach, platform: Platform) -> Vec<PathBuf> {
+        let files = &self.loader.catalog.files;
+        let system = self.system_folders(platform);
+        if reach == Reach::System {
+            return self.libraries_in(&system, 1);
+        }
+        let list = || {
+            let system: HashSet<_> =
+                system.iter().map(|folder| files.normal_path(folder)).collect();
+            let beside =
+                self.set.iter().map(|binary| &binary.path).dedup().map(|path| folder_of(path));
+            let library_path = self.loader.environment.library_path.split(':');
+            let library_path = library_path.filter(|entry| !entry.is_empty()).map(Path::new);
+            let folders =
+                self.user_folders.iter().map(PathBuf::as_path).chain(beside).chain(library_path);
+            let folders = folders.unique().filter(|dir| !system.contains(&files.normal_path(dir)));
+            let (trees, mut paths): (Vec<_>, Vec<_>) =
+                self.search.iter().cloned().partition(|path| files.is_folder(path));
+            paths.extend(self.libraries_in(&trees, usize::MAX));
+            paths.extend(self.libraries_in(&folders.map(Path::to_owned).collect_vec(), 1));
+            paths.into_iter().unique().collect()
+        };
+        self.close.get_or_init(list).clone()
+    }
+
+    /// Every library, object and archive member in these files. What cannot be read is left out:
+    /// it takes no part in the audit.
+    pub fn open(
+        &self,
+        paths: &[PathBuf],
+        wanted: impl Fn(&[u8]) -> bool + Sync,
+    ) -> Vec<Vec<Binary<'a>>> {
+        let open = |path: &PathBuf| match self.loader.catalog.open_if(path, &wanted) {
+            Ok(Some(Contents::Module(module))) if module.kind != Kind::Program => {
+                vec![Binary { path: path.as_path().into(), module }]
+            }
+            Ok(Some(Contents::Archive(archive))) => {
+                members(path, &archive).into_iter().flatten().collect()
+            }
+            _ => Vec::new(),
+        };
+        let files: Vec<Vec<Binary>> = paths.par_iter().map(open).collect();
+        files.into_iter().filter(|file| !file.is_empty()).unique_by(|file| file[0].id()).collect()
+    }
+
+    /// The shared libraries close by, or in the set, that go by this name.
+    pub fn copies(&self, name: &str, platform: Platform) -> Vec<Binary<'a>> {
+        let name = file_name(Path::new(name));
+        let stem = name.split(".so").next().unwrap_or_default().to_ascii_lowercase();
+        let mut paths = self.paths(Reach::Close, platform);
+        paths.retain(|path| file_name(path).to_ascii_lowercase().starts_with(&stem));
+        paths.sort_by_key(|path| file_name(path) != name);
+        let is_copy = |binary: &Binary| {
+            binary.kind == Kind::Shared
+                && (binary.dynamic.soname == Some(name.as_bytes())
+                    || binary.path.file_name().is_some_and(|file| file.eq_ignore_ascii_case(&name)))
+        };
+        let opened = self.open(&paths, |_| true).into_iter().flatten();
+        let copies = self.set.iter().filter(|b| is_copy(b)).cloned().chain(opened.filter(is_copy));
+        copies.unique_by(Binary::id).collect()
+    }
+
+    /// The fewest of these files that define the most of these gaps' names.
+    pub fn providers(&self, paths: &[PathBuf], gaps: &[Gap<'_, 'a>]) -> Vec<Provider<'a>> {
+        let names: HashSet<&[u8]> = gaps.iter().map(Gap::name).collect();
+        cover(&self.open(paths, |data| read::may_define(data, &names)), gaps)
+    }
+}
+
+fn is_library_name(path: &Path) -> bool {
+    let name = file_name(path).to_ascii_lowercase();
+    let endings = [".so", ".a", ".o", ".lib", ".obj", ".dll"];
+    name.contains(".so.") || endings.iter().any(|ending| name.ends_with(ending))
+}
+
+/// Chooses among `files`, each a library or an archive's members, taking the one that defines the
+/// most of what is left each time. Of equals, a shared library beats an archive, then order decides.
+pub fn cover<'a>(files: &[Vec<Binary<'a>>], gaps: &[Gap<'_, 'a>]) -> Vec<Provider<'a>> {
+    let wanted: HashMap<_, _> = gaps.iter().map(|gap| (gap.name(), (gap.key(), gap))).collect();
+    let offer = |file: &Vec<Binary<'a>>| {
+        let mut provider: Option<Provider> = None;
+        for binary in file {
+            let fits = |gap: &Gap| binary.platform.fits(gap.binary().platform);
+            let names: Vec<&[u8]> = if binary.is_linked() {
+                let served = wanted.values().filter(|(key, gap)| {
+                    fits(gap) && provides(binary, *key, gap.version()) && !took_part(binary, gap)
+                });
+                served.map(|(_, gap)| gap.name()).collect()
+            } else {
+                // A hidden definition serves objects, but no library that is already linked.
+                let serves = |symbol: &&Symbol| {
+                    wanted.get(symbol.name).is_some_and(|(_, gap)| {
+                        let is_visible =
+                            symbol.visibility != Visibility::Hidden || !gap.binary().is_linked();
+                        fits(gap) && is_visible && !took_part(binary, gap)
+                    })
+                };
+                binary.definitions.all().iter().filter(serves).map(|symbol| symbol.name).collect()
+            };
+            if !names.is_empty() {
+                let new = || Provider { binary: binary.clone(), names: HashSet::default() };
+                provider.get_or_insert_with(new).names.extend(names);
+            }
+        }
+        provider
+    };
+    let mut offers: Vec<_> = files.par_iter().filter_map(offer).collect();
+    let mut chosen = Vec::new();
+    let rank = |offer: &Provider| (Reverse(offer.names.len()), !offer.binary.is_linked());
+    while let Some(best) = offers.iter().position_min_by_key(|offer| rank(offer)) {
+        let best = offers.remove(best);
+        offers.retain_mut(|offer| {
+            offer.names.retain(|name| !best.names.contains(name));
+            !offer.names.is_empty()
+        });
+        chosen.push(best);
+    }
+    chosen
+}
+
+/// A file that was there and still did not satisfy the reference is no answer to it.
+fn took_part(binary: &Binary, gap: &Gap) -> bool {
+    let is_unlinked_dependency = |arrival: &_| {
+        gap.resolution.stage == Stage::Link
+            && matches!(arrival, &crate::model::Arrival::Needed { .. })
+    };
+    gap.resolution
+        .place_of(binary)
+        .is_some_and(|at| !is_unlinked_dependency(&gap.resolution.placed[at].arrival))
+}
+
+/// For each name, the provider that was chosen for it.
+pub fn by_name<'a>(providers: &[Provider<'a>]) -> HashMap<&'a [u8], usize> {
+    let names = providers.iter().enumerate();
+    names.flat_map(|(at, provider)| provider.names.iter().map(move |&name| (name, at))).collect()
+}
+
+/// How a link line asks for a library: `-lz` for `libz.so.1`, or else the file's name.
+pub fn link_flag(path: &Path) -> String {
+    let name = file_name(path);
+    let stem = name.split_once(".so").map(|parts| parts.0).or_else(|| name.strip_suffix(".a"));
+    stem.and_then(|stem| stem.strip_prefix("lib")).map_or(name.clone(), |stem| format!("-l{stem}"))
+}

@@ -1,0 +1,124 @@
+//! `shadowed-library`: the copy that won the search lacks what a copy that lost has.
+
+use super::faults::{Fault, Faults, claim, finding, symbol_count, symbols, who_needs};
+use super::scene::Scene;
+use crate::catalog::folder_of;
+use crate::model::{
+    Arrival, Binary, Cause, Finding, Fix, ModuleId, Place, Resolution, Stage, Via, file_name, list,
+    text,
+};
+use crate::resolve::load::provides;
+use foldhash::HashMap;
+use itertools::Itertools;
+use std::rc::Rc;
+
+/// A copy of a loaded library that the loader did not take.
+struct Loser<'a> {
+    winner: Place,
+    copy: Binary<'a>,
+    /// How the loader would have come to it, had it gone on.
+    via: Option<Via>,
+}
+
+pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
+    let mut by_resolution = HashMap::default();
+    let mut by_pair = HashMap::<(ModuleId, ModuleId), (&Resolution, Rc<Loser>)>::default();
+    let mut pick = |resolution: &'s Resolution<'a>, has_it: &dyn Fn(&Loser) -> bool| {
+        let losers = by_resolution.entry(std::ptr::from_ref(resolution));
+        let losers: &Vec<_> = losers.or_insert_with(|| losers_in(scene, resolution));
+        let loser = losers.iter().find(|loser| has_it(loser))?;
+        let pair = (resolution.binary(loser.winner).id(), loser.copy.id());
+        by_pair.entry(pair).or_insert_with(|| (resolution, loser.clone()));
+        Some(pair)
+    };
+    let mut gaps = claim(&mut faults.gaps, |gap| {
+        pick(gap.resolution, &|loser| {
+            loser.winner != gap.by && provides(&loser.copy, gap.key(), gap.version())
+        })
+    });
+    let versions = claim(&mut faults.versions, |missing| {
+        let has_it = |loser: &Loser| loser.copy.defined_versions().any(|v| v == missing.version);
+        pick(missing.resolution, &|loser| loser.winner == missing.library && has_it(loser))
+    });
+    let mut findings = Vec::new();
+    for (pair, versions) in versions {
+        let names: Vec<_> = versions.iter().map(|missing| text(missing.version)).unique().collect();
+        let gaps: Vec<_> =
+            gaps.extract_if(.., |group| group.0 == pair).flat_map(|group| group.1).collect();
+        let finding = describe(&versions, &by_pair[&pair], &list(&names));
+        findings.push(Finding { symbols: symbols(&gaps), ..finding });
+    }
+    for (pair, gaps) in gaps {
+        let finding = describe(&gaps, &by_pair[&pair], &symbol_count(&gaps));
+        findings.push(Finding { symbols: symbols(&gaps), ..finding });
+    }
+    findings
+}
+
+fn losers_in<'a>(scene: &Scene<'_, 'a>, resolution: &Resolution<'a>) -> Vec<Rc<Loser<'a>>> {
+    let mut losers = Vec::new();
+    for (winner, placed) in resolution.placed.iter().enumerate() {
+        let (Arrival::Needed { by, name, via }, Stage::Load) = (&placed.arrival, resolution.stage)
+        else {
+            continue;
+        };
+        // A copy that the user put in the set won by their choice, and by no accident of search.
+        if *via == Via::Set {
+            continue;
+        }
+        let platform = placed.binary.platform;
+        let on_path = scene
+            .loader
+            .copies(resolution, *by, name)
+            .into_iter()
+            .map(|(copy, via)| (copy, Some(via)));
+        let off_path = scene.nearby.copies(name, platform).into_iter().map(|copy| (copy, None));
+        let copies = on_path.chain(off_path).unique_by(|(copy, _)| copy.id());
+        let copies = copies
+            .filter(|(copy, _)| copy.id() != placed.binary.id() && copy.platform.fits(platform));
+        losers.extend(copies.map(|(copy, via)| Rc::new(Loser { winner, copy, via })));
+    }
+    losers
+}
+
+fn describe<T>(faults: &[Fault<T>], contest: &(&Resolution, Rc<Loser>), lacking: &str) -> Finding {
+    let (resolution, Loser { winner, copy, via: losing_via }) = (contest.0, &*contest.1);
+    let placed = &resolution.placed[*winner];
+    let Arrival::Needed { name, via, .. } = &placed.arrival else {
+        unreachable!("only needed libraries have losers")
+    };
+    let (winner, loser) = (placed.binary.label(), copy.label());
+    let (wrong, right) =
+        (folder_of(&placed.binary.path).display(), folder_of(&copy.path).display());
+    let is_misnamed = losing_via.is_none() && !file_name(&copy.path).eq_ignore_ascii_case(name);
+    let (reason, fix) = match losing_via {
+        Some(other) if other == via => (
+            format!("{wrong} comes before {right} in {via}"),
+            format!("put {right} first in {via}"),
+        ),
+        Some(other) if matches!(via, Via::LibraryPath | Via::SearchPath | Via::Rpath) => {
+            (format!("{via} is searched before {other}"), format!("take {wrong} out of {via}"))
+        }
+        Some(other) => (
+            format!("{via} is searched before {other}"),
+            format!("put {right} on the search path ahead of {wrong}"),
+        ),
+        None if is_misnamed => (
+            format!("{right} has no link named {name}"),
+            format!("link {name} to {loser}, and search {right} first"),
+        ),
+        None => (
+            format!("it is found through {via}, and {right} is not searched"),
+            format!("put {right} on the search path ahead of {wrong}"),
+        ),
+    };
+    finding(
+        Cause::ShadowedLibrary,
+        faults,
+        format!("the wrong copy of {name} is loaded: it lacks {lacking}"),
+    )
+    .library(name)
+    .lead(format!("{} what only {loser} has", who_needs(faults)))
+    .why(format!("{winner} wins over {loser}, because {reason}."))
+    .fix(Fix::advice(format!("{fix}, or remove {winner}")))
+}

@@ -1,0 +1,32 @@
+//! The flags that several commands share.
+
+use crate::audit::Sources;
+use crate::catalog::Catalog;
+use crate::model::{Arena, Result};
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct SourceArgs {
+    /// A file or folder that provides symbols, but is not itself audited
+    #[arg(long, value_name = "PATH")]
+    pub with: Vec<PathBuf>,
+    /// A folder that takes no part, to look in for what is missing
+    #[arg(long, value_name = "DIR")]
+    pub search: Vec<PathBuf>,
+    /// The target system's root, in place of this machine's
+    #[arg(long, value_name = "DIR")]
+    pub sysroot: Option<PathBuf>,
+}
+
+impl SourceArgs {
+    pub fn open(self) -> Result<(&'static Catalog<'static>, Sources)> {
+        let catalog = catalog(self.sysroot.as_deref())?;
+        Ok((catalog, Sources { with: self.with, search: self.search, hosts: Vec::new() }))
+    }
+}
+
+/// Never freed: the process is about to end, and does that faster.
+pub fn catalog(sysroot: Option<&Path>) -> Result<&'static Catalog<'static>> {
+    let arena: &Arena = Box::leak(Box::default());
+    Ok(Box::leak(Box::new(Catalog::new(arena, sysroot)?)))
+}

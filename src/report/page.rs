@@ -1,0 +1,94 @@
+//! Styled text that fits a width, and in which a name can only ever be text.
+
+use anstyle::Style;
+use std::borrow::Cow;
+use std::fmt::Write;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+
+/// How a report is laid out.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub width: usize,
+    /// Show every item of every list.
+    pub verbose: bool,
+}
+
+pub struct Page {
+    pub layout: Layout,
+    text: String,
+}
+
+/// `text` with the characters that would steer a terminal written out, as `\u{1b}`.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let steers =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(steers) {
+        return text.into();
+    }
+    let spell = |c: char| if steers(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(spell).collect::<String>().into()
+}
+
+impl Page {
+    pub fn new(layout: Layout) -> Self {
+        Self { layout, text: String::new() }
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+
+    /// One empty line, however often it is asked for.
+    pub fn gap(&mut self) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+    }
+
+    /// A line that must stay whole: a command to copy, or a row of a table.
+    pub fn unwrapped(&mut self, indent: usize, line: &str) {
+        let _ = writeln!(self.text, "{:indent$}{}", "", inert(line));
+    }
+
+    pub fn line(&mut self, indent: usize, text: &str) {
+        self.wrapped((&" ".repeat(indent), Style::new()), (text, Style::new()), indent + 2);
+    }
+
+    /// `head`, then `body` wrapped, with its later lines indented by `hang`.
+    pub fn wrapped(&mut self, head: (&str, Style), body: (&str, Style), hang: usize) {
+        let hang = " ".repeat(hang.min(self.layout.width / 2));
+        let blank = " ".repeat(textwrap::core::display_width(head.0));
+        let options = textwrap::Options::new(self.layout.width)
+            .initial_indent(&blank)
+            .subsequent_indent(&hang)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let ((head, head_style), (body, style)) = (head, body);
+        for (at, line) in textwrap::wrap(&inert(body), options).iter().enumerate() {
+            let line = line.trim_start();
+            let _ = match at {
+                0 => writeln!(self.text, "{head_style}{head}{head_style:#}{style}{line}{style:#}"),
+                _ => writeln!(self.text, "{hang}{style}{line}{style:#}"),
+            };
+        }
+    }
+
+    /// Shows the first `few` items, and counts the rest.
+    pub fn some<T>(
+        &mut self,
+        indent: usize,
+        few: usize,
+        items: &[T],
+        mut show: impl FnMut(&mut Self, &T),
+    ) {
+        // A line that counts one item might as well show it.
+        let shown = if self.layout.verbose || items.len() <= few + 1 { items.len() } else { few };
+        items[..shown].iter().for_each(|item| show(self, item));
+        if shown < items.len() {
+            let rest =
+                format!("... {} more (--verbose)", crate::model::number(items.len() - shown));
+            self.wrapped((&" ".repeat(indent), DIM), (&rest, DIM), indent);
+        }
+    }
+}

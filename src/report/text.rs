@@ -1,0 +1,143 @@
+//! Findings for a person to read.
+
+use super::page::{BOLD, DIM, Page};
+use super::tables;
+use crate::model::{
+    Evidence, Finding, FindingSymbol, Fix, Report, Severity, Site, file_name, list, shell_line,
+};
+use crate::names::readable;
+use anstyle::{AnsiColor, Style};
+use itertools::Itertools;
+use std::path::Path;
+
+/// Where the text after `why` and `fix` starts.
+const TEXT: usize = 7;
+
+pub fn report(page: &mut Page, report: &Report) {
+    for finding in &report.findings {
+        page.gap();
+        self::finding(page, finding);
+    }
+    page.gap();
+    page.wrapped(("", BOLD), (&report.tally(), BOLD), 2);
+}
+
+pub fn style(severity: Severity) -> Style {
+    let colour = match severity {
+        Severity::Error => AnsiColor::Red,
+        Severity::Warning => AnsiColor::Yellow,
+        Severity::Note => AnsiColor::Cyan,
+    };
+    colour.on_default().bold()
+}
+
+fn finding(page: &mut Page, finding: &Finding) {
+    let head = format!("{}[{}]: ", finding.severity, finding.cause);
+    let is_unsaid = finding.likely && !finding.summary.contains("likely");
+    let summary = format!("{}{}", finding.summary, if is_unsaid { " (likely)" } else { "" });
+    page.wrapped((&head, style(finding.severity)), (&summary, BOLD), 2);
+    symbols(page, finding);
+    for evidence in &finding.evidence {
+        if let Evidence::List { title, items } = evidence {
+            page.gap();
+            page.line(2, &format!("{title}:"));
+            page.some(4, 5, items, |page, item| page.line(4, item));
+        }
+    }
+    page.gap();
+    let targets =
+        if page.layout.verbose { finding.targets.join(", ") } else { list(&finding.targets) };
+    if !targets.is_empty() {
+        labelled(page, "in", &targets);
+    }
+    for (at, why) in finding.why.iter().enumerate() {
+        labelled(page, if at == 0 { "why" } else { "" }, why);
+    }
+    page.some(TEXT, 3, &finding.fixes, fix);
+}
+
+fn labelled(page: &mut Page, label: &str, text: &str) {
+    page.wrapped((&format!("  {label:<5}"), BOLD), (text, Style::new()), TEXT);
+}
+
+fn symbols(page: &mut Page, finding: &Finding) {
+    let table = finding.evidence.iter().find_map(|evidence| match evidence {
+        Evidence::Templates { templates } => Some(templates),
+        Evidence::List { .. } => None,
+    });
+    if finding.symbols.is_empty() && table.is_none() {
+        return;
+    }
+    page.gap();
+    if let Some(lead) = &finding.lead {
+        page.line(2, &format!("{lead}:"));
+    }
+    if let Some(templates) = table {
+        page.gap();
+        let table =
+            tables::templates(templates, page.layout.width.saturating_sub(4), page.layout.verbose);
+        table.lines().for_each(|row| page.unwrapped(4, row));
+        if !page.layout.verbose {
+            return;
+        }
+        page.gap();
+    }
+    // The summary names the referrer, if there is only one.
+    let referrers = finding.symbols.iter().flat_map(|symbol| &symbol.referenced_by);
+    let name_referrers =
+        !referrers.clone().all_equal() || referrers.take(1).any(|r| r.ends_with(')'));
+    let few = if finding.severity == Severity::Note { 3 } else { 5 };
+    page.some(4, few, &finding.symbols, |page, item| symbol(page, item, name_referrers));
+}
+
+fn symbol(page: &mut Page, symbol: &FindingSymbol, name_referrers: bool) {
+    let mut name = readable(&symbol.demangled);
+    let room = 2 * page.layout.width.saturating_sub(12);
+    if let Some((cut, _)) = name.char_indices().nth(room).filter(|_| !page.layout.verbose) {
+        name.replace_range(cut.., "...");
+    }
+    name.extend(symbol.version.iter().map(|version| format!("@{version}")));
+    let referrers =
+        symbol.referenced_by.iter().map(|path| file_name(Path::new(path))).collect_vec();
+    let from = format!("  from {}", list(&referrers));
+    let name_referrers = name_referrers && symbol.sites.is_empty() && !referrers.is_empty();
+    let fits = 4 + name.len() + from.len() <= page.layout.width;
+    page.line(4, &if name_referrers && fits { name + &from } else { name });
+    let detail = |page: &mut Page, text: &str| page.wrapped(("        ", DIM), (text, DIM), 10);
+    if name_referrers && !fits {
+        detail(page, from.trim_start());
+    }
+    if let Some(twin) = &symbol.twin {
+        page.line(8, &format!("wanted  {}", readable(&twin.wanted)));
+        page.line(8, &format!("found   {}", readable(&twin.found)));
+    }
+    page.some(8, 1, &symbol.sites, |page, item| detail(page, &site(item)));
+}
+
+fn site(site: &Site) -> String {
+    let mut text = format!("from {}", file_name(Path::new(&site.object)));
+    text.extend(site.function.iter().map(|function| format!(", in {}", readable(function))));
+    text.extend(site.file.iter().map(|file| format!(", at {file}")));
+    text.extend(site.line.map(|line| format!(":{line}")));
+    text
+}
+
+fn fix(page: &mut Page, fix: &Fix) {
+    labelled(page, "fix", &fix.text);
+    page.some(TEXT + 2, 6, &fix.paste, |page, line| page.unwrapped(TEXT + 2, line));
+    if let Some(command) = fix.command.as_deref().map(shell_line) {
+        if page.layout.verbose || command.len() <= 8 * page.layout.width {
+            page.unwrapped(TEXT + 2, &command);
+        } else {
+            page.wrapped(
+                (&" ".repeat(TEXT), DIM),
+                ("(--verbose shows the whole command)", DIM),
+                TEXT,
+            );
+        }
+    }
+    if let Some(outcome) = &fix.outcome {
+        let head = format!("{:TEXT$}{}", "", if fix.verified { "verified: " } else { "" });
+        page.wrapped((&head, AnsiColor::Green.on_default()), (outcome, Style::new()), TEXT);
+    }
+}

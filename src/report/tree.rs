@@ -1,0 +1,62 @@
+//! The dependency tree that `load` prints.
+
+use super::Section;
+use super::page::{BOLD, DIM, Page};
+use super::text::style;
+use crate::model::{Dependency, LoadTree, Severity, Source};
+use anstyle::Style;
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Loads {
+    pub loads: Vec<LoadTree>,
+}
+
+impl Section for Loads {
+    fn text(&self, page: &mut Page) {
+        for tree in &self.loads {
+            page.gap();
+            page.wrapped(("", BOLD), (&tree.file, BOLD), 2);
+            let is_shown = |library: &&Dependency| {
+                page.layout.verbose || library.depth == 1 || library.source != Source::AlreadyLoaded
+            };
+            let shown: Vec<_> = tree.libraries.iter().filter(is_shown).collect();
+            for (library, branch) in shown.iter().zip(branches(&shown, page.layout.width / 8)) {
+                let (text, style) = describe(library);
+                page.wrapped((&branch, DIM), (&text, style), branch.chars().count() + 2);
+            }
+        }
+    }
+}
+
+/// The lines drawn before each library. Levels past `deepest` are drawn as that one.
+fn branches(libraries: &[&Dependency], deepest: usize) -> Vec<String> {
+    // Going upward, a level is open if a later library hangs from it.
+    let mut open: Vec<bool> = Vec::new();
+    let mut branches = Vec::new();
+    for library in libraries.iter().rev() {
+        let depth = library.depth.min(deepest);
+        open.resize(depth, false);
+        let trunk = open[..depth - 1].iter().map(|&open| if open { "│  " } else { "   " });
+        branches.push(trunk.chain([if open[depth - 1] { "├─ " } else { "└─ " }]).collect());
+        open[depth - 1] = true;
+    }
+    branches.reverse();
+    branches
+}
+
+fn describe(library: &Dependency) -> (String, Style) {
+    let (name, path) = (&library.name, library.path.as_deref().unwrap_or_default());
+    // The file's name is nearly always the needed name again.
+    let place = path
+        .strip_suffix(name.as_str())
+        .map_or(path, |dir| if dir.is_empty() { "./" } else { dir });
+    match &library.source {
+        Source::Found { via } => (format!("{name}  {place}  [{via}]"), Style::new()),
+        Source::Preloaded => (format!("{name}  {place}  [preloaded]"), Style::new()),
+        Source::Interpreter => (format!("{name}  {place}  [the loader itself]"), Style::new()),
+        Source::AlreadyLoaded => (format!("{name}  [already loaded]"), DIM),
+        Source::Skipped => (format!("{name}  [not checked]"), DIM),
+        Source::Missing { .. } => (format!("{name}  not found"), style(Severity::Error)),
+    }
+}
