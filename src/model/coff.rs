@@ -3,7 +3,7 @@
 //! An export or import that has only an ordinal is named `#7`. An image's definitions are in
 //! ordinal order, with the ordinal as [`Symbol::index`]. A COMDAT that may be repeated is weak.
 
-use super::{Key, Module, Symbol};
+use super::{Key, Module, Place, Symbol};
 use foldhash::HashMap;
 
 /// The prefix of the pointer through which code reaches a name in a DLL.
@@ -103,6 +103,54 @@ pub struct ModuleDefinition<'a> {
     /// It has a `LIBRARY` statement.
     pub library: bool,
     pub exports: Vec<Export<'a>>,
+}
+
+/// Who installs a library that a build or a program takes for granted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Supplier {
+    Windows,
+    /// Visual C++, or MinGW.
+    Compiler,
+    Python,
+}
+
+/// Something that a Windows link or load ran into, other than a missing name or library.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Remark<'a> {
+    /// With none, it is about the command line.
+    pub by: Option<Place>,
+    pub kind: RemarkKind<'a>,
+    /// It stops the link.
+    pub fatal: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum RemarkKind<'a> {
+    /// A library that is not on this host, and is taken to be on the target.
+    AssumedLibrary(String, Supplier),
+    /// A name that is taken to be in such a library.
+    AssumedName(&'a [u8]),
+    /// `__imp_X`, which the linker makes up for an `X` in the same output.
+    LocalImport { name: &'a [u8], definer: Place },
+    /// A setting on which this object and an earlier one disagree.
+    Mismatch { key: &'a [u8], value: &'a [u8], other: Place, other_value: &'a [u8] },
+    /// An input that the linker refuses, as being for another machine or no object.
+    Unfit(Place),
+}
+
+/// A chain of forwarders that leads to no definition.
+#[derive(Clone)]
+pub struct DeadEnd {
+    /// Each step as `dll!name`.
+    pub chain: Vec<String>,
+    pub end: End,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum End {
+    NoLibrary(String),
+    NoExport(Place),
+    Cycle,
 }
 
 /// The ordinal in a name such as `#7`.

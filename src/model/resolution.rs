@@ -1,6 +1,7 @@
 //! What a linker or loader did with its inputs, and what it failed to do.
 
-use super::{Binary, Error, ModuleId, Need, Platform, Stage, Symbol};
+use super::coff::{DeadEnd, Remark};
+use super::{Binary, Error, ModuleId, Need, Platform, Stage, State, Symbol};
 use foldhash::HashMap;
 use serde::Serialize;
 use std::fmt;
@@ -21,6 +22,11 @@ pub struct Resolution<'a> {
     pub unreachable: Vec<Unreachable>,
     /// Pairs of strong definitions in one link.
     pub duplicates: Vec<Duplicate<'a>>,
+    pub remarks: Vec<Remark<'a>>,
+    /// For an unresolved name that a DLL exports only as a forwarder, where that led.
+    pub dead_ends: HashMap<(Place, &'a [u8]), DeadEnd>,
+    /// From here on, modules are loaded only when a delay import is first called.
+    pub first_delayed: Place,
     pub holes: Vec<Error>,
     places: OnceLock<HashMap<ModuleId, Place>>,
 }
@@ -35,6 +41,9 @@ impl<'a> Resolution<'a> {
             missing_versions: Vec::new(),
             unreachable: Vec::new(),
             duplicates: Vec::new(),
+            remarks: Vec::new(),
+            dead_ends: HashMap::default(),
+            first_delayed: Place::MAX,
             holes: Vec::new(),
             places: OnceLock::new(),
         }
@@ -52,6 +61,16 @@ impl<'a> Resolution<'a> {
     pub fn place_of(&self, binary: &Binary) -> Option<Place> {
         let places = self.places.get_or_init(|| self.binaries().map(Binary::id).zip(0..).collect());
         places.get(&binary.id()).copied()
+    }
+
+    /// Whether a reference is left until it is first used, so that its failure stops no load.
+    pub fn is_deferred(&self, gap: &Unresolved) -> bool {
+        let needed = &self.binary(gap.by).dynamic.needed;
+        let need = gap.symbol.library.and_then(|at| needed.get(usize::from(at)));
+        let is_forwarder = gap.symbol.state == State::Defined && !self.dead_ends.is_empty();
+        gap.by >= self.first_delayed
+            || is_forwarder
+            || need.is_some_and(|need| need.kind == Need::Delayed)
     }
 
     /// What `by` got when it asked for the library `name`.
@@ -107,6 +126,14 @@ pub enum Via {
     Beside,
     /// Windows: a folder on `PATH`.
     SearchPath,
+    /// Windows: System32 and the Windows folder.
+    System,
+    /// Windows: the folder that a program is started in.
+    WorkingFolder,
+    /// `/LIBPATH`
+    LibPath,
+    /// The `LIB` variable.
+    LibVariable,
 }
 
 impl fmt::Display for Via {
@@ -123,6 +150,10 @@ impl fmt::Display for Via {
             Self::RpathLink => "-rpath-link",
             Self::Beside => "own folder",
             Self::SearchPath => "PATH",
+            Self::System => "system folder",
+            Self::WorkingFolder => "current folder",
+            Self::LibPath => "/LIBPATH",
+            Self::LibVariable => "LIB",
         })
     }
 }
