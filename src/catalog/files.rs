@@ -1,5 +1,6 @@
 //! The file system, as the audited system sees it.
 
+use super::package::Packages;
 use crate::model::{Arena, Reason, Result};
 use itertools::Itertools;
 use std::fs;
@@ -18,10 +19,13 @@ pub enum FileId {
     Inode(u64, u64),
     #[cfg(not(unix))]
     Path(PathBuf),
+    /// A package's real path, and a position in it.
+    Member(PathBuf, usize),
 }
 
 pub struct Files {
     sysroot: Option<PathBuf>,
+    pub(super) packages: Packages,
 }
 
 impl Files {
@@ -32,7 +36,8 @@ impl Files {
             Err(error) => Err(Reason::from(error).at(root)),
         };
         let sysroot = sysroot.map(canonical).transpose()?;
-        Ok(Self { sysroot: sysroot.filter(|root| root.parent().is_some()) })
+        let sysroot = sysroot.filter(|root| root.parent().is_some());
+        Ok(Self { sysroot, packages: Packages::default() })
     }
 
     pub fn sysroot(&self) -> Option<&Path> {
@@ -77,19 +82,34 @@ impl Files {
 
     /// The absolute path, through every symbolic link.
     pub fn real_path(&self, path: &Path) -> Option<PathBuf> {
-        fs::canonicalize(self.host_path(path).ok()?).ok()
+        let real = fs::canonicalize(self.host_path(path).ok()?).ok();
+        real.or_else(|| self.packages.known(path)?.real_path())
     }
 
     pub fn is_link(&self, path: &Path) -> bool {
-        path.is_symlink()
+        path.is_symlink() || self.packages.known(path).is_some_and(|inside| inside.is_link())
     }
 
+    /// A wheel or zip file counts as one, even if it is damaged: walking it says so.
     pub fn is_folder(&self, path: &Path) -> bool {
+        let packed = || self.packages.enter(path);
+        self.is_plain_folder(path)
+            || packed().is_some_and(|inside| inside.map_or(path.is_file(), |at| at.is_folder()))
+    }
+
+    fn is_plain_folder(&self, path: &Path) -> bool {
         self.host_path(&path.join(".")).is_ok_and(|path| path.is_dir())
     }
 
     /// Fails for anything but a regular file, so that a FIFO is never opened.
     pub fn id(&self, path: &Path) -> Result<FileId, Reason> {
+        self.plain_id(path).or_else(|reason| {
+            let (package, index) = self.packages.enter(path).ok_or(reason)??.file()?.id();
+            Ok(FileId::Member(package, index))
+        })
+    }
+
+    fn plain_id(&self, path: &Path) -> Result<FileId, Reason> {
         let path = self.host_path(path)?;
         let metadata = fs::metadata(&path)?;
         if !metadata.is_file() {
@@ -112,7 +132,13 @@ impl Files {
         arena: &'a Arena,
         wanted: impl Fn(&[u8]) -> bool,
     ) -> Result<Option<&'a [u8]>, Reason> {
-        let mut file = fs::File::open(self.host_path(path)?)?;
+        let mut file = match fs::File::open(self.host_path(path)?) {
+            Ok(file) => file,
+            Err(error) => {
+                let content = self.packages.enter(path).ok_or(error)??.file()?.content()?;
+                return Ok(wanted(content.as_ref()).then(|| arena.keep(content)));
+            }
+        };
         let length = file.metadata()?.len();
         if length < SMALLEST_MAPPED {
             let mut bytes = vec![0; length as usize];
@@ -128,6 +154,11 @@ impl Files {
     /// What a folder holds, down to `depth` levels, in order of name and without the folders.
     /// Links to folders are not followed: they lead out of build trees, and into loops.
     pub fn walk(&self, folder: &Path, depth: usize) -> Vec<Result<PathBuf>> {
+        match self.packages.enter(folder) {
+            Some(Ok(inside)) => return inside.walk(depth).into_iter().map(Ok).collect(),
+            Some(Err(reason)) => return vec![Err(reason.at(folder))],
+            None => {}
+        }
         let real = match self.host_path(&folder.join(".")) {
             Ok(real) => real,
             Err(reason) => return vec![Err(reason.at(folder))],
@@ -148,18 +179,21 @@ impl Files {
     pub fn subfolders(&self, folder: &Path) -> Vec<PathBuf> {
         let entries = self.host_path(folder).ok().and_then(|real| fs::read_dir(real).ok());
         let paths = entries.into_iter().flatten().flatten().map(|e| folder.join(e.file_name()));
-        paths.filter(|path| self.is_folder(path)).sorted().collect()
+        paths.filter(|path| self.is_plain_folder(path)).sorted().collect()
     }
 
     /// The same path without `.`, and without `dir/..` where `dir` is a plain folder.
     pub fn tidy(&self, path: &Path) -> PathBuf {
+        if let Some(inside) = self.packages.known(path) {
+            return inside.tidy();
+        }
         let mut tidy = PathBuf::new();
         for part in path.components() {
             match part {
                 Component::CurDir => {}
                 Component::ParentDir
                     if tidy.file_name().is_some()
-                        && self.is_folder(&tidy)
+                        && self.is_plain_folder(&tidy)
                         && !self.is_link(&tidy) =>
                 {
                     tidy.pop();
@@ -168,6 +202,17 @@ impl Files {
             }
         }
         if tidy.as_os_str().is_empty() { ".".into() } else { tidy }
+    }
+
+    /// The relative path from one folder to another. Packages count as installed side by side.
+    pub fn way(&self, from: &Path, to: &Path) -> Option<PathBuf> {
+        match (self.packages.known(from), self.packages.known(to)) {
+            (Some(from), Some(to)) => {
+                pathdiff::diff_paths(to.installed_path(), from.installed_path())
+            }
+            (None, None) => pathdiff::diff_paths(self.normal_path(to), self.normal_path(from)),
+            _ => None,
+        }
     }
 
     /// One spelling for a path whose last parts may not exist yet.

@@ -1,5 +1,6 @@
 //! Turns the paths that a user names into the binaries that they hold.
 
+use super::package::is_wheel;
 use super::{Catalog, folder_of, members};
 use crate::model::{Binary, Error, ModuleId, Reason, Result};
 use crate::read::Contents;
@@ -43,6 +44,7 @@ impl<'a> Catalog<'a> {
         if !self.files.is_folder(path) {
             return vec![self.open(path).map(|contents| (path.to_owned(), contents))];
         }
+        self.files.packages.install(path);
         let open = |path: Result<PathBuf>| {
             let path = path?;
             match self.open_if(&path, |_| true) {
@@ -53,12 +55,26 @@ impl<'a> Catalog<'a> {
                 opened => Ok(opened?.map(|contents| (path, contents))),
             }
         };
-        let paths = self.files.walk(path, usize::MAX);
+        let paths =
+            self.files.walk(path, usize::MAX).into_iter().flat_map(|path| self.unpacked(path));
+        let paths: Vec<_> = paths.collect();
         let mut opened: Vec<_> =
             paths.into_par_iter().filter_map(|p| open(p).transpose()).collect();
         // A file goes by its own name rather than a link's.
         opened.sort_by_cached_key(|file| file.as_ref().is_ok_and(|f| self.files.is_link(&f.0)));
         opened
+    }
+
+    /// A wheel in a folder stands for its members. Other zip files there are data, more often
+    /// than not.
+    fn unpacked(&self, path: Result<PathBuf>) -> Vec<Result<PathBuf>> {
+        match path {
+            Ok(wheel) if is_wheel(&wheel) && wheel.is_file() => {
+                self.files.packages.install(&wheel);
+                self.files.walk(&wheel, usize::MAX)
+            }
+            other => vec![other],
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod files;
 mod gather;
+mod package;
 mod predicted;
 
 pub use files::{Files, folder_of, path_from};

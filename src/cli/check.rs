@@ -1,8 +1,9 @@
 //! `symaudit check`
 
-use super::options::SourceArgs;
+use super::options::{AuditArgs, CardArgs};
 use super::output::{Output, Status};
 use crate::audit::check::check;
+use crate::audit::policy::Scope;
 use crate::model::Result;
 use std::path::PathBuf;
 
@@ -10,14 +11,19 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  symaudit check build/my_ops.so --with venv/lib/torch")]
 pub struct Args {
-    /// Libraries, archives, objects, programs and folders
-    #[arg(value_name = "PATH", required = true)]
+    /// Libraries, archives, objects, programs, folders, wheels and zip files [default: the
+    /// `inputs` of symaudit.toml]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    sources: SourceArgs,
+    audit: AuditArgs,
+    #[command(flatten)]
+    cards: CardArgs,
 }
 
 pub fn run(args: Args, output: &Output) -> Result<Status> {
-    let (catalog, sources) = args.sources.open()?;
-    Ok(output.emit(&check(catalog, &args.paths, &sources).report, &()))
+    let (catalog, sources, mut gate) = args.audit.open(Scope::Release)?;
+    gate.require_cards(args.cards);
+    let audited = check(catalog, &gate.inputs(args.paths)?, &sources);
+    Ok(output.emit(&gate.judge(catalog, audited), &()))
 }

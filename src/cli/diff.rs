@@ -1,12 +1,27 @@
 //! `symaudit diff`
 
+use super::options::{GateArgs, catalog};
 use super::output::{Output, Status};
-use crate::model::{Reason, Result};
+use crate::audit::diff::diff;
+use crate::audit::policy::Scope;
+use crate::model::Result;
+use crate::report::diff::Overview;
+use std::path::PathBuf;
 
+/// What did this release stop exporting, or start needing?
 #[derive(clap::Args)]
-#[command(hide = true)]
-pub struct Args {}
+#[command(after_help = "Example:\n  symaudit diff released/ops-1.2-*.whl dist/ops-1.3-*.whl")]
+pub struct Args {
+    /// The earlier release: a file, folder, wheel or zip file
+    old: PathBuf,
+    /// The later release
+    new: PathBuf,
+    #[command(flatten)]
+    gate: GateArgs,
+}
 
-pub fn run(_: Args, _: &Output) -> Result<Status> {
-    Err(Reason::Usage("is not in this release".into()).about("diff"))
+pub fn run(args: Args, output: &Output) -> Result<Status> {
+    let gate = args.gate.open(Scope::Diff)?;
+    let (report, files) = diff(catalog(None)?, &args.old, &args.new);
+    Ok(output.emit(&gate.settle(report), &Overview { diff: files }))
 }

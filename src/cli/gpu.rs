@@ -1,12 +1,37 @@
 //! `symaudit gpu`
 
+use super::options::{CardArgs, GateArgs, catalog};
 use super::output::{Output, Status};
-use crate::model::{Reason, Result};
+use crate::audit::gpu::inventory;
+use crate::audit::policy::{Scope, Subject};
+use crate::model::Result;
+use crate::report::gpu::GpuTable;
+use std::path::PathBuf;
 
+/// Is there GPU code in here, and will it run on that card?
 #[derive(clap::Args)]
-#[command(hide = true)]
-pub struct Args {}
+#[command(after_help = "Example:\n  symaudit gpu dist/*.whl --require-arch sm_80,sm_90")]
+pub struct Args {
+    /// Libraries, archives, objects, DLLs, folders and wheels. With --require-arch, each must hold
+    /// GPU code [default: the `inputs` of symaudit.toml]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    cards: CardArgs,
+    #[command(flatten)]
+    gate: GateArgs,
+}
 
-pub fn run(_: Args, _: &Output) -> Result<Status> {
-    Err(Reason::Usage("is not in this release".into()).about("gpu"))
+pub fn run(args: Args, output: &Output) -> Result<Status> {
+    let mut gate = args.gate.open(Scope::Gpu)?;
+    gate.require_cards(args.cards);
+    let catalog = catalog(None)?;
+    let (audited, files) = inventory(catalog, &gate.inputs(args.paths.clone())?);
+    // The config's inputs are a whole release, of which only some part need hold GPU code.
+    let held: Vec<_> = args.paths.iter().map(|p| catalog.gather(std::slice::from_ref(p))).collect();
+    let inputs = args.paths.iter().zip(&held).filter(|(_, held)| held.holes.is_empty());
+    let inputs: Vec<_> = inputs.map(|(path, held)| (&**path, &held.binaries[..])).collect();
+    let subject = Subject { binaries: &audited.binaries, gpu_inputs: &inputs, catalog };
+    let report = gate.judge_subject(&subject, audited.report);
+    Ok(output.emit(&report, &GpuTable { gpu: files }))
 }

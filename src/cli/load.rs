@@ -1,8 +1,9 @@
 //! `symaudit load`
 
-use super::options::SourceArgs;
+use super::options::AuditArgs;
 use super::output::{Output, Status};
 use crate::audit::load::load;
+use crate::audit::policy::Scope;
 use crate::model::Result;
 use crate::report::tree::Loads;
 use std::path::PathBuf;
@@ -15,11 +16,11 @@ pub struct Args {
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    sources: SourceArgs,
+    audit: AuditArgs,
 }
 
 pub fn run(args: Args, output: &Output) -> Result<Status> {
-    let (catalog, sources) = args.sources.open()?;
+    let (catalog, sources, gate) = args.audit.open(Scope::Part)?;
     let (audited, loads) = load(catalog, &args.files, &sources);
-    Ok(output.emit(&audited.report, &Loads { loads }))
+    Ok(output.emit(&gate.judge(catalog, audited), &Loads { loads }))
 }

@@ -1,14 +1,22 @@
 //! Writes a report in the format asked for, and gives the exit status.
 
-use crate::model::{Report, Severity};
+use crate::model::{Report, Severity, number};
 use crate::report::page::{Layout, Page, inert};
-use crate::report::{Section, json, text};
+use crate::report::{Section, github, json, markdown, sarif, text};
 use std::io::{self, BufWriter, Write};
+
+const FEW_HOLES: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     Text,
     Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// For a job summary or a comment
+    Markdown,
+    /// GitHub Actions annotations
+    Github,
 }
 
 #[derive(clap::Args)]
@@ -30,19 +38,29 @@ pub enum Status {
 
 impl Output {
     pub fn emit<S: Section>(&self, report: &Report, section: &S) -> Status {
+        if !S::JUDGES && !matches!(self.format, Format::Text | Format::Json) {
+            let _ = writeln!(io::stderr(), "symaudit: --format: this command takes text or json");
+            return Status::NotAudited;
+        }
         let written = self.write(report, section);
         let mut stderr = io::stderr().lock();
-        for hole in &report.holes {
+        let shown = if self.verbose { usize::MAX } else { FEW_HOLES };
+        for hole in report.holes.iter().take(shown) {
             let _ = writeln!(stderr, "symaudit: {}", inert(&hole.to_string()));
         }
+        if let more @ 1.. = report.holes.len().saturating_sub(shown) {
+            let _ = writeln!(stderr, "symaudit: ... {} more not audited (--verbose)", number(more));
+        }
+        let has_errors = report.count(Severity::Error) > 0;
         match written {
             // A reader that has seen enough, such as `head`, changes nothing about the verdict.
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 let _ = writeln!(stderr, "symaudit: cannot write the report: {error}");
                 Status::NotAudited
             }
+            _ if has_errors && S::ERRORS_OUTRANK_HOLES => Status::Errors,
             _ if !report.holes.is_empty() => Status::NotAudited,
-            _ if report.count(Severity::Error) > 0 => Status::Errors,
+            _ if has_errors => Status::Errors,
             _ => Status::Clean,
         }
     }
@@ -52,6 +70,14 @@ impl Output {
         match self.format {
             Format::Text => anstream::stdout().write_all(self.text(report, section).as_bytes())?,
             Format::Json => json::write(report, section, &mut out)?,
+            Format::Sarif => sarif::write(report, &mut out)?,
+            Format::Github => github::write(report, &mut out)?,
+            Format::Markdown => {
+                let mut page = Page::new(Layout { width: 100, verbose: self.verbose });
+                section.text(&mut page);
+                let overview = anstream::adapter::strip_str(&page.finish()).to_string();
+                markdown::write(report, &overview, &mut out)?;
+            }
         }
         out.flush()
     }

@@ -1,6 +1,9 @@
 //! Reports as text and as data. They word the layout, never the diagnosis.
 
+pub mod diff;
+mod digest;
 pub mod github;
+pub mod gpu;
 pub mod json;
 pub mod markdown;
 pub mod page;
@@ -16,6 +19,12 @@ use serde::Serialize;
 pub trait Section: Serialize {
     /// Whether text ends with the count of errors and warnings even when there are no findings.
     const TALLIED: bool = true;
+
+    /// Whether the command can have findings, and so takes the formats that are made for them.
+    const JUDGES: bool = Self::TALLIED;
+
+    /// Whether an error gives exit status 1 even if some part was not audited.
+    const ERRORS_OUTRANK_HOLES: bool = false;
 
     /// Comes before the findings.
     fn text(&self, page: &mut Page);

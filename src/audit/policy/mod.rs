@@ -1,1 +1,140 @@
-//! The release gate: config, allowances and baselines.
+//! The release gate: rules that add findings, then what a project has chosen to live with.
+
+mod allow;
+mod baseline;
+mod ceiling;
+mod claim;
+mod config;
+mod exports;
+mod files;
+mod manylinux;
+mod rules;
+mod setting;
+
+pub use baseline::Baseline;
+pub use ceiling::{newest_needs, raised};
+pub use claim::fingerprint;
+pub use config::{Config, Deny, Paths};
+pub use exports::exports;
+pub use files::stable_name;
+pub use rules::{Rules, Subject};
+
+use crate::model::{Cause, Finding, Report, Severity};
+use allow::Allowance;
+use config::Level;
+use rules::FileRules;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+/// What an audit covers. A rule about the whole release cannot be judged on a part of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// `check`
+    Release,
+    /// `build`, with every target.
+    Build,
+    Gpu,
+    Diff,
+    /// One load, one link, one log or some targets.
+    Part,
+}
+
+impl Scope {
+    /// The audit that is sure to raise `cause` if it applies, and so can tell that it does not.
+    fn of(cause: Cause) -> Self {
+        match cause {
+            Cause::RemovedSymbol | Cause::NewDependency => Self::Diff,
+            Cause::LinkOrder
+            | Cause::AsNeededDropped
+            | Cause::ArchiveIndex
+            | Cause::DuplicateSymbol
+            | Cause::RuntimeMismatch => Self::Build,
+            Cause::CompileError => Self::Part,
+            _ => Self::Release,
+        }
+    }
+
+    fn covers(self, cause: Option<Cause>) -> bool {
+        self != Self::Part && self == cause.map_or(Self::Release, Self::of)
+    }
+}
+
+/// What to do about the findings that were there before the gate was.
+pub enum History {
+    Ignore,
+    Compare(Baseline),
+    Record(PathBuf),
+}
+
+pub struct Policy {
+    pub rules: Rules,
+    pub deny: Deny,
+    pub history: History,
+    scope: Scope,
+    file_rules: Vec<FileRules>,
+    levels: BTreeMap<Cause, Level>,
+    allowances: Vec<Allowance>,
+}
+
+impl Policy {
+    /// The part of `config` that an audit of this scope can judge.
+    pub fn new(config: &Config, scope: Scope) -> Self {
+        Self {
+            rules: config.rules.within(scope),
+            deny: config.deny,
+            history: History::Ignore,
+            scope,
+            file_rules: config.file_rules.iter().filter_map(|rule| rule.within(scope)).collect(),
+            levels: config.levels.clone(),
+            allowances: config.allowances.clone(),
+        }
+    }
+
+    /// Adds the findings of the rules that `audited` breaks.
+    pub fn enforce(&self, audited: &Subject, report: &mut Report) {
+        rules::enforce(&self.rules, &self.file_rules, self.scope, audited, report);
+    }
+
+    /// Applies allowances, severities, the baseline and `--deny`, in that order.
+    pub fn settle(&self, report: &mut Report) {
+        let unused = allow::apply(&self.allowances, report);
+        self.grade(report);
+        match &self.history {
+            History::Ignore => {}
+            History::Compare(baseline) => baseline.apply(self.scope, report),
+            History::Record(path) => match Baseline::record(path, report) {
+                Ok(baseline) => baseline.apply(self.scope, report),
+                Err(error) => report.holes.push(error),
+            },
+        }
+        // With a hole, what an allowance is for may lie in the part that was not audited.
+        if report.holes.is_empty() {
+            let judged = unused.iter().filter(|allowance| self.scope.covers(allowance.cause()));
+            let warnings = judged.map(|allowance| allowance.unused());
+            report.findings.extend(warnings.filter_map(|finding| self.graded(finding)));
+        }
+        if self.deny == Deny::Warnings {
+            for finding in report.findings.iter_mut().filter(|f| f.severity == Severity::Warning) {
+                finding.severity = Severity::Error;
+                finding.why.push("This is a warning, and warnings are denied.".into());
+            }
+        }
+        report.sort();
+    }
+
+    fn grade(&self, report: &mut Report) {
+        let findings = std::mem::take(&mut report.findings);
+        report.findings = findings.into_iter().filter_map(|f| self.graded(f)).collect();
+    }
+
+    /// A note is never raised: it is no fault, such as the names that a plug-in's host supplies.
+    fn graded(&self, mut finding: Finding) -> Option<Finding> {
+        if let Some(level) = self.levels.get(&finding.cause) {
+            let severity = level.severity()?;
+            if finding.severity != Severity::Note {
+                finding.severity = severity;
+            }
+        }
+        Some(finding)
+    }
+}

@@ -1,5 +1,9 @@
 //! The flags that several commands share.
 
+mod gate;
+
+pub use gate::{AuditArgs, CardArgs, GateArgs};
+
 use crate::audit::Sources;
 use crate::catalog::Catalog;
 use crate::model::{Arena, Result};
@@ -7,12 +11,15 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct SourceArgs {
-    /// A file or folder that provides symbols, but is not itself audited
+    /// A file, folder or wheel that provides symbols, but is not itself audited
     #[arg(long, value_name = "PATH")]
     pub with: Vec<PathBuf>,
     /// A folder that takes no part, to look in for what is missing
     #[arg(long, value_name = "DIR")]
     pub search: Vec<PathBuf>,
+    /// The program that loads the audited libraries as plug-ins
+    #[arg(long, value_name = "PROGRAM")]
+    pub host: Vec<PathBuf>,
     /// The target system's root, in place of this machine's
     #[arg(long, value_name = "DIR")]
     pub sysroot: Option<PathBuf>,
@@ -21,7 +28,7 @@ pub struct SourceArgs {
 impl SourceArgs {
     pub fn open(self) -> Result<(&'static Catalog<'static>, Sources)> {
         let catalog = catalog(self.sysroot.as_deref())?;
-        Ok((catalog, Sources { with: self.with, search: self.search, hosts: Vec::new() }))
+        Ok((catalog, Sources { with: self.with, search: self.search, hosts: self.host }))
     }
 }
 

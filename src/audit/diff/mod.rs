@@ -1,0 +1,122 @@
+//! What a release stopped exporting, and what it began to need.
+
+mod copies;
+mod exports;
+mod needs;
+mod pair;
+mod removed;
+
+use super::{gpu, policy};
+use crate::catalog::Catalog;
+use crate::model::{Binary, Error, Finding, Reason, Report, Template, text};
+use exports::{Changes, Export};
+use pair::{File, Pair, Release};
+use rayon::prelude::*;
+use serde::Serialize;
+use std::path::Path;
+
+/// How one file changed. A file that came or went has only one of its two paths.
+#[derive(Default, PartialEq, Serialize)]
+pub struct FileDiff {
+    pub old: Option<String>,
+    pub new: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub soname: Option<Step>,
+    /// Raw names, with `@VERSION` where they have one.
+    pub removed: Vec<String>,
+    pub added: Vec<String>,
+    /// Now in a library that this one needs.
+    pub moved: Vec<String>,
+    pub copies_removed: Vec<String>,
+    pub copies_added: Vec<String>,
+    pub needed_added: Vec<String>,
+    pub needed_removed: Vec<String>,
+    pub versions_raised: Vec<Step>,
+    pub gpu_lost: Vec<String>,
+    pub gpu_gained: Vec<String>,
+    /// The project's own templates among the removed copies.
+    #[serde(skip)]
+    pub templates: Vec<Template>,
+}
+
+#[derive(PartialEq, Serialize)]
+pub struct Step {
+    pub from: Option<String>,
+    pub to: Option<String>,
+}
+
+impl FileDiff {
+    fn is_unchanged(&self) -> bool {
+        let same = Self { old: self.old.clone(), new: self.new.clone(), ..Self::default() };
+        self.old.is_some() && self.new.is_some() && *self == same
+    }
+}
+
+/// The findings, and each file that changed.
+pub fn diff(catalog: &Catalog, old: &Path, new: &Path) -> (Report, Vec<FileDiff>) {
+    let gather = |path: &Path| catalog.gather(&[path.to_owned()]);
+    let (before, after) = rayon::join(|| gather(old), || gather(new));
+    let mut report = Report { files: before.files + after.files, ..Report::default() };
+    // A file that could not be read would look like one that came or went.
+    let whole = before.holes.is_empty() && after.holes.is_empty();
+    report.holes = [before.holes, after.holes].concat();
+    let old = Release::new(old, &before.binaries, &mut report.holes);
+    let new = Release::new(new, &after.binaries, &mut report.holes);
+    let mut pairs = pair::pairs(&old, &new);
+    pairs.retain(|pair| whole || (pair.old.is_some() && pair.new.is_some()));
+    pairs.retain(|pair| {
+        let mismatch = mismatch(pair);
+        let comparable = mismatch.is_none();
+        report.holes.extend(mismatch);
+        comparable
+    });
+    let compared: Vec<_> = pairs.par_iter().map(|pair| compare(pair, &old, &new)).collect();
+    let (files, findings): (Vec<_>, Vec<_>) = compared.into_iter().unzip();
+    report.findings = findings.concat();
+    if report.holes.is_empty() {
+        report.findings.extend(needs::new_libraries(&old, &new));
+        report.findings.extend(policy::raised(old.binaries, new.binaries));
+    }
+    report.sort();
+    (report, files.into_iter().filter(|file| !file.is_unchanged()).collect())
+}
+
+fn mismatch(pair: &Pair) -> Option<Error> {
+    let (old, new) = (pair.old?.first(), pair.new?.first());
+    let why = || format!("is for {}, but {} is for {}", new.platform, old.label(), old.platform);
+    (!old.platform.fits(new.platform)).then(|| Reason::Usage(why()).at(&new.path))
+}
+
+fn compare<'s, 'a>(
+    pair: &Pair<'_, 's, 'a>,
+    old: &Release<'s, 'a>,
+    new: &Release<'s, 'a>,
+) -> (FileDiff, Vec<Finding>) {
+    let changes = Changes::between(pair, old, new);
+    let names = |exports: &[Export]| exports.iter().map(Export::to_string).collect();
+    let mut diff = FileDiff {
+        old: pair.old.map(File::label),
+        new: pair.new.map(File::label),
+        removed: changes.removed.iter().map(|(export, _)| export.to_string()).collect(),
+        added: names(&changes.added),
+        moved: changes.moved.iter().map(|(export, _)| export.to_string()).collect(),
+        copies_removed: names(&changes.copies_removed),
+        copies_added: names(&changes.copies_added),
+        ..FileDiff::default()
+    };
+    let mut findings = removed::findings(pair, &changes, new);
+    if let (Some(before), Some(after)) = (pair.old, pair.new) {
+        let soname = |binary: &Binary| binary.dynamic.soname.map(|name| text(name).into_owned());
+        let (from, to) = (soname(before.first()), soname(after.first()));
+        diff.soname = (from != to).then_some(Step { from, to });
+        diff.templates = removed::own_copies(&changes);
+        needs::describe(before, after, &mut diff);
+        findings.extend(gpu::lost(&before.gpu, &after.gpu));
+        let only = |a: &File, b: &File| {
+            let others = b.gpu.targets();
+            a.gpu.targets().iter().filter(|t| !others.contains(t)).map(|t| t.to_string()).collect()
+        };
+        (diff.gpu_lost, diff.gpu_gained) = (only(before, after), only(after, before));
+    }
+    (diff, findings)
+}

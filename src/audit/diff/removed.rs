@@ -1,0 +1,258 @@
+//! The findings for one file's lost exports: gone, changed into a twin, or missing from a template.
+
+use super::copies::{Standing, is_standard, stem};
+use super::exports::{Changes, Export, nature};
+use super::pair::{File, Pair, Release};
+use crate::model::{
+    Cause, Evidence, Finding, FindingSymbol, Fix, Key, Severity, Stage, Template, Twin, agree,
+    count, list, text,
+};
+use crate::names::{Name, Presence, demangle, readable, templates};
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+
+/// Of more candidates than this, no one is surely the twin, and trying each would take too long.
+const MOST_CANDIDATES: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Loss {
+    Gone,
+    Changed,
+    Instantiation,
+    PerhapsInstantiation,
+}
+
+struct Lost<'s, 'a> {
+    export: Export<'s, 'a>,
+    standing: Standing,
+    name: Option<Name>,
+    twin: Option<Twin>,
+}
+
+impl Lost<'_, '_> {
+    fn loss(&self) -> Loss {
+        let is_template = self.name.as_ref().is_some_and(|name| name.arguments().is_some());
+        match self.standing {
+            Standing::PerhapsExplicit => Loss::PerhapsInstantiation,
+            _ if self.twin.is_some() => Loss::Changed,
+            _ if is_template => Loss::Instantiation,
+            _ => Loss::Gone,
+        }
+    }
+}
+
+pub fn findings(pair: &Pair, changes: &Changes, release: &Release) -> Vec<Finding> {
+    let Some(old) = pair.old else { return Vec::new() };
+    let Some(new) = pair.new else { return Vec::from_iter(file_gone(old, changes, release)) };
+    let twins = Twins::new(changes);
+    let lose = |&(export, standing): &(_, _)| {
+        let name = Name::of(Export::name(&export));
+        Lost { twin: twins.find(export, name.as_ref()), export, standing, name }
+    };
+    let mut by_loss = BTreeMap::<_, Vec<_>>::new();
+    for lost in changes.removed.par_iter().map(lose).collect::<Vec<_>>() {
+        by_loss.entry(lost.loss()).or_default().push(lost);
+    }
+    let lost = by_loss.iter().map(|(loss, lost)| {
+        let mut finding = finding(*loss, lost, new, changes);
+        finding.evidence.extend(elsewhere(lost.iter().map(|lost| lost.export), new, release));
+        finding.why.push(consequence(old, new));
+        finding
+    });
+    lost.chain(moved(new, changes)).collect()
+}
+
+fn about(file: &File, severity: Severity, summary: String) -> Finding {
+    let mut finding = Finding::new(Cause::RemovedSymbol, severity, Stage::Policy, summary);
+    finding.files = vec![file.label()];
+    finding.library(file.label())
+}
+
+fn described(export: &Export) -> FindingSymbol {
+    FindingSymbol {
+        name: text(export.name()).into(),
+        demangled: demangle(export.name()).into(),
+        version: export.version().map(|version| text(version).into()),
+        ..FindingSymbol::default()
+    }
+}
+
+fn finding(loss: Loss, lost: &[Lost], new: &File, changes: &Changes) -> Finding {
+    let (file, n) = (new.name(), lost.len());
+    let instantiations = count(n, "template instantiation");
+    let (summary, lead, fix) = match loss {
+        Loss::Gone => (format!("no longer exports {}", count(n, "symbol")), "Removed", "Restore"),
+        Loss::Changed => {
+            (format!("changed {}", count(n, "export")), "Changed", "Keep the old form of")
+        }
+        _ => (format!("no longer exports {instantiations}"), "Removed", "Instantiate"),
+    };
+    let sure = loss != Loss::PerhapsInstantiation;
+    let severity = if sure { Severity::Error } else { Severity::Warning };
+    let mut finding = about(new, severity, format!("{file} {summary}")).lead(lead);
+    let symbol = |lost: &Lost| FindingSymbol { twin: lost.twin.clone(), ..described(&lost.export) };
+    finding.symbols = lost.par_iter().map(symbol).collect();
+    if loss >= Loss::Instantiation {
+        let gone = lost.iter().filter_map(|lost| Some((lost.export.name(), lost.name.as_ref()?)));
+        finding.evidence.push(Evidence::Templates { templates: table(gone, changes) });
+    }
+    if lost.iter().any(|lost| lost.standing != Standing::Relied) {
+        finding.likely = lost.iter().all(|lost| lost.standing != Standing::Relied);
+        finding.why.push(
+            "The old file never called these templates itself, so they were likely instantiated \
+             on purpose, for others to use."
+                .into(),
+        );
+    }
+    let them = agree(n, "it", "them");
+    finding.fix(Fix::advice(format!(
+        "{fix} {them}. If the break is meant, accept it with an allowance or a baseline."
+    )))
+}
+
+fn consequence(old: &File, new: &File) -> String {
+    match (old.first().dynamic.soname, new.first().dynamic.soname) {
+        (Some(from), Some(to)) if from != to => format!(
+            "The soname changed from {} to {}, so users must link again, and fail then.",
+            text(from),
+            text(to)
+        ),
+        _ if new.first().is_linked() => {
+            "Whatever uses these fails to load with the new file.".into()
+        }
+        _ => "Whatever uses these fails to link with the new file.".into(),
+    }
+}
+
+/// The lost instantiations, beside those of the same templates that the new file has.
+fn table<'n>(gone: impl Iterator<Item = (&'n [u8], &'n Name)>, changes: &Changes) -> Vec<Template> {
+    let gone = gone.collect_vec();
+    let stems: HashSet<_> = gone.iter().map(|(raw, _)| stem(raw)).collect();
+    let wanted: HashSet<_> = gone.iter().map(|(_, name)| name.plain()).collect();
+    let near = |raw: &&[u8]| stems.contains(stem(raw));
+    let near = changes.now.each().map(|export| export.name()).filter(near).collect_vec();
+    let parsed = near.par_iter().filter_map(|raw| Name::of(raw));
+    let kept: Vec<_> = parsed.filter(|name| wanted.contains(&name.plain())).collect();
+    let missing = gone.iter().map(|(_, name)| (*name, Presence::Missing));
+    templates(missing.chain(kept.iter().map(|name| (name, Presence::Defined))))
+}
+
+/// The removed copies that are not of the standard library's templates.
+pub fn own_copies(changes: &Changes) -> Vec<Template> {
+    let own = changes.copies_removed.par_iter().map(Export::name).filter(|raw| !is_standard(raw));
+    let names: Vec<_> = own.filter_map(|raw| Some((raw, Name::of(raw)?))).collect();
+    table(names.iter().map(|(raw, name)| (*raw, name)), changes)
+}
+
+fn file_gone(old: &File, changes: &Changes, release: &Release) -> Option<Finding> {
+    let exports = changes.removed.iter().map(|(export, _)| *export).collect_vec();
+    let summary = format!("{} is gone, with its {}", old.name(), count(exports.len(), "export"));
+    let mut finding = about(old, Severity::Error, summary).lead("Removed");
+    finding.symbols = exports.par_iter().map(described).collect();
+    finding.evidence.extend(elsewhere(exports.iter().copied(), old, release));
+    let fix = "Restore it. If only the release itself used it, add an allowance for the file.";
+    (!exports.is_empty()).then(|| finding.fix(Fix::advice(fix)))
+}
+
+/// The other libraries of the new release that have some of the lost names.
+fn elsewhere<'s, 'a: 's>(
+    lost: impl Iterator<Item = Export<'s, 'a>>,
+    from: &File,
+    release: &Release,
+) -> Option<Evidence> {
+    let names: HashSet<_> = lost.map(|export| export.name()).collect();
+    let keys = names.iter().map(|name| Key::new(name)).collect_vec();
+    let holds = |file: &File| {
+        let library =
+            Some(file.first()).filter(|b| b.is_linked() && b.path != from.first().path)?;
+        let n = keys.iter().filter(|key| library.definitions.has(**key)).count();
+        (n > 0).then(|| format!("{}: {}", file.name(), count(n, "symbol")))
+    };
+    let items: Vec<_> = release.files.par_iter().filter_map(holds).collect();
+    let title = "Now in other files, where users that are already linked do not look".into();
+    (!items.is_empty()).then_some(Evidence::List { title, items })
+}
+
+fn moved(new: &File, changes: &Changes) -> Option<Finding> {
+    let homes = changes.moved.iter().map(|(_, library)| library.name()).unique().collect_vec();
+    let symbols = count(changes.moved.len(), "export");
+    let summary = format!("{} moved {symbols} to {}, which it needs", new.name(), list(&homes));
+    let mut finding = about(new, Severity::Note, summary).lead("Moved");
+    finding.symbols = changes.moved.par_iter().map(|(export, _)| described(export)).collect();
+    let why = "What is already linked still loads. A new link must name the other library too.";
+    (!homes.is_empty()).then(|| finding.why(why))
+}
+
+/// The new exports, by what a twin shares with the name that it replaces.
+struct Twins<'c, 's, 'a> {
+    changes: &'c Changes<'s, 'a>,
+    by_name: HashMap<String, Vec<(Export<'s, 'a>, Option<Name>)>>,
+}
+
+/// A C++ name with its template arguments but not its parameters; a C name without `@12`.
+fn identity(raw: &[u8], name: Option<&Name>) -> String {
+    match name {
+        Some(name) => readable(&name.qualified()) + name.special.map_or("", |s| s.title()),
+        None => text(raw).split('@').next().unwrap_or_default().to_owned(),
+    }
+}
+
+impl<'c, 's, 'a> Twins<'c, 's, 'a> {
+    fn new(changes: &'c Changes<'s, 'a>) -> Self {
+        let stems: HashSet<_> = changes.removed.iter().map(|(e, _)| stem(e.name())).collect();
+        let near = changes.added.par_iter().chain(&changes.copies_added);
+        let near = near.filter(|export| stems.contains(stem(export.name())));
+        let mut by_name = HashMap::<_, Vec<_>>::default();
+        for (export, name) in near.map(|e| (*e, Name::of(e.name()))).collect::<Vec<_>>() {
+            by_name.entry(identity(export.name(), name.as_ref())).or_default().push((export, name));
+        }
+        Self { changes, by_name }
+    }
+
+    fn find(&self, lost: Export, name: Option<&Name>) -> Option<Twin> {
+        if let Some(same) =
+            self.changes.now.named(lost.name()).iter().min_by_key(|e| e.symbol.version.hidden)
+        {
+            return Some(same_name(lost, *same));
+        }
+        let candidates = self.by_name.get(&identity(lost.name(), name))?;
+        let distance = |(export, _): &&(Export, _)| {
+            let end = |raw: &[u8]| raw[raw.len().saturating_sub(256)..].to_vec();
+            strsim::generic_levenshtein(&end(lost.name()), &end(export.name()))
+        };
+        let (export, other) = match &candidates[..] {
+            [only] => only,
+            few if few.len() <= MOST_CANDIDATES => few.iter().min_by_key(distance)?,
+            _ => return None,
+        };
+        let (wanted, found) = match (name, other) {
+            (Some(name), Some(other)) => {
+                let first = name.differences(other).into_iter().next()?;
+                (first.wanted, first.found)
+            }
+            (Some(_), None) => ("C++ linkage".into(), "extern \"C\"".into()),
+            (None, Some(_)) => ("extern \"C\"".into(), "C++ linkage".into()),
+            (None, None) => (lost.to_string(), export.to_string()),
+        };
+        Some(twin(*export, wanted, found))
+    }
+}
+
+/// The name is still there, under another version or as another kind of thing.
+fn same_name(lost: Export, now: Export) -> Twin {
+    let part = |export: Export| match export.version() {
+        _ if lost.version() == now.version() => {
+            nature(export.symbol.kind).unwrap_or_default().into()
+        }
+        Some(version) => format!("version {}", text(version)),
+        None => "no version".to_owned(),
+    };
+    twin(now, part(lost), part(now))
+}
+
+fn twin(export: Export, wanted: String, found: String) -> Twin {
+    let FindingSymbol { name, demangled, .. } = described(&export);
+    Twin { name, demangled, file: export.holder.label(), wanted, found }
+}

@@ -1,0 +1,148 @@
+//! The rules that add findings: on exports, runtime versions and GPU targets.
+
+use super::Scope;
+use super::ceiling::{self, Surroundings};
+use super::exports::{forbid, require};
+use super::files::FileGlob;
+use crate::audit::gpu::{self, Card};
+use crate::catalog::Catalog;
+use crate::model::{Binary, Finding, Reason, Report, RuntimeVersion};
+use crate::names::Pattern;
+use foldhash::HashSet;
+use itertools::Itertools;
+use std::path::Path;
+
+#[derive(Clone, Default)]
+pub struct Rules {
+    pub require: Vec<Pattern>,
+    pub forbid: Vec<Pattern>,
+    pub cards: Vec<Card>,
+    pub ceilings: Vec<RuntimeVersion>,
+}
+
+/// Rules that each file which matches a glob must meet on its own.
+pub struct FileRules {
+    pub file: FileGlob,
+    pub rules: Rules,
+    /// The config file and the line.
+    pub origin: String,
+}
+
+/// The files that the rules are about.
+pub struct Subject<'s, 'a> {
+    /// An archive's members stand together.
+    pub binaries: &'s [Binary<'a>],
+    /// Those paths among the inputs that must each hold GPU code. With none, the whole set must.
+    pub gpu_inputs: &'s [(&'s Path, &'s [Binary<'a>])],
+    /// Where the system's C and C++ runtimes are found.
+    pub catalog: &'s Catalog<'a>,
+}
+
+impl Rules {
+    /// What must be there can be judged only on the whole; what must not, on any part.
+    pub(super) fn within(&self, scope: Scope) -> Self {
+        let all = self.clone();
+        match scope {
+            Scope::Release => all,
+            Scope::Build => Self { cards: Vec::new(), ..all },
+            Scope::Part => Self { forbid: all.forbid, ceilings: all.ceilings, ..Self::default() },
+            Scope::Gpu => Self { cards: all.cards, ..Self::default() },
+            Scope::Diff => Self::default(),
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.require.len() + self.forbid.len() + self.cards.len() + self.ceilings.len() == 0
+    }
+
+    fn judge_exports(&self, binaries: &[&Binary]) -> Vec<Finding> {
+        let absent = self.require.iter().filter_map(|pattern| require(pattern, binaries));
+        absent.chain(self.forbid.iter().flat_map(|pattern| forbid(pattern, binaries))).collect()
+    }
+}
+
+impl FileRules {
+    pub(super) fn within(&self, scope: Scope) -> Option<Self> {
+        let rules = self.rules.within(scope);
+        (!rules.is_empty()).then(|| Self {
+            file: self.file.clone(),
+            rules,
+            origin: self.origin.clone(),
+        })
+    }
+
+    fn binds(&self, binary: &Binary) -> bool {
+        self.file.matches(&binary.path.to_string_lossy())
+    }
+
+    fn enforce(&self, scope: Scope, binaries: &[Binary], report: &mut Report) {
+        let files = binaries.chunk_by(|a, b| a.path == b.path);
+        let files = files.filter(|members| self.binds(&members[0])).collect_vec();
+        if files.is_empty() && matches!(scope, Scope::Release | Scope::Build) {
+            let why = format!("the rule for '{}' matches no audited file", self.file);
+            report.holes.push(Reason::Usage(why).about(&self.origin));
+        }
+        for members in files {
+            let path = &members[0].path;
+            for mut finding in self.rules.judge_exports(&members.iter().collect_vec()) {
+                finding.files = vec![path.display().to_string()];
+                report.findings.push(finding);
+            }
+            judge_gpu(&self.rules.cards, members, &[(path, members)], report);
+        }
+    }
+}
+
+pub(super) fn enforce(
+    rules: &Rules,
+    file_rules: &[FileRules],
+    scope: Scope,
+    audited: &Subject,
+    report: &mut Report,
+) {
+    let binaries = audited.binaries;
+    if binaries.is_empty() && !report.holes.is_empty() {
+        return;
+    }
+    report.findings.extend(rules.judge_exports(&binaries.iter().collect_vec()));
+    judge_gpu(&rules.cards, binaries, audited.gpu_inputs, report);
+    for rule in file_rules {
+        rule.enforce(scope, binaries, report);
+    }
+    if !matches!(scope, Scope::Gpu | Scope::Diff) {
+        let bound = binaries.iter().map(|binary| {
+            let own = file_rules.iter().filter(|rule| rule.binds(binary));
+            let stated = own.flat_map(|rule| &rule.rules.ceilings).chain(&rules.ceilings);
+            (binary, ceiling::ceilings(binary, stated))
+        });
+        let bound = bound.filter(|(_, ceilings)| !ceilings.is_empty()).collect_vec();
+        let runtimes = ceiling::runtimes(audited.catalog, bound.iter().map(|(binary, _)| *binary));
+        let around = Surroundings { audited: binaries, runtimes: &runtimes };
+        report.findings.extend(ceiling::judge(&bound, &around));
+    }
+}
+
+fn judge_gpu(cards: &[Card], all: &[Binary], inputs: &[(&Path, &[Binary])], report: &mut Report) {
+    if cards.is_empty() {
+        return;
+    }
+    let mut holes = Vec::new();
+    let files = gpu::survey(all, &mut holes);
+    report.findings.extend(gpu::judge(&files, cards));
+    let paths: HashSet<_> = files.iter().filter(|f| f.has_code()).map(|file| &file.path).collect();
+    // By module, since two inputs can reach one file by different paths.
+    let with_code: HashSet<_> =
+        all.iter().filter(|b| paths.contains(&b.path)).map(Binary::id).collect();
+    // What could not be read may be the GPU code.
+    let unread = |binary: &Binary| holes.iter().any(|hole| hole.subject == binary.label());
+    let lacks =
+        |binaries: &[Binary]| !binaries.iter().any(|b| with_code.contains(&b.id()) || unread(b));
+    if inputs.is_empty() && report.holes.is_empty() && lacks(all) {
+        report.findings.push(gpu::absent(None, all, cards));
+    }
+    let lacking = inputs.iter().filter(|(_, binaries)| !binaries.is_empty() && lacks(binaries));
+    report
+        .findings
+        .extend(lacking.map(|(path, binaries)| gpu::absent(Some(path), binaries, cards)));
+    report.holes.append(&mut holes);
+}

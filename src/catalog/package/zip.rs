@@ -1,0 +1,196 @@
+//! One wheel or zip file. Members are inflated when first read, and never under their own names.
+
+use super::layout::Installed;
+use crate::model::{Reason, file_name, number};
+use crate::read;
+use memmap2::Mmap;
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Cursor, Read, Write};
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use zip::ZipArchive;
+use zip::result::ZipError;
+
+/// What one package's binaries may inflate to.
+const MOST_BYTES: u64 = 16 << 30;
+/// Past `ANY_RATIO` bytes, they may be no more than this many times the package's own size.
+/// Machine code shrinks to about a third.
+const MOST_RATIO: u64 = 100;
+const ANY_RATIO: u64 = 256 << 20;
+/// Larger members go to unnamed temporary files, which the system can page out.
+const MOST_IN_MEMORY: u64 = 64 << 10;
+/// Enough of a member to tell a binary by.
+const HEAD: u64 = 4096;
+
+/// Bytes that several threads, and the arena, can hold at once.
+#[derive(Clone)]
+pub struct Shared(Arc<dyn AsRef<[u8]> + Send + Sync>);
+
+impl AsRef<[u8]> for Shared {
+    fn as_ref(&self) -> &[u8] {
+        (*self.0).as_ref()
+    }
+}
+
+type Archive = ZipArchive<Cursor<Shared>>;
+
+pub struct Package {
+    archive: Archive,
+    /// A wheel's `NAME-VERSION.data` folder.
+    pub data: Option<PathBuf>,
+    /// Only what an audit can use: binaries, links, and what could not be told.
+    pub members: BTreeMap<Installed, Member>,
+}
+
+pub struct Member {
+    /// As the package spells it.
+    pub name: PathBuf,
+    pub index: usize,
+    pub link: Option<PathBuf>,
+    size: u64,
+    content: OnceLock<Result<Shared, Reason>>,
+}
+
+/// A wheel is one by its name, so that a damaged one is reported rather than passed over.
+pub fn is_zip(path: &Path) -> bool {
+    let has_magic = || {
+        let mut magic = [0; 4];
+        File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+            && matches!(&magic, b"PK\x03\x04" | b"PK\x05\x06")
+    };
+    path.is_file() && (is_wheel(path) || has_magic())
+}
+
+pub fn is_wheel(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("whl"))
+}
+
+impl From<ZipError> for Reason {
+    fn from(error: ZipError) -> Self {
+        match error {
+            ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_) => {
+                Self::Unmodelled("a zip that is encrypted, or not compressed with deflate".into())
+            }
+            other => Self::damaged(other),
+        }
+    }
+}
+
+impl Package {
+    pub fn open(path: &Path) -> Result<Self, Reason> {
+        // SAFETY: as for any audited file, the map is only read, through bounds-checked slices.
+        let map = unsafe { Mmap::map(&File::open(path)?) }?;
+        let packed = map.len() as u64;
+        if packed == 0 {
+            return Err(Reason::Empty);
+        }
+        let archive = ZipArchive::new(Cursor::new(Shared(Arc::new(map))))?;
+        let wheel = is_wheel(path);
+        let sniff = |archive: &mut Archive, index| Member::sniff(archive, index, wheel);
+        let members = (0..archive.len()).into_par_iter().map_init(|| archive.clone(), sniff);
+        // Collected before the first error is taken, so that it is the same one on every run.
+        let members: Vec<_> = members.filter_map(Result::transpose).collect();
+        let members = members.into_iter().collect::<Result<Vec<_>, _>>()?;
+        check_size(members.iter().fold(0, |sum, member| member.size.saturating_add(sum)), packed)?;
+        let tops = members.iter().filter_map(|member| member.name.iter().next()).map(Path::new);
+        let is_data = |top: &&Path| top.extension().is_some_and(|end| end == "data");
+        let data = tops.filter(|_| wheel).find(is_data).map(Path::to_owned);
+        let place = |member: Member| Some((Installed::of(&member.name, data.as_deref())?, member));
+        let members = members.into_iter().filter_map(place).collect();
+        Ok(Self { archive, data, members })
+    }
+
+    pub fn content(&self, member: &Member) -> Result<Shared, Reason> {
+        member.content.get_or_init(|| self.inflate(member)).clone()
+    }
+
+    fn inflate(&self, member: &Member) -> Result<Shared, Reason> {
+        let mut archive = self.archive.clone();
+        let packed = archive.by_index(member.index)?;
+        if member.size <= MOST_IN_MEMORY {
+            let mut bytes = Vec::new();
+            copy(packed, member.size, &mut bytes)?;
+            return Ok(Shared(Arc::new(bytes)));
+        }
+        let mut file = tempfile::tempfile().map_err(no_room)?;
+        copy(packed, member.size, &mut file)?;
+        // SAFETY: the file has no name, so nothing else can change it.
+        Ok(Shared(Arc::new(unsafe { Mmap::map(&file) }?)))
+    }
+}
+
+fn check_size(inflated: u64, packed: u64) -> Result<(), Reason> {
+    let most = packed.saturating_mul(MOST_RATIO).clamp(ANY_RATIO, MOST_BYTES);
+    if inflated <= most {
+        return Ok(());
+    }
+    let mib = |bytes: u64| number(usize::try_from(bytes.div_ceil(1 << 20)).unwrap_or(usize::MAX));
+    Err(Reason::Limit(format!(
+        "its binaries inflate to {} MiB, and the limit for a package of its size is {} MiB; \
+         unpack it and audit the folder",
+        mib(inflated),
+        mib(most)
+    )))
+}
+
+fn no_room(error: io::Error) -> Reason {
+    let folder = std::env::temp_dir();
+    Reason::Unreadable(format!(
+        "inflating it needs room in {} (TMPDIR): {}",
+        folder.display(),
+        error.kind()
+    ))
+}
+
+/// Copies exactly the stated size, which the limits were checked against, and checks the CRC.
+fn copy(mut from: impl Read, size: u64, to: &mut impl Write) -> Result<(), Reason> {
+    let mut buffer = vec![0; size.clamp(1, 256 << 10) as usize];
+    let mut left = size;
+    loop {
+        let filled = from.read(&mut buffer).map_err(Reason::damaged)?;
+        match left.checked_sub(filled as u64) {
+            Some(0) if filled == 0 => return Ok(()),
+            Some(rest) if filled > 0 => left = rest,
+            _ => return Err(Reason::damaged("its size is not the one that the package states")),
+        }
+        to.write_all(&buffer[..filled]).map_err(no_room)?;
+    }
+}
+
+impl Member {
+    /// `None` for a folder, and for a file that is plainly no binary.
+    fn sniff(archive: &mut Archive, index: usize, wheel: bool) -> Result<Option<Self>, Reason> {
+        let entry = archive.by_index_data(index)?;
+        // Windows PowerShell writes backslashes.
+        let name = PathBuf::from(entry.name()?.replace('\\', "/"));
+        // Installers make no links: in a wheel, one is a small text file.
+        let (size, is_link) = (entry.size(), entry.is_symlink() && !wheel);
+        if entry.is_dir() || size == 0 {
+            return Ok(None);
+        }
+        let mut head = Vec::new();
+        let read = archive.by_index(index)?.take(HEAD).read_to_end(&mut head);
+        let mut member = Self { name, index, link: None, size, content: OnceLock::new() };
+        let pure = || file_name(&member.name).ends_with("-any.whl");
+        match read {
+            Err(error) => member.content = Err(Reason::damaged(error)).into(),
+            Ok(_) if is_link => member.link = Some(crate::catalog::path_from(&head)),
+            Ok(_) if is_wheel(&member.name) && !pure() => {
+                let nested = "a wheel inside a zip; take it out first";
+                member.content = Err(Reason::Unmodelled(nested.into())).into();
+            }
+            // An image's header can lie further in than the head reaches.
+            Ok(_) if read::is_binary(&head) || head.starts_with(b"MZ") => {}
+            Ok(_) => return Ok(None),
+        }
+        let plain = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        if !member.name.components().all(plain) {
+            let name = member.name.display();
+            return Err(Reason::Usage(format!("has a member whose name leads outside it: {name}")));
+        }
+        member.name = member.name.components().filter(|part| *part != Component::CurDir).collect();
+        Ok(Some(member))
+    }
+}
