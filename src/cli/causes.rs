@@ -1,12 +1,34 @@
 //! `symaudit causes`
 
 use super::output::{Output, Status};
-use crate::model::{Reason, Result};
+use crate::model::{Cause, Reason, Report, Result};
+use crate::report::manual::Manual;
 
+/// What does this cause mean, and how is it fixed?
 #[derive(clap::Args)]
-#[command(hide = true)]
-pub struct Args {}
+#[command(after_help = "Example:\n  symaudit causes as-needed-dropped")]
+pub struct Args {
+    /// A cause, as a finding names it; without one, all are listed
+    id: Option<String>,
+}
 
-pub fn run(_: Args, _: &Output) -> Result<Status> {
-    Err(Reason::Usage("is not in this release".into()).about("causes"))
+pub fn run(args: Args, output: &Output) -> Result<Status> {
+    let manual = match args.id {
+        Some(id) => Manual::page(cause(&id)?),
+        None => Manual::index(),
+    };
+    Ok(output.emit(&Report::default(), &manual))
+}
+
+fn cause(id: &str) -> Result<Cause> {
+    // As it is pasted from a report: `error[cxx-abi]:`.
+    let bare = id.rsplit('[').next().unwrap_or(id).trim_end_matches([']', ':']);
+    let bare = bare.to_ascii_lowercase().replace('_', "-");
+    Cause::from_id(&bare).ok_or_else(|| {
+        let is_near = |cause: &&Cause| strsim::jaro_winkler(cause.id(), &bare) > 0.8;
+        let near =
+            Cause::ALL.iter().filter(is_near).min_by_key(|c| strsim::levenshtein(c.id(), &bare));
+        let hint = near.map(|cause| format!("did you mean {cause}? ")).unwrap_or_default();
+        Reason::Usage(format!("is not a cause; {hint}`symaudit causes` lists them")).about(id)
+    })
 }

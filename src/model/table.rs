@@ -1,4 +1,4 @@
-//! Templates and their instantiations, as findings and `symaudit templates` show them.
+//! Templates with their instantiations, and the names that a pattern matches.
 
 use serde::Serialize;
 
@@ -23,4 +23,28 @@ pub struct Instantiation {
 pub enum InstantiationState {
     Defined,
     Missing,
+}
+
+/// One entry of a symbol table, as `symaudit find` shows it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Match {
+    pub name: String,
+    pub demangled: String,
+    /// A path, or `archive(member)`.
+    pub file: String,
+    pub state: MatchState,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub weak: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub hidden: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum MatchState {
+    Defined,
+    Local,
+    Undefined,
 }

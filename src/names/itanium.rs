@@ -17,9 +17,17 @@ const DISGUISES: &[(&str, &str, &str)] =
     &[("K", "U3__K", " const"), ("P", "U3__P", "*"), ("R", "U3__R", "&"), ("O", "U3__O", "&&")];
 
 pub fn demangle(name: &str) -> Option<String> {
-    let Scan { mended, old_scopes } = Scan::of(name)?;
+    let Scan { mended, old_scopes, .. } = Scan::of(name)?;
     let text = print(&mended).or_else(|| with_old_scopes(mended, &old_scopes))?;
     Some(as_linkers_print(name, text))
+}
+
+/// The mangled text without template arguments, if all of the name's own identifiers are in that.
+pub fn without_arguments(name: &str) -> Option<String> {
+    let is_class = |ty: &str| ty.starts_with(|c: char| c.is_ascii_digit() || "NSZ".contains(c));
+    let of_type = name.strip_prefix("_ZTI").or(name.strip_prefix("_ZTS"));
+    let outside = of_type.is_none_or(is_class).then(|| Scan::of(name))??.outside;
+    (!outside.contains("cv")).then_some(outside)
 }
 
 fn print(name: &str) -> Option<String> {
@@ -99,16 +107,20 @@ fn as_linkers_print(name: &str, text: String) -> String {
 
 /// What one pass over a name's brackets finds. It is no parser: it reads just enough to keep its
 /// place.
+#[derive(Default)]
 struct Scan {
     /// The name, as cpp_demangle needs it.
     mended: String,
     /// Where in `mended` an `sr` is followed by an abbreviation or a substitution.
     old_scopes: Vec<usize>,
+    /// What lies outside all template arguments.
+    outside: String,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Open {
     retried: usize,
+    in_arguments: bool,
     in_expression: bool,
     is_nested_name: bool,
     is_literal: bool,
@@ -126,14 +138,20 @@ impl Open {
         (in_expression
             || is_literal
             || matches!(code, "I" | "N" | "J" | "F" | "Z" | "Ul" | "sP" | "L_Z"))
-        .then_some(Self { retried, in_expression, is_nested_name: code == "N", is_literal })
+        .then_some(Self {
+            retried,
+            in_arguments: self.in_arguments || code == "I",
+            in_expression,
+            is_nested_name: code == "N",
+            is_literal,
+        })
     }
 }
 
 impl Scan {
     /// `None` for a name that could keep cpp_demangle busy for seconds.
     fn of(name: &str) -> Option<Self> {
-        let mut scan = Self { mended: "_Z".into(), old_scopes: Vec::new() };
+        let mut scan = Self { mended: "_Z".into(), ..Self::default() };
         let (mut rest, mut open) = (name.strip_prefix("_Z")?, Vec::<Open>::new());
         let (converts, mut previous, mut in_constructor) = (name.contains("cv"), "", false);
         while !rest.is_empty() {
@@ -144,6 +162,7 @@ impl Scan {
                 scan.old_scopes.push(scan.mended.len());
             }
             scan.mended.push_str(code);
+            scan.outside.push_str(if within.in_arguments { "" } else { code });
             rest = if code == "Dp" { scan.disguise(tail) } else { tail };
             if let Some(inner) = within.enter(code, previous, converts) {
                 let constructs = matches!(previous.as_bytes(), [b'C', b'1'..=b'5']);

@@ -2,7 +2,7 @@
 
 use super::brackets::{group_len, is_word};
 use super::spelling::{normalise, readable};
-use super::{Name, Special};
+use super::{Name, Special, itanium};
 use crate::model::{Reason, Result, text};
 use globset::{GlobBuilder, GlobMatcher};
 use memchr::memmem::Finder;
@@ -25,6 +25,8 @@ pub struct Pattern {
     source: String,
     /// Text that every mangled match holds, so that most names are never demangled.
     literals: Vec<Finder<'static>>,
+    /// The same for a match without its template arguments.
+    path_literals: Vec<String>,
     /// Over the name without template arguments, which keeps `*` from reaching into them.
     plain: GlobMatcher,
     /// Over the name with its arguments, if the pattern has arguments or parameters.
@@ -50,7 +52,8 @@ impl Pattern {
         let (plain, has_arguments, has_parameters) = outline(spelled);
         Ok(Self {
             source: pattern.trim().to_owned(),
-            literals: literals(pattern),
+            literals: literals(pattern).iter().map(|word| Finder::new(word).into_owned()).collect(),
+            path_literals: if spelled.starts_with("_Z") { Vec::new() } else { literals(&plain) },
             plain: glob(&plain)?,
             detailed: (has_arguments || has_parameters).then(|| glob(spelled)).transpose()?,
             has_arguments,
@@ -70,7 +73,31 @@ impl Pattern {
         if self.source == "*" || (self.source.starts_with(['_', '?']) && as_is(raw)) {
             return true;
         }
-        Name::of(raw).map_or_else(|| as_is(bare), |name| self.matches_name(&name))
+        self.may_match_path(bare)
+            && Name::of(raw).map_or_else(|| as_is(bare), |name| self.matches_name(&name))
+    }
+
+    /// The name, if it matches and is an instantiation; or else the class template around it that
+    /// matches.
+    pub fn instantiation(&self, raw: &[u8]) -> Option<Name> {
+        let mut name = self.may_match_path(raw).then(|| Name::of(raw))??;
+        name.arguments()?;
+        let mut is_whole = true;
+        while name.arguments().is_some() {
+            let is_candidate = is_whole || name.leaf().arguments.is_some();
+            if is_candidate && (self.matches_name(&name) || raw == self.source.as_bytes()) {
+                return Some(name);
+            }
+            name.path.pop();
+            (name, is_whole) = (Name { path: name.path, ..Name::default() }, false);
+        }
+        None
+    }
+
+    /// Turns down the names that only mention a match among their template arguments.
+    fn may_match_path(&self, raw: &[u8]) -> bool {
+        let path = str::from_utf8(raw).ok().and_then(itanium::without_arguments);
+        path.is_none_or(|path| self.path_literals.iter().all(|word| path.contains(word)))
     }
 
     /// A quick test on the mangled text, which no match fails.
@@ -133,7 +160,7 @@ fn outline(pattern: &str) -> (String, bool, bool) {
 }
 
 /// The pieces of identifiers that stand outside `[...]` and `{...}`, longest first.
-fn literals(pattern: &str) -> Vec<Finder<'static>> {
+fn literals(pattern: &str) -> Vec<String> {
     let mut depth = 0usize;
     let certain = pattern.bytes().map(|byte| {
         match byte {
@@ -148,5 +175,5 @@ fn literals(pattern: &str) -> Vec<Finder<'static>> {
         |word: &&str| !IMPLIED.contains(word) && !word.starts_with(|c: char| c.is_ascii_digit());
     let mut words: Vec<&str> = certain.split_whitespace().filter(spelled_out).collect();
     words.sort_by_key(|word| std::cmp::Reverse(word.len()));
-    words.into_iter().map(|word| Finder::new(word).into_owned()).collect()
+    words.into_iter().map(str::to_owned).collect()
 }

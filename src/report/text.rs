@@ -108,8 +108,8 @@ fn symbol(page: &mut Page, symbol: &FindingSymbol, name_referrers: bool) {
         detail(page, from.trim_start());
     }
     if let Some(twin) = &symbol.twin {
-        page.line(8, &format!("wanted  {}", readable(&twin.wanted)));
-        page.line(8, &format!("found   {}", readable(&twin.found)));
+        page.line(8, &format!("wanted  {}", twin.wanted));
+        page.line(8, &format!("found   {}", twin.found));
     }
     page.some(8, 1, &symbol.sites, |page, item| detail(page, &site(item)));
 }
