@@ -1,5 +1,6 @@
 //! The failures that still want a cause, and the making of a finding from some of them.
 
+use crate::model::coff::Remark;
 use crate::model::{
     Binary, Cause, Duplicate, Finding, FindingSymbol, Key, MissingLibrary, MissingVersion, Need,
     Place, Resolution, Severity, Unreachable, Unresolved, agree, count, list, text,
@@ -77,6 +78,7 @@ pub struct Faults<'s, 'a> {
     pub versions: Vec<Fault<'s, 'a, MissingVersion<'a>>>,
     pub unreachable: Vec<Fault<'s, 'a, Unreachable>>,
     pub duplicates: Vec<Fault<'s, 'a, Duplicate<'a>>>,
+    pub remarks: Vec<Fault<'s, 'a, Remark<'a>>>,
     /// Gaps that an absent library accounts for, by the library's name.
     pub(super) lost: HashMap<&'s str, Vec<Gap<'s, 'a>>>,
 }
@@ -103,19 +105,14 @@ impl<'s, 'a> Faults<'s, 'a> {
             items.iter().filter_map(fault).collect()
         }
         let r = resolution;
-        let is_delayed = |gap: &Unresolved| {
-            let needed = &r.binary(gap.by).dynamic.needed;
-            gap.symbol
-                .library
-                .and_then(|at| needed.get(usize::from(at)))
-                .is_some_and(|need| need.kind == Need::Delayed)
-        };
-        self.gaps.extend(faults(r, &r.unresolved, &weigh, |gap| (Some(gap.by), !is_delayed(gap))));
+        self.gaps
+            .extend(faults(r, &r.unresolved, &weigh, |gap| (Some(gap.by), !r.is_deferred(gap))));
         self.absences
             .extend(faults(r, &r.missing_libraries, &weigh, |m| (m.by, m.need == Need::Required)));
         self.versions.extend(faults(r, &r.missing_versions, &weigh, |m| (Some(m.by), m.fatal)));
         self.unreachable.extend(faults(r, &r.unreachable, &weigh, |u| (Some(u.by), true)));
         self.duplicates.extend(faults(r, &r.duplicates, &weigh, |d| (Some(d.second), true)));
+        self.remarks.extend(faults(r, &r.remarks, &weigh, |m| (m.by, m.fatal)));
     }
 
     /// Keeps one of each fault that several roots ran into: the gravest, then the first.
@@ -129,6 +126,7 @@ impl<'s, 'a> Faults<'s, 'a> {
         keep(&mut self.absences, |missing| missing.name.clone());
         keep(&mut self.versions, |missing| missing.version);
         keep(&mut self.unreachable, |library| library.name.clone());
+        keep(&mut self.remarks, |remark| remark.kind.clone());
     }
 }
 

@@ -140,12 +140,18 @@ fn grids(templates: &[Template]) -> Vec<Grid<'_>> {
     grids
 }
 
-/// How many values each argument takes, by the number of arguments and its position.
-fn variety<'t>(all: impl IntoIterator<Item = &'t Instantiation>) -> HashMap<(usize, usize), usize> {
+/// For each argument, by the number of arguments and its position: whether it ranges over number
+/// types, and how many values it takes.
+fn variety<'t>(
+    all: impl IntoIterator<Item = &'t Instantiation>,
+) -> HashMap<(usize, usize), (bool, usize)> {
     let values = all.into_iter().flat_map(|Instantiation { arguments, .. }| {
         arguments.iter().enumerate().map(|(at, value)| ((arguments.len(), at), value))
     });
-    values.unique().map(|(place, _)| place).counts().into_iter().collect()
+    let is_number = |value: &&&String| NUMBERS.iter().any(|number| number.0 == **value);
+    let measure =
+        |values: Vec<&String>| (values.iter().filter(is_number).count() > 1, values.len());
+    values.unique().into_group_map().into_iter().map(|(place, all)| (place, measure(all))).collect()
 }
 
 /// What all of `names` share: their scope, and the capitalised word that ends them.
@@ -208,11 +214,20 @@ impl<'t> Grid<'t> {
     /// Adds as many tables as the columns need, and says how many cells they show.
     fn draw(&self, style: Style, blocks: &mut Vec<String>) -> usize {
         let columns = self.columns(style);
-        let labels = self.rows.iter().map(|row| &row.label).chain([&self.heading]);
-        let margin = labels.map(|label| label.width()).max().unwrap_or(0).min(style.width / 2);
+        let labels = self.rows.iter().map(|row| row.label.width()).max().unwrap_or(0);
+        let needs = |crowded| -> usize {
+            let widths = columns.iter().enumerate();
+            widths
+                .map(|(at, column)| column.width(&column.heading(at, crowded), style, crowded))
+                .sum()
+        };
+        let least = labels.min(style.width * 3 / 8);
+        let crowded = least + needs(false) > style.width;
+        let most = style.width.saturating_sub(needs(crowded)).max(least);
+        let margin =
+            if self.heading.width() <= most { self.heading.width().max(labels) } else { labels };
+        let margin = margin.min(most);
         let room = style.width - margin;
-        let full = columns.iter().map(|column| column.width(&column.title, style, false));
-        let crowded = full.sum::<usize>() > room;
         let (mut rest, mut shown) = (columns.as_slice(), 0);
         while !rest.is_empty() && (style.verbose || shown == 0) {
             let mut used = 0;
