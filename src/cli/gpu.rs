@@ -31,7 +31,8 @@ pub fn run(args: Args, output: &Output) -> Result<Status> {
     let held: Vec<_> = args.paths.iter().map(|p| catalog.gather(std::slice::from_ref(p))).collect();
     let inputs = args.paths.iter().zip(&held).filter(|(_, held)| held.holes.is_empty());
     let inputs: Vec<_> = inputs.map(|(path, held)| (&**path, &held.binaries[..])).collect();
-    let subject = Subject { binaries: &audited.binaries, gpu_inputs: &inputs, catalog };
+    let subject =
+        Subject { binaries: &audited.binaries, gpu_inputs: &inputs, providers: &[], catalog };
     let report = gate.judge_subject(&subject, audited.report);
     Ok(output.emit(&report, &GpuTable { gpu: files }))
 }

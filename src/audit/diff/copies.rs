@@ -54,6 +54,8 @@ fn proved(export: &Export, table: &Table, release: &Release) -> Option<Standing>
     let name = export.name();
     let coff = export.holder.platform.format == Format::Coff;
     let is_copy = match (is_weak(export), Outline::of(name)) {
+        // No other source file can name what is in an anonymous namespace.
+        _ if memchr::memmem::find(name, b"12_GLOBAL__N_").is_some() => true,
         // A DLL marks nothing as weak, and MinGW exports all that it compiled.
         (false, _) => coff && is_standard(name) && template(name).is_some(),
         // A weak C name is a real definition, unless a compiler made it: `DW.ref.x`, `__real@0`.

@@ -104,7 +104,8 @@ fn compare<'s, 'a>(
         copies_added: names(&changes.copies_added),
         ..FileDiff::default()
     };
-    let mut findings = removed::findings(pair, &changes, new);
+    let is_private = pair.old.is_some_and(|file| policy::is_vendored(&file.label()));
+    let mut findings = if is_private { Vec::new() } else { removed::findings(pair, &changes, new) };
     if let (Some(before), Some(after)) = (pair.old, pair.new) {
         let soname = |binary: &Binary| binary.dynamic.soname.map(|name| text(name).into_owned());
         let (from, to) = (soname(before.first()), soname(after.first()));

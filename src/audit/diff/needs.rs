@@ -2,7 +2,7 @@
 
 use super::pair::{File, Release, library_key};
 use super::{FileDiff, Step};
-use crate::audit::policy::newest_needs;
+use crate::audit::policy::{is_vendored, newest_needs, stable_name};
 use crate::model::{
     Binary, Cause, Finding, Fix, RuntimeVersion, Severity, Stage, agree, list, text,
 };
@@ -11,11 +11,14 @@ use std::collections::BTreeMap;
 
 /// Fills in the libraries and versions that one file needs and did not, or the other way round.
 pub fn describe(old: &File, new: &File, diff: &mut FileDiff) {
+    let key = |by: &Binary, name: &[u8]| match library_key(by, name) {
+        hashed if is_vendored(&format!("{}/{hashed}", by.label())) => stable_name(&hashed),
+        name => name,
+    };
     let only = |a: &Binary, b: &Binary| {
         let others: foldhash::HashSet<_> =
-            b.dynamic.needed.iter().map(|n| library_key(b, n.name)).collect();
-        let names =
-            a.dynamic.needed.iter().filter(|need| !others.contains(&library_key(a, need.name)));
+            b.dynamic.needed.iter().map(|n| key(b, n.name)).collect();
+        let names = a.dynamic.needed.iter().filter(|need| !others.contains(&key(a, need.name)));
         names.map(|need| text(need.name).into_owned()).sorted().dedup().collect()
     };
     diff.needed_added = only(new.first(), old.first());
@@ -65,7 +68,7 @@ pub fn new_libraries(old: &Release, new: &Release) -> Vec<Finding> {
         let mut finding =
             Finding::new(Cause::NewDependency, Severity::Warning, Stage::Policy, summary);
         finding.files = users.iter().map(|user| user.label()).unique().collect();
-        let fix = "Ship it, declare it as a dependency of your package, or stop linking to it.";
+        let fix = "ship it, declare it as a dependency of your package, or stop linking to it";
         finding.library(text(name)).why(why).fix(Fix::advice(fix))
     };
     added.map(finding).collect()

@@ -83,11 +83,9 @@ fn finding(loss: Loss, lost: &[Lost], new: &File, changes: &Changes) -> Finding 
     let (file, n) = (new.name(), lost.len());
     let instantiations = count(n, "template instantiation");
     let (summary, lead, fix) = match loss {
-        Loss::Gone => (format!("no longer exports {}", count(n, "symbol")), "Removed", "Restore"),
-        Loss::Changed => {
-            (format!("changed {}", count(n, "export")), "Changed", "Keep the old form of")
-        }
-        _ => (format!("no longer exports {instantiations}"), "Removed", "Instantiate"),
+        Loss::Gone => (format!("no longer exports {}", count(n, "symbol")), "Removed", "restore"),
+        Loss::Changed => (format!("changed {}", count(n, "export")), "Changed", "go on exporting"),
+        _ => (format!("no longer exports {instantiations}"), "Removed", "instantiate"),
     };
     let sure = loss != Loss::PerhapsInstantiation;
     let severity = if sure { Severity::Error } else { Severity::Warning };
@@ -108,7 +106,7 @@ fn finding(loss: Loss, lost: &[Lost], new: &File, changes: &Changes) -> Finding 
     }
     let them = agree(n, "it", "them");
     finding.fix(Fix::advice(format!(
-        "{fix} {them}. If the break is meant, accept it with an allowance or a baseline."
+        "{fix} {them}; if the break is meant, accept it with an allowance or a baseline"
     )))
 }
 
@@ -152,7 +150,7 @@ fn file_gone(old: &File, changes: &Changes, release: &Release) -> Option<Finding
     let mut finding = about(old, Severity::Error, summary).lead("Removed");
     finding.symbols = exports.par_iter().map(described).collect();
     finding.evidence.extend(elsewhere(exports.iter().copied(), old, release));
-    let fix = "Restore it. If only the release itself used it, add an allowance for the file.";
+    let fix = "restore it; if only the release itself used it, add an allowance for the file";
     (!exports.is_empty()).then(|| finding.fix(Fix::advice(fix)))
 }
 
@@ -171,7 +169,7 @@ fn elsewhere<'s, 'a: 's>(
         (n > 0).then(|| format!("{}: {}", file.name(), count(n, "symbol")))
     };
     let items: Vec<_> = release.files.par_iter().filter_map(holds).collect();
-    let title = "Now in other files, where users that are already linked do not look".into();
+    let title = "now in other files, where users that are already linked do not look".into();
     (!items.is_empty()).then_some(Evidence::List { title, items })
 }
 

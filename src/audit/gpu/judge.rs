@@ -10,11 +10,24 @@ use itertools::Itertools;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-/// One finding for each card and each way of falling short, over all the files.
+/// One finding for each way of falling short, over all the files. Cards on which the same fat
+/// binaries fall short share one.
 pub fn judge(files: &[GpuFile], cards: &[Card]) -> Vec<Finding> {
-    let fits = [Fit::Nothing, Fit::OtherCards, Fit::Jit];
-    let pairs = cards.iter().unique().cartesian_product(fits);
-    pairs.filter_map(|(&card, fit)| finding(files, card, fit)).collect()
+    let mut findings = Vec::new();
+    for fit in [Fit::Nothing, Fit::OtherCards, Fit::Jit] {
+        let mut alike: Vec<(Vec<Shortfall>, Vec<Card>)> = Vec::new();
+        for &card in cards.iter().sorted().dedup() {
+            let short =
+                files.iter().filter_map(|file| Shortfall::of(file, card, fit)).collect_vec();
+            match alike.iter_mut().find(|(known, _)| *known == short) {
+                Some((_, cards)) => cards.push(card),
+                None if short.is_empty() => {}
+                None => alike.push((short, vec![card])),
+            }
+        }
+        findings.extend(alike.iter().map(|(short, cards)| finding(short, cards, fit)));
+    }
+    findings
 }
 
 /// The fat binaries of one file that fare alike.
@@ -22,6 +35,12 @@ struct Shortfall<'f> {
     file: &'f GpuFile,
     /// The names of the binaries that hold them, by the targets that they have.
     by_targets: BTreeMap<String, Vec<&'f str>>,
+}
+
+impl PartialEq for Shortfall<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.file.path == other.file.path && self.by_targets == other.by_targets
+    }
 }
 
 impl<'f> Shortfall<'f> {
@@ -45,12 +64,8 @@ fn targets(fatbin: &Fatbin) -> String {
     fatbin.targets.iter().sorted().dedup().join(" ")
 }
 
-fn finding(files: &[GpuFile], card: Card, fit: Fit) -> Option<Finding> {
-    let short: Vec<_> = files.iter().filter_map(|file| Shortfall::of(file, card, fit)).collect();
+fn finding(short: &[Shortfall], cards: &[Card], fit: Fit) -> Finding {
     let n: usize = short.iter().flat_map(|s| s.by_targets.values()).map(Vec::len).sum();
-    if n == 0 {
-        return None;
-    }
     let total: usize = short.iter().map(|s| s.file.judged().count()).sum();
     let names: Vec<_> = short.iter().map(|s| file_name(&s.file.path)).collect();
     let share = match n {
@@ -58,20 +73,23 @@ fn finding(files: &[GpuFile], card: Card, fit: Fit) -> Option<Finding> {
         1 => "the fat binary".into(),
         _ => format!("all {}", count(n, "fat binary")),
     };
-    let mut finding = explain(&format!("{share} in {}", list(&names)), n, card, fit);
+    let mut finding = explain(&format!("{share} in {}", list(&names)), n, cards, fit);
     let items = short.iter().flat_map(Shortfall::lines).collect();
-    finding.evidence.push(Evidence::List { title: "What they were built for".into(), items });
+    finding.evidence.push(Evidence::List { title: "built for".into(), items });
     finding.files = short.iter().map(|s| s.file.path.display().to_string()).collect();
     let built_for = short.iter().flat_map(|s| s.by_targets.keys()).sorted().dedup();
-    finding.facts = built_for.map(|targets| format!("{card} from {targets}")).collect();
-    if fit == Fit::Nothing && short.iter().any(|s| may_relink(s.file, card)) {
+    finding.facts = built_for
+        .cartesian_product(cards)
+        .map(|(targets, card)| format!("{card} from {targets}"))
+        .collect();
+    if fit == Fit::Nothing && short.iter().any(|s| may_relink(s.file, cards[0])) {
         finding.why.push(
             "The file also keeps relocatable PTX, from which the driver may redo the device link \
              at each start. That is slow, and is not counted on."
                 .into(),
         );
     }
-    Some(finding)
+    finding
 }
 
 fn may_relink(file: &GpuFile, card: Card) -> bool {
@@ -79,19 +97,20 @@ fn may_relink(file: &GpuFile, card: Card) -> bool {
     file.linked && kept.peek().is_some() && kept.all(|(_, f)| card.fit(f) >= Fit::Jit)
 }
 
-fn explain(subject: &str, n: usize, card: Card, fit: Fit) -> Finding {
+fn explain(subject: &str, n: usize, cards: &[Card], fit: Fit) -> Finding {
     let new = |severity, summary| Finding::new(Cause::GpuArch, severity, Stage::Policy, summary);
-    let capability = card.capability();
+    let names = cards.iter().map(Card::to_string).collect_vec();
+    let card = names.join(if fit == Fit::Jit { " and " } else { " or " });
     match fit {
         Fit::Nothing => {
             let has = agree(n, "has", "have");
             new(Severity::Error, format!("{subject} {has} nothing that runs on {card}"))
-                .why(format!(
+                .why(
                     "A cubin runs only on its own major version, at its minor or later; PTX on its \
-                     version or any later one. On a compute capability {capability} card these \
-                     kernels fail with \"no kernel image is available\"."
-                ))
-                .fix(rebuild(card))
+                     version or any later one. These kernels will fail with \"no kernel image is \
+                     available\".",
+                )
+                .fix(rebuild(cards))
         }
         Fit::OtherCards => {
             let is = agree(n, "is", "are");
@@ -107,17 +126,19 @@ fn explain(subject: &str, n: usize, card: Card, fit: Fit) -> Finding {
                     "The driver compiles PTX at first use, which takes time and needs a driver at \
                      least as new as the toolkit that wrote it.",
                 )
-                .fix(rebuild(card))
+                .fix(rebuild(cards))
         }
     }
 }
 
-fn rebuild(card: Card) -> Fix {
-    let (sm, capability) = (card.0, card.capability());
+fn rebuild(cards: &[Card]) -> Fix {
+    let numbers = cards.iter().map(|card| card.0).join(";");
+    let capabilities = cards.iter().map(|card| card.capability()).join(";");
+    let flag = |Card(sm): &Card| format!("-gencode arch=compute_{sm},code=sm_{sm}");
     Fix::advice(format!(
-        "Add {sm} to CMAKE_CUDA_ARCHITECTURES or {capability} to TORCH_CUDA_ARCH_LIST, or give nvcc:"
+        "add {numbers} to CMAKE_CUDA_ARCHITECTURES or {capabilities} to TORCH_CUDA_ARCH_LIST, or give nvcc"
     ))
-    .paste([format!("-gencode arch=compute_{sm},code=sm_{sm}")])
+    .paste([cards.iter().map(flag).join(" ")])
 }
 
 /// The finding for an input that must have GPU code and has none.
@@ -126,7 +147,8 @@ pub fn absent(input: Option<&Path>, binaries: &[Binary], cards: &[Card]) -> Find
     let input = input.or(only_file);
     let name = input.map_or("the audited set".into(), Path::to_string_lossy);
     let cards: Vec<_> = cards.iter().unique().map(Card::to_string).collect();
-    let summary = format!("{name} has no GPU code at all, so nothing runs on {}", list(&cards));
+    let summary =
+        format!("{name} has no GPU code at all, so nothing runs on {}", cards.join(" or "));
     let mut finding = Finding::new(Cause::GpuArch, Severity::Error, Stage::Policy, summary);
     let needed = binaries.iter().flat_map(|binary| &binary.dynamic.needed).map(|n| text(n.name));
     let runtime = needed.into_iter().find(|name| name.to_ascii_lowercase().contains("cudart"));
@@ -137,8 +159,8 @@ pub fn absent(input: Option<&Path>, binaries: &[Binary], cards: &[Card]) -> Find
     finding.files.extend(only_file.map(|path| path.display().to_string()));
     finding.facts = vec!["no GPU code".into()];
     finding.why("There is no fat binary with a kernel in it.").fix(Fix::advice(
-        "Check that the build found CUDA and compiled the .cu files, and that their objects \
-         reached the link: a linker leaves out archive members that nothing refers to.",
+        "check that the build found CUDA and compiled the .cu files, and that their objects \
+         reached the link: a linker leaves out archive members that nothing refers to",
     ))
 }
 
@@ -159,7 +181,9 @@ pub fn lost(old: &GpuFile, new: &GpuFile) -> Option<Finding> {
     let (severity, summary) = match (&dropped[..], &slower[..]) {
         _ if old.has_code() && !new.has_code() => (Severity::Error, "lost all its GPU code".into()),
         ([], []) if gone.is_empty() => return None,
-        ([], []) => (Severity::Note, format!("lost {}, but no card", gone.iter().join(", "))),
+        ([], []) => {
+            (Severity::Note, format!("lost {}, but runs on the same cards", gone.iter().join(", ")))
+        }
         ([], _) => (Severity::Note, format!("now runs on {} only through PTX", list(&slower))),
         _ => (Severity::Warning, format!("no longer runs on {}", list(&dropped))),
     };
@@ -172,7 +196,7 @@ pub fn lost(old: &GpuFile, new: &GpuFile) -> Option<Finding> {
         format!("old: {}", before.iter().join(" ")),
         format!("new: {}", after.iter().join(" ")),
     ];
-    finding.evidence.push(Evidence::List { title: "Targets".into(), items });
+    finding.evidence.push(Evidence::List { title: "targets".into(), items });
     if gone.is_empty() {
         finding.why.push("Some of its fat binaries have fewer targets than the rest.".into());
     }

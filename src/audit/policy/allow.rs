@@ -68,8 +68,8 @@ impl Allowance {
         finding.files = vec![config.clone()];
         finding.facts = vec![self.terms()];
         finding.why(format!("Its reason was: {}", self.reason.trim())).fix(Fix::advice(
-            "Remove it if the fault is mended, so that it cannot hide a new one. Otherwise \
-             correct it: `file` is the file that needs something, `library` the one at fault.",
+            "remove it if the fault is mended, so that it cannot hide a new one; otherwise \
+             correct it: `file` is the file that needs something, `library` the one at fault",
         ))
     }
 }

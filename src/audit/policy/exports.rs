@@ -77,8 +77,8 @@ pub fn require(pattern: &Pattern, binaries: &[&Binary]) -> Option<Finding> {
         finding.why.push(format!("{} only {refers} to it.", list(&users)));
     }
     Some(finding.fix(Fix::advice(
-        "Check that the code which defines it was compiled, reached the link, and is not hidden \
-         by -fvisibility, a version script or a missing dllexport.",
+        "check that the code which defines it was compiled, reached the link, and is not hidden \
+         by -fvisibility, a version script or a missing dllexport",
     )))
 }
 
@@ -94,7 +94,7 @@ fn relatives(pattern: &Pattern, binaries: &[&Binary]) -> Option<Evidence> {
     let found = matching(&stem_pattern, binaries).map(|(_, symbol)| shown(symbol));
     let items = found.collect::<Vec<_>>().into_iter().sorted().dedup().collect_vec();
     (!items.is_empty())
-        .then(|| Evidence::List { title: format!("What is exported of {stem}"), items })
+        .then(|| Evidence::List { title: format!("what is exported of {stem}"), items })
 }
 
 /// One finding for each file that exports a match.
@@ -127,13 +127,13 @@ fn described(name: &[u8]) -> FindingSymbol {
 
 fn hiding(binary: &Binary) -> &'static str {
     match (binary.platform.format, binary.is_linked()) {
-        (Format::Coff, true) => "Take away their dllexport, or their lines in the .def file.",
-        (Format::Coff, false) => "Make them static, or leave their objects out.",
+        (Format::Coff, true) => "take away their dllexport, or their lines in the .def file",
+        (Format::Coff, false) => "make them static, or leave their objects out",
         (Format::Elf, true) => {
-            "List them under `local:` in a version script, or compile them with \
-             -fvisibility=hidden. If they come from a static library, link with \
-             -Wl,--exclude-libs,ALL."
+            "list them under `local:` in a version script, or compile them with \
+             -fvisibility=hidden; if they come from a static library, link with \
+             -Wl,--exclude-libs,ALL"
         }
-        (Format::Elf, false) => "Compile them with -fvisibility=hidden, or make them static.",
+        (Format::Elf, false) => "compile them with -fvisibility=hidden, or make them static",
     }
 }

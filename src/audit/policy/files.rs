@@ -6,6 +6,9 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
+/// What wheel repair tools add to the name of a library that they copy in.
+const HASH: &str = "[-.](?:[0-9a-f]{8}|[0-9a-f]{32})";
+
 /// `dir/libx.a(member.o)` as the archive and the member.
 fn split_member(label: &str) -> (&str, Option<&str>) {
     let split = label.strip_suffix(')').and_then(|open| open.rsplit_once('('));
@@ -28,11 +31,20 @@ pub fn base_name(label: &str) -> String {
 /// that wheel repair tools add, and Python's ABI tag.
 pub fn stable_name(label: &str) -> String {
     static CHANGING: LazyLock<Regex> = LazyLock::new(|| {
-        let hash = "-(?:[0-9a-f]{8}|[0-9a-f]{32})";
         let abi = r"\.(?:cpython-|cp[0-9]|pypy[0-9]|abi3)[^.]*";
-        Regex::new(&format!(r"(?:{hash}|{abi})?(\.so|\.dll|\.pyd)(?:\.[0-9]+)*$")).unwrap()
+        Regex::new(&format!(r"(?:{HASH}|{abi})?(\.so|\.dll|\.pyd)(?:\.[0-9]+)*$")).unwrap()
     });
     CHANGING.replace(&base_name(label), "$1").into_owned()
+}
+
+/// Whether this is a wheel's private copy of a library. Its name changes with its content, so
+/// nothing outside the wheel links to it.
+pub fn is_vendored(path: &str) -> bool {
+    static HASHED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(&format!(r"{HASH}(\.so|\.dll)(?:\.[0-9]+)*$")).unwrap());
+    // Eight plain digits are as likely a date.
+    let is_hash = |found: regex::Match| found.as_str()[1..9].contains(char::is_alphabetic);
+    HASHED.find(path).is_some_and(|found| is_hash(found) || path.contains(".whl"))
 }
 
 /// A glob over the end of a path: `libphi*.so`, `third_party/**`, `libx.a(old_*.o)`.
@@ -89,6 +101,7 @@ mod tests {
             ("pkg/_C.cpython-311-x86_64-linux-gnu.so", "_C.so"),
             (r"C:\b\_C.cp312-win_amd64.pyd", "_C.pyd"),
             ("build (2)/libx.a(sub/y.o)", "libx.a(y.o)"),
+            ("libjpeg.ceea7512.so.62", "libjpeg.so"),
             ("libgtk-3.so.0", "libgtk-3.so"),
             ("bin/python3.11", "python3.11"),
         ] {

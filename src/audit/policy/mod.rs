@@ -7,7 +7,6 @@ mod claim;
 mod config;
 mod exports;
 mod files;
-mod manylinux;
 mod rules;
 mod setting;
 
@@ -16,7 +15,7 @@ pub use ceiling::{newest_needs, raised};
 pub use claim::fingerprint;
 pub use config::{Config, Deny, Paths};
 pub use exports::exports;
-pub use files::stable_name;
+pub use files::{is_vendored, stable_name};
 pub use rules::{Rules, Subject};
 
 use crate::model::{Cause, Finding, Report, Severity};

@@ -1,7 +1,7 @@
 //! The rules that add findings: on exports, runtime versions and GPU targets.
 
 use super::Scope;
-use super::ceiling::{self, Surroundings};
+use super::ceiling;
 use super::exports::{forbid, require};
 use super::files::FileGlob;
 use crate::audit::gpu::{self, Card};
@@ -10,7 +10,7 @@ use crate::model::{Binary, Finding, Reason, Report, RuntimeVersion};
 use crate::names::Pattern;
 use foldhash::HashSet;
 use itertools::Itertools;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Default)]
 pub struct Rules {
@@ -34,7 +34,8 @@ pub struct Subject<'s, 'a> {
     pub binaries: &'s [Binary<'a>],
     /// Those paths among the inputs that must each hold GPU code. With none, the whole set must.
     pub gpu_inputs: &'s [(&'s Path, &'s [Binary<'a>])],
-    /// Where the system's C and C++ runtimes are found.
+    /// What `--with` and `--host` name.
+    pub providers: &'s [PathBuf],
     pub catalog: &'s Catalog<'a>,
 }
 
@@ -116,9 +117,7 @@ pub(super) fn enforce(
             (binary, ceiling::ceilings(binary, stated))
         });
         let bound = bound.filter(|(_, ceilings)| !ceilings.is_empty()).collect_vec();
-        let runtimes = ceiling::runtimes(audited.catalog, bound.iter().map(|(binary, _)| *binary));
-        let around = Surroundings { audited: binaries, runtimes: &runtimes };
-        report.findings.extend(ceiling::judge(&bound, &around));
+        report.findings.extend(ceiling::judge(&bound, audited));
     }
 }
 

@@ -62,6 +62,7 @@ pub struct CardArgs {
 pub struct Gate {
     config: Config,
     policy: Policy,
+    providers: Vec<PathBuf>,
 }
 
 fn replace<T>(setting: &mut Vec<T>, flags: Vec<T>) {
@@ -86,7 +87,7 @@ impl GateArgs {
             (None, Some(path)) => History::Compare(Baseline::read(&path)?),
             (None, None) => History::Ignore,
         };
-        Ok(Gate { config, policy })
+        Ok(Gate { config, policy, providers: Vec::new() })
     }
 }
 
@@ -107,6 +108,7 @@ impl AuditArgs {
             sysroot: self.sources.sysroot.or(config.sysroot.clone()),
         };
         let (catalog, sources) = sources.open()?;
+        gate.providers = [&sources.with[..], &sources.hosts].concat();
         Ok((catalog, sources, gate))
     }
 }
@@ -128,7 +130,12 @@ impl Gate {
 
     /// Holds the audited binaries to the rules, then settles the report.
     pub fn judge<'a>(&self, catalog: &Catalog<'a>, audited: Audited<'a>) -> Report {
-        let subject = Subject { binaries: &audited.binaries, gpu_inputs: &[], catalog };
+        let subject = Subject {
+            binaries: &audited.binaries,
+            gpu_inputs: &[],
+            providers: &self.providers,
+            catalog,
+        };
         self.judge_subject(&subject, audited.report)
     }
 

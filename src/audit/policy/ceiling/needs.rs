@@ -1,0 +1,108 @@
+//! The runtime versions that a binary needs, stated or betrayed.
+
+use crate::catalog::Catalog;
+use crate::model::{Binary, Format, Key, RuntimeVersion, Symbol, text};
+use crate::resolve::load::{Environment, Loader};
+use foldhash::HashSet;
+use itertools::Itertools;
+
+const RUNTIMES: [&str; 4] = ["libc.so.6", "libm.so.6", "libstdc++.so.6", "libgcc_s.so.1"];
+/// How the names of the runtimes' other files start.
+const RUNTIME_PARTS: &[&str] =
+    &["ld-linux", "ld64.so", "ld.so", "libpthread.", "libdl.", "librt.", "libutil.", "libmvec."];
+/// Older glibcs have these too, in the libc_nonshared.a that every link takes.
+const ONCE_STATIC: &str = "stat fstat lstat fstatat stat64 fstat64 lstat64 fstatat64 mknod mknodat";
+
+pub struct Need<'s, 'a> {
+    pub by: &'s Binary<'a>,
+    pub version: RuntimeVersion,
+    /// The version as the file spells it. None for a name that betrays it.
+    pub spelled: Option<&'a [u8]>,
+    /// None for a version that no symbol uses, which stops the loader all the same.
+    pub symbol: Option<&'a [u8]>,
+}
+
+/// The names under which some binaries can be needed.
+pub struct Libraries(HashSet<Vec<u8>>);
+
+impl Libraries {
+    pub fn of<'s, 'a: 's>(binaries: impl IntoIterator<Item = &'s Binary<'a>>) -> Self {
+        let names =
+            |binary: &Binary| [binary.dynamic.soname.map(Vec::from), Some(binary.name().into())];
+        Self(binaries.into_iter().filter(|b| b.is_linked()).flat_map(names).flatten().collect())
+    }
+
+    /// Whether `binary` needs a library that is neither among these nor a runtime.
+    pub fn leave_unseen(&self, binary: &Binary) -> bool {
+        binary
+            .dynamic
+            .needed
+            .iter()
+            .any(|need| !self.0.contains(need.name) && !is_runtime(need.name))
+    }
+}
+
+pub fn is_runtime(name: &[u8]) -> bool {
+    RUNTIMES.iter().chain(RUNTIME_PARTS).any(|start| name.starts_with(start.as_bytes()))
+}
+
+/// The version needs of `by`, except those of libraries that are `shipped` with it.
+pub fn stated<'s, 'a>(by: &'s Binary<'a>, shipped: &Libraries) -> Vec<Need<'s, 'a>> {
+    let users = by.imports.iter().filter_map(|symbol| Some((by.version_of(symbol)?, symbol.name)));
+    let mut users = users.into_group_map();
+    let mut needs = Vec::new();
+    for (library, version) in by.needed_versions() {
+        let binds = !version.weak && !shipped.0.contains(library);
+        let Some(release) = RuntimeVersion::of_need(version.name).filter(|_| binds) else {
+            continue;
+        };
+        let need =
+            |symbol| Need { by, version: release.clone(), spelled: Some(version.name), symbol };
+        let symbols = users.remove(&version).unwrap_or_default().into_iter().map(Some);
+        needs.extend(symbols.pad_using(1, |_| None).map(need));
+    }
+    needs
+}
+
+/// References with no version, to names that a runtime has only from some version on.
+pub fn betrayed<'s, 'a>(by: &'s Binary<'a>, runtimes: &[Binary<'a>]) -> Vec<Need<'s, 'a>> {
+    if by.platform.format != Format::Elf {
+        return Vec::new();
+    }
+    let bare = by.imports.iter().filter(|s| !s.is_weak() && by.version_of(s).is_none());
+    let dated = |symbol: &Symbol<'a>| {
+        let runtimes = runtimes.iter().filter(|runtime| runtime.platform == by.platform);
+        let version =
+            oldest(symbol.name, runtimes).or_else(|| RuntimeVersion::introducing(symbol.name))?;
+        Some(Need { by, version, spelled: None, symbol: Some(symbol.name) })
+    };
+    bare.filter_map(dated).collect()
+}
+
+/// The first version at which one of `runtimes` offers `name`.
+fn oldest<'s, 'a: 's>(
+    name: &[u8],
+    runtimes: impl Iterator<Item = &'s Binary<'a>>,
+) -> Option<RuntimeVersion> {
+    let (key, mut versions) = (Key::new(name), Vec::new());
+    for runtime in runtimes {
+        runtime.definitions.find(key, |symbol| {
+            versions
+                .extend(runtime.version_of(symbol).and_then(|v| RuntimeVersion::of_need(v.name)));
+            false
+        });
+    }
+    versions.into_iter().min().filter(|_| !ONCE_STATIC.split(' ').contains(&&*text(name)))
+}
+
+/// The system's own runtimes for the platforms of these binaries, as far as it has them. They
+/// date the names that the built-in table lacks.
+pub fn runtimes<'s, 'a: 's>(
+    catalog: &Catalog<'a>,
+    binaries: impl Iterator<Item = &'s Binary<'a>>,
+) -> Vec<Binary<'a>> {
+    let loader = Loader::new(catalog, Environment::current());
+    let platforms = binaries.map(|b| b.platform).filter(|p| p.format == Format::Elf).unique();
+    let wanted = platforms.cartesian_product(RUNTIMES);
+    wanted.filter_map(|(platform, name)| loader.system_library(name, platform)).collect()
+}
