@@ -1,0 +1,1 @@
+int vendor_init(void) { return 0; }

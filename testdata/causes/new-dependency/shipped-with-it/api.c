@@ -1,0 +1,2 @@
+int extra(void);
+int api(void) { return VALUE; }

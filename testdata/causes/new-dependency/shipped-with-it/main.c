@@ -1,0 +1,2 @@
+int api(void);
+int main(void) { return api(); }

@@ -1,0 +1,2 @@
+int scale(int);
+int main() { return scale(0); }

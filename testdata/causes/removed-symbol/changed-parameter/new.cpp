@@ -1,0 +1,1 @@
+int scale(long x) { return x; }

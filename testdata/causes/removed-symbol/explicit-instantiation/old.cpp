@@ -1,0 +1,3 @@
+template <class T> T twice(T x) { return x + x; }
+template int twice(int);
+template double twice(double);

@@ -1,0 +1,2 @@
+int legacy_hook(void);
+int api(void) { return VALUE; }

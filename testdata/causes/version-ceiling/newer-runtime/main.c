@@ -1,0 +1,2 @@
+int rt_open(void), rt_poll(void);
+int main(void) { return CALL(); }

@@ -1,0 +1,161 @@
+//! The report's formats: JSON against its schema, SARIF, GitHub annotations and Markdown.
+
+mod common;
+
+use common::{Dir, string};
+use serde_json::{Value, json};
+
+const SCHEMA: &str = include_str!("../docs/report.schema.json");
+
+/// Refuses fields that the schema does not describe, which the published one lets later releases add.
+fn tighten(schema: &mut Value) {
+    if schema["type"] == "object" && schema.get("properties").is_some() {
+        schema["additionalProperties"] = json!(false);
+    }
+    match schema {
+        Value::Object(fields) => fields.values_mut().for_each(tighten),
+        Value::Array(items) => items.iter_mut().for_each(tighten),
+        _ => {}
+    }
+}
+
+fn validate(report: &Value) -> Result<(), String> {
+    let mut schema: Value = serde_json::from_str(SCHEMA).unwrap();
+    tighten(&mut schema);
+    let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+    compiler.add_resource("urn:report", schema).unwrap();
+    let root = compiler.compile("urn:report", &mut schemas).unwrap();
+    schemas.validate(report, root).map_err(|error| format!("{error:#}"))
+}
+
+/// A library that lacks a function and an instantiation, and a program that lacks a library.
+fn project() -> Dir {
+    let dir = Dir::new();
+    let template = "template <class T> T twice(T x)";
+    dir.write(
+        "old.cpp",
+        format!(
+            "{template} {{ return x; }}\ntemplate long twice(long);\nint scale(int) {{ return 0; }}"
+        ),
+    )
+    .write(
+        "new.cpp",
+        format!(
+            "{template} {{ return x; }}\ntemplate int twice(int);\nint scale(long) {{ return 0; }}"
+        ),
+    )
+    .write(
+        "main.cpp",
+        format!("{template};\nint scale(int);\nint main() {{ return twice(0L) + scale(0); }}"),
+    )
+    .sh("g++ -shared -fPIC old.cpp -Wl,-soname,libold.so -o libold.so
+             g++ -shared -fPIC new.cpp -o libnew.so
+             g++ -g -c main.cpp && g++ main.o libold.so -o app");
+    dir
+}
+
+#[test]
+fn every_command_keeps_to_the_schema() {
+    let dir = project();
+    for (command, key) in [
+        ("check main.o libnew.so app --require absent --ceiling GLIBC_2.1", "findings"),
+        ("check absent.so", "not_audited"),
+        ("load app", "loads"),
+        ("find '*' main.o libnew.so app", "matches"),
+        ("templates twice main.o libnew.so", "templates"),
+        ("gpu libnew.so --require-arch sm_90", "gpu"),
+        ("diff libold.so libnew.so", "diff"),
+        ("causes", "causes"),
+        ("causes gpu-arch", "causes"),
+    ] {
+        let report = dir.audit(command).json;
+        assert!(!report[key].as_array().expect(command).is_empty(), "{command}: {report:#}");
+        validate(&report).unwrap_or_else(|error| panic!("{command}: {error}"));
+    }
+}
+
+#[test]
+fn the_schema_knows_every_cause_and_refuses_a_wrong_report() {
+    let dir = project();
+    let schema: Value = serde_json::from_str(SCHEMA).unwrap();
+    let listed = dir.audit("causes").json["causes"].as_array().unwrap().clone();
+    let ids: Vec<_> = listed.iter().map(|cause| cause["id"].clone()).collect();
+    assert_eq!(schema["$defs"]["cause"]["enum"], Value::Array(ids));
+    let mut report = dir.audit("load app").json;
+    report["findings"][0]["severity"] = json!("fatal");
+    assert!(validate(&report).is_err());
+}
+
+fn sarif(dir: &Dir, command: &str) -> Value {
+    let run = dir.symaudit(&format!("{command} --format sarif"));
+    let log: Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!(log["version"], "2.1.0");
+    log["runs"][0].clone()
+}
+
+#[test]
+fn sarif_has_rule_help_and_places() {
+    let dir = project();
+    dir.sh("mkdir 'é dir' && cp app 'é dir'");
+    let run = sarif(&dir, "check 'é dir'");
+    let (result, rule) = (&run["results"][0], &run["tool"]["driver"]["rules"][0]);
+    assert_eq!((&result["ruleId"], &result["level"]), (&rule["id"], &json!("error")));
+    assert!(string(&rule["help"]["markdown"]).starts_with("# library-not-found"));
+    let place = &result["locations"][0]["physicalLocation"];
+    assert_eq!(place["artifactLocation"]["uri"], "%C3%A9%20dir/app");
+    let run = sarif(&dir, "check main.o libnew.so");
+    let place = &run["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(
+        *place,
+        json!({"artifactLocation": {"uri": "main.cpp"}, "region": {"startLine": 3}})
+    );
+}
+
+#[test]
+fn fingerprints_outlast_a_new_folder_and_a_new_symbol() {
+    let dir = Dir::new();
+    dir.write("a.c", "int f(), g(); int a() { return CALLS; }").sh("mkdir one two
+         gcc -shared -fPIC a.c -DCALLS='f()' -o one/liba.so.1
+         gcc -shared -fPIC a.c -DCALLS='f() + g()' -o two/liba.so.2
+         cp one/liba.so.1 libb.so");
+    let print =
+        |path| sarif(&dir, &format!("check {path}"))["results"][0]["partialFingerprints"].clone();
+    assert!(print("one")["symaudit/v1"].is_string());
+    assert_eq!(print("one"), print("two"));
+    assert_ne!(print("one"), print("libb.so"));
+}
+
+#[test]
+fn every_format_shows_a_hole_and_keeps_the_exit_status() {
+    let dir = project();
+    let run = sarif(&dir, "check libnew.so absent.so");
+    assert_eq!(run["invocations"][0]["executionSuccessful"], false);
+    for format in ["sarif", "github", "markdown"] {
+        let run = |paths| dir.symaudit(&format!("check {paths} --format {format}"));
+        assert_eq!([run("libnew.so").code, run("app").code], [0, 1]);
+        let holed = run("libnew.so absent.so");
+        assert_eq!(holed.code, 2);
+        assert!(holed.stdout.contains("absent.so: no such file"), "{}", holed.stdout);
+        assert_eq!(dir.symaudit(&format!("find f libnew.so --format {format}")).code, 2);
+    }
+    assert!(
+        dir.symaudit("check absent.so --format markdown")
+            .stdout
+            .starts_with("## symaudit: incomplete")
+    );
+}
+
+#[test]
+fn odd_names_stay_text() {
+    let dir = Dir::new();
+    dir.write("a.c", "int odd_name(); int a() { return odd_name(); }").sh(
+        "gcc -c a.c && objcopy --redefine-sym 'odd_name=x```\n::error::y%0A' a.o 'a,b:<i>*c*.o'",
+    );
+    let github = dir.symaudit("check 'a,b:<i>*c*.o' --format github").stdout;
+    assert_eq!(github.lines().count(), 2, "{github}");
+    assert!(github.starts_with("::error file=a%2Cb%3A<i>*c*.o,title=symaudit%3A missing-symbol::"));
+    assert!(github.contains(r"x```\n::error::y%250A"), "{github}");
+    let markdown = dir.symaudit("check 'a,b:<i>*c*.o' --format markdown").stdout;
+    assert!(markdown.contains("````text\nx```\\n::error::y%0A\n````"), "{markdown}");
+    assert!(markdown.contains(r"a,b:&lt;i&gt;\*c\*.o"), "{markdown}");
+}
