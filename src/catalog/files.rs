@@ -204,6 +204,11 @@ impl Files {
         if tidy.as_os_str().is_empty() { ".".into() } else { tidy }
     }
 
+    /// Whether `path` leads into a wheel or zip file, where no other tool can reach it.
+    pub fn is_packaged(&self, path: &Path) -> bool {
+        self.packages.known(path).is_some()
+    }
+
     /// The relative path from one folder to another. Packages count as installed side by side.
     pub fn way(&self, from: &Path, to: &Path) -> Option<PathBuf> {
         match (self.packages.known(from), self.packages.known(to)) {

@@ -4,7 +4,6 @@ use super::Section;
 use super::page::{BOLD, DIM, Page, inert};
 use crate::audit::gpu::{Counts, GpuFile};
 use crate::model::{count, file_name, list, number};
-use crate::read::fatbin::Target;
 use itertools::Itertools;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
@@ -50,27 +49,56 @@ impl Section for GpuTable {
     }
 }
 
-/// Columns that do not fit the width go to another table below.
+/// Files down and targets across, or the other way round if only that fits the width.
 fn table(page: &mut Page, title: &str, rows: &[Row]) {
-    let targets = rows.iter().flat_map(|row| row.counts.0.keys()).copied().sorted().dedup();
-    let first =
-        rows.iter().map(|row| row.name.width()).max().unwrap_or(0).min(page.layout.width / 2);
-    let width = |target: &Target| target.to_string().len() + 2;
-    let mut targets = targets.peekable();
-    if targets.peek().is_some() {
-        page.gap();
-        page.wrapped(("", BOLD), (title, BOLD), 2);
+    if rows.is_empty() {
+        return;
     }
-    while let Some(target) = targets.next() {
-        let mut columns = vec![target];
-        let room = |columns: &[Target]| {
-            page.layout.width.saturating_sub(first + 2 + columns.iter().map(width).sum::<usize>())
-        };
-        while let Some(next) = targets.next_if(|next| width(next) <= room(&columns)) {
-            columns.push(next);
-        }
-        let mut line = |name: &str, cell: &dyn Fn(&Target) -> String| {
-            let cells = columns.iter().map(|t| format!("{:>1$}", cell(t), width(t))).join("");
+    let targets = rows.iter().flat_map(|row| row.counts.0.keys()).sorted().dedup().collect_vec();
+    let files = rows.iter().map(|row| row.name.clone()).collect_vec();
+    let names = targets.iter().map(ToString::to_string).collect_vec();
+    let cell = |file: usize, target: usize| rows[file].counts.0.get(targets[target]).copied();
+    let fits = |down: &[String], across: &[String]| {
+        2 + widest(down) + across.iter().map(|name| column(name)).sum::<usize>()
+            <= page.layout.width
+    };
+    let turn = !fits(&files, &names) && fits(&names, &files);
+    page.gap();
+    page.wrapped(("", BOLD), (title, BOLD), 2);
+    if turn {
+        grid(page, &names, &files, |target, file| cell(file, target));
+    } else {
+        grid(page, &files, &names, cell);
+    }
+}
+
+fn widest(names: &[String]) -> usize {
+    names.iter().map(|name| name.width()).max().unwrap_or(0)
+}
+
+fn column(heading: &str) -> usize {
+    heading.width().max(5) + 2
+}
+
+/// Columns that do not fit the width go to another grid below.
+fn grid(
+    page: &mut Page,
+    down: &[String],
+    across: &[String],
+    cell: impl Fn(usize, usize) -> Option<usize>,
+) {
+    let first = widest(down).min(page.layout.width / 2);
+    let mut start = 0;
+    while start < across.len() {
+        let mut used = 2 + first;
+        let fitting = across[start..].iter().take_while(|name| {
+            used += column(name);
+            used <= page.layout.width
+        });
+        let columns = start..start + fitting.count().max(1);
+        let mut line = |name: &str, text: &dyn Fn(usize) -> String| {
+            let cells =
+                columns.clone().map(|at| format!("{:>1$}", text(at), column(&across[at]))).join("");
             match first.checked_sub(name.width()) {
                 Some(pad) => page.unwrapped(2, &format!("{name}{:pad$}{cells}", "")),
                 None => {
@@ -79,10 +107,13 @@ fn table(page: &mut Page, title: &str, rows: &[Row]) {
                 }
             }
         };
-        line("", &Target::to_string);
-        for row in rows.iter().filter(|row| columns.iter().any(|t| row.counts.0.contains_key(t))) {
-            line(&row.name, &|target| row.counts.0.get(target).map_or("-".into(), |&n| number(n)));
+        line("", &|at| across[at].clone());
+        for (row, name) in down.iter().enumerate() {
+            if columns.clone().any(|at| cell(row, at).is_some()) {
+                line(name, &|at| cell(row, at).map_or("-".into(), number));
+            }
         }
         page.gap();
+        start = columns.end;
     }
 }

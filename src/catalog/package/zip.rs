@@ -7,7 +7,7 @@ use memmap2::Mmap;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Cursor, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use zip::ZipArchive;
@@ -34,7 +34,39 @@ impl AsRef<[u8]> for Shared {
     }
 }
 
-type Archive = ZipArchive<Cursor<Shared>>;
+/// A file that each clone opens for itself, so that threads have positions of their own. It is
+/// read rather than mapped, which keeps the packed bytes out of the process's memory.
+struct Reopened {
+    path: Arc<Path>,
+    file: Option<File>,
+}
+
+impl Reopened {
+    fn file(&mut self) -> io::Result<&mut File> {
+        let file = self.file.take().map_or_else(|| File::open(&self.path), Ok)?;
+        Ok(self.file.insert(file))
+    }
+}
+
+impl Clone for Reopened {
+    fn clone(&self) -> Self {
+        Self { path: self.path.clone(), file: None }
+    }
+}
+
+impl Read for Reopened {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.file()?.read(buffer)
+    }
+}
+
+impl Seek for Reopened {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.file()?.seek(to)
+    }
+}
+
+type Archive = ZipArchive<Reopened>;
 
 pub struct Package {
     archive: Archive,
@@ -80,13 +112,13 @@ impl From<ZipError> for Reason {
 
 impl Package {
     pub fn open(path: &Path) -> Result<Self, Reason> {
-        // SAFETY: as for any audited file, the map is only read, through bounds-checked slices.
-        let map = unsafe { Mmap::map(&File::open(path)?) }?;
-        let packed = map.len() as u64;
+        let file = File::open(path)?;
+        let packed = file.metadata()?.len();
         if packed == 0 {
             return Err(Reason::Empty);
         }
-        let archive = ZipArchive::new(Cursor::new(Shared(Arc::new(map))))?;
+        // The clone that is kept holds no file open.
+        let archive = ZipArchive::new(Reopened { path: path.into(), file: Some(file) })?.clone();
         let wheel = is_wheel(path);
         let sniff = |archive: &mut Archive, index| Member::sniff(archive, index, wheel);
         let members = (0..archive.len()).into_par_iter().map_init(|| archive.clone(), sniff);

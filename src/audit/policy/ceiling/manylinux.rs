@@ -6,7 +6,6 @@ use std::path::Path;
 /// From each glibc 2.x on, up to the next row: the newest GLIBCXX_3.4.x, CXXABI_1.3.x and GCC_x.y
 /// that the distributions of that age all have.
 const COMPANIONS: &[(u32, u32, u32, [u32; 2])] = &[
-    (5, 8, 1, [4, 2]),
     (12, 13, 3, [4, 5]),
     (17, 19, 7, [4, 8]),
     (24, 22, 10, [4, 8]),
