@@ -6,6 +6,7 @@ pub mod diff;
 pub mod explain;
 pub mod find;
 pub mod gpu;
+pub mod link;
 pub mod load;
 pub mod policy;
 pub mod templates;

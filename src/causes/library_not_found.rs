@@ -2,6 +2,7 @@
 
 use super::faults::{Absence, Faults, Gap, claim, finding, symbol_count, symbols, who_needs};
 use super::library_not_reachable::origin_path;
+use super::link::edits::{Priority, add_folder, reach};
 use super::scene::Scene;
 use crate::catalog::folder_of;
 use crate::model::{Binary, Cause, Evidence, Finding, Fix, Format, Stage, shell_word, text};
@@ -121,6 +122,14 @@ fn describe<'a>(
         .evidence
         .extend((!items.is_empty()).then(|| Evidence::List { title: "sought in".into(), items }));
     finding.why.extend(first.obstacle.iter().map(|error| format!("The search ends at {error}.")));
+    if let (Some(link), Some(copy), None) = (scene.link, &copy, &first.obstacle) {
+        finding.why.push(format!("It is at {}.", copy.path.display()));
+        finding.fixes = match first.referrer {
+            Some(asker) => reach(scene, link, copy, asker, Priority::Last),
+            None => vec![add_folder(scene, link, name, copy)],
+        };
+        return finding;
+    }
     let fix = match (&first.obstacle, &copy, first.referrer) {
         (Some(error), ..) => format!("replace or remove {}", error.subject),
         (None, Some(copy), Some(asker)) if asker.platform.format == Format::Elf => {

@@ -1,9 +1,10 @@
 //! `library-not-linked`: a file that takes no part defines the name.
 
 use super::faults::{Faults, Gap, claim, gap_finding, referrers, symbol_count, who_needs};
+use super::link::edits::add_input;
 use super::nearby::{Provider, Reach, by_name, link_flag};
 use super::scene::Scene;
-use crate::model::{Binary, Cause, Finding, Fix, Key, file_name, list};
+use crate::model::{Arrival, Binary, Cause, Finding, Fix, Key, file_name, list};
 use std::path::{Path, PathBuf};
 
 /// The libraries most often forgotten. They are asked first, and alone, which is also quick.
@@ -26,6 +27,12 @@ pub fn close_by<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> V
     let runtimes = RUNTIMES.iter().filter_map(|name| scene.loader.system_library(name, platform));
     let runtimes: Vec<_> = runtimes.map(|library| library.path.to_path_buf()).collect();
     let mut findings = among(scene, faults, &runtimes);
+    // GNU ld opens the libraries that others need, and still refuses to let an object use one.
+    let placed = scene.link.iter().flat_map(|link| link.resolution.placed.iter());
+    let indirect = placed.filter(|placed| matches!(placed.arrival, Arrival::Needed { .. }));
+    let indirect: Vec<_> = indirect.map(|placed| placed.binary.path.to_path_buf()).collect();
+    let why = "It is only a dependency of another library, and a link may not use those.";
+    findings.extend(among(scene, faults, &indirect).into_iter().map(|finding| finding.why(why)));
     findings.extend(among(scene, faults, &scene.nearby.paths(Reach::Close, platform)));
     findings
 }
@@ -65,7 +72,7 @@ fn among<'s, 'a>(
     let groups = claim(&mut faults.gaps, |gap| {
         provider_of.get(gap.name()).copied().filter(|_| is_open(gap))
     });
-    groups.into_iter().map(|(at, gaps)| describe(&providers[at].binary, &gaps)).collect()
+    groups.into_iter().map(|(at, gaps)| describe(scene, &providers[at].binary, &gaps)).collect()
 }
 
 fn is_another_program(provider: &Provider) -> bool {
@@ -75,7 +82,7 @@ fn is_another_program(provider: &Provider) -> bool {
         && !provider.names.contains(&b"main"[..])
 }
 
-fn describe(provider: &Binary, gaps: &[Gap]) -> Finding {
+fn describe(scene: &Scene, provider: &Binary, gaps: &[Gap]) -> Finding {
     let name = file_name(&provider.path);
     let summary = format!("{} {name}, which is not linked", who_needs(gaps));
     let flag = link_flag(&provider.path);
@@ -83,8 +90,11 @@ fn describe(provider: &Binary, gaps: &[Gap]) -> Finding {
         true => format!("add {flag} to the link of {}", list(&referrers(gaps))),
         false => format!("link with {flag}, and give it here with --with"),
     };
-    gap_finding(Cause::LibraryNotLinked, gaps, summary)
+    let fixes = match scene.link {
+        Some(link) => add_input(scene, link, provider, gaps),
+        None => vec![Fix::advice(fix)],
+    };
+    Finding { fixes, ..gap_finding(Cause::LibraryNotLinked, gaps, summary) }
         .library(&name)
         .lead(format!("{} defines {}", provider.path.display(), symbol_count(gaps)))
-        .fix(Fix::advice(fix))
 }

@@ -105,11 +105,23 @@ impl<'s, 'a> Nearby<'s, 'a> {
         files.into_iter().filter(|file| !file.is_empty()).unique_by(|file| file[0].id()).collect()
     }
 
-    /// The shared libraries close by, or in the set, that go by this name.
+    /// The libraries close by, or in the set, that go by a needed name or answer to a `-l`.
     pub fn copies(&self, name: &str, platform: Platform) -> Vec<Binary<'a>> {
-        let name = file_name(Path::new(name));
+        let flag = Some(name).filter(|name| name.starts_with("-l") && !name.starts_with("-l:"));
+        let name = file_name(Path::new(name.trim_start_matches("-l:")));
         let stem = name.split(".so").next().unwrap_or_default().to_ascii_lowercase();
         let mut paths = self.paths(Reach::Close, platform);
+        if let Some(flag) = flag {
+            // A runtime package's `libfoo.so.1` is there even where `libfoo.so` is not.
+            paths.extend(self.paths(Reach::System, platform));
+            paths.retain(|path| link_flag(path) == flag);
+            paths.sort_by_key(|path| file_name(path).contains(".so."));
+            return self
+                .open(&paths, |_| true)
+                .into_iter()
+                .map(|mut file| file.swap_remove(0))
+                .collect();
+        }
         paths.retain(|path| file_name(path).to_ascii_lowercase().starts_with(&stem));
         paths.sort_by_key(|path| file_name(path) != name);
         let is_copy = |binary: &Binary| {

@@ -3,6 +3,7 @@
 use super::nearby::Nearby;
 use crate::catalog::Catalog;
 use crate::model::Binary;
+use crate::resolve::link::Link;
 use crate::resolve::load::Loader;
 use std::path::PathBuf;
 
@@ -23,6 +24,8 @@ pub struct Scene<'s, 'a> {
     pub set: &'s [Binary<'a>],
     /// Files that take no part, but may hold what is missing.
     pub nearby: Nearby<'s, 'a>,
+    /// The link that the faults are of, or that made the file being loaded.
+    pub link: Option<&'s Link<'a>>,
 }
 
 impl<'s, 'a> Scene<'s, 'a> {
@@ -32,6 +35,13 @@ impl<'s, 'a> Scene<'s, 'a> {
         set: &'s [Binary<'a>],
         search: &'s [PathBuf],
     ) -> Self {
-        Self { job, catalog: loader.catalog, loader, set, nearby: Nearby::new(loader, set, search) }
+        Self {
+            job,
+            catalog: loader.catalog,
+            loader,
+            set,
+            nearby: Nearby::new(loader, set, search),
+            link: None,
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! `shadowed-library`: the copy that won the search lacks what a copy that lost has.
 
 use super::faults::{Fault, Faults, claim, finding, symbol_count, symbols, who_needs};
+use super::link::edits::{Priority, reach};
 use super::scene::Scene;
 use crate::catalog::folder_of;
 use crate::model::{
@@ -45,11 +46,11 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
         let names: Vec<_> = versions.iter().map(|missing| text(missing.version)).unique().collect();
         let gaps: Vec<_> =
             gaps.extract_if(.., |group| group.0 == pair).flat_map(|group| group.1).collect();
-        let finding = describe(&versions, &by_pair[&pair], &list(&names));
+        let finding = describe(scene, &versions, &by_pair[&pair], &list(&names));
         findings.push(Finding { symbols: symbols(&gaps), ..finding });
     }
     for (pair, gaps) in gaps {
-        let finding = describe(&gaps, &by_pair[&pair], &symbol_count(&gaps));
+        let finding = describe(scene, &gaps, &by_pair[&pair], &symbol_count(&gaps));
         findings.push(Finding { symbols: symbols(&gaps), ..finding });
     }
     findings
@@ -81,10 +82,15 @@ fn losers_in<'a>(scene: &Scene<'_, 'a>, resolution: &Resolution<'a>) -> Vec<Rc<L
     losers
 }
 
-fn describe<T>(faults: &[Fault<T>], contest: &(&Resolution, Rc<Loser>), lacking: &str) -> Finding {
+fn describe<T>(
+    scene: &Scene,
+    faults: &[Fault<T>],
+    contest: &(&Resolution, Rc<Loser>),
+    lacking: &str,
+) -> Finding {
     let (resolution, Loser { winner, copy, via: losing_via }) = (contest.0, &*contest.1);
     let placed = &resolution.placed[*winner];
-    let Arrival::Needed { name, via, .. } = &placed.arrival else {
+    let Arrival::Needed { name, via, by } = &placed.arrival else {
         unreachable!("only needed libraries have losers")
     };
     let (winner, loser) = (placed.binary.label(), copy.label());
@@ -112,13 +118,14 @@ fn describe<T>(faults: &[Fault<T>], contest: &(&Resolution, Rc<Loser>), lacking:
             format!("put {right} on the search path ahead of {wrong}"),
         ),
     };
-    finding(
-        Cause::ShadowedLibrary,
-        faults,
-        format!("the wrong copy of {name} is loaded: it lacks {lacking}"),
-    )
-    .library(name)
-    .lead(format!("{} what only {loser} has", who_needs(faults)))
-    .why(format!("{winner} wins over {loser}, because {reason}."))
-    .fix(Fix::advice(format!("{fix}, or remove {winner}")))
+    let summary = format!("the wrong copy of {name} is loaded: it lacks {lacking}");
+    let edits = scene
+        .link
+        .filter(|_| !is_misnamed)
+        .map(|link| reach(scene, link, copy, resolution.binary(*by), Priority::First));
+    Finding { fixes: edits.unwrap_or_default(), ..finding(Cause::ShadowedLibrary, faults, summary) }
+        .library(name)
+        .lead(format!("{} what only {loser} has", who_needs(faults)))
+        .why(format!("{winner} wins over {loser}, because {reason}."))
+        .fix(Fix::advice(format!("{fix}, or remove {winner}")))
 }

@@ -7,6 +7,7 @@ mod diff;
 mod explain;
 mod find;
 mod gpu;
+mod link;
 mod load;
 mod options;
 mod output;
@@ -33,6 +34,7 @@ const EXIT_STATUS: &str = "Exit status: 0 no errors, 1 at least one error, 2 cou
 enum Command {
     Check(check::Args),
     Load(load::Args),
+    Link(link::Args),
     Build(build::Args),
     Explain(explain::Args),
     Find(find::Args),
@@ -48,6 +50,7 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         Command::Check(args) => check::run(args, &output),
         Command::Load(args) => load::run(args, &output),
+        Command::Link(args) => link::run(args, &output),
         Command::Build(args) => build::run(args, &output),
         Command::Explain(args) => explain::run(args, &output),
         Command::Find(args) => find::run(args, &output),

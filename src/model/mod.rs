@@ -14,6 +14,7 @@ mod runtime;
 mod symbol;
 mod table;
 mod tree;
+mod verdict;
 mod wording;
 
 pub use arena::Arena;
@@ -29,4 +30,5 @@ pub use runtime::RuntimeVersion;
 pub use symbol::*;
 pub use table::*;
 pub use tree::*;
+pub use verdict::*;
 pub use wording::*;

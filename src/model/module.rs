@@ -17,7 +17,7 @@ pub enum Kind {
     Program,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LtoKind {
     Gcc,
     Llvm,
@@ -161,6 +161,12 @@ impl<'a> Module<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ModuleId(usize);
 
+impl ModuleId {
+    pub fn of(module: &Arc<Module>) -> Self {
+        Self(Arc::as_ptr(module).addr())
+    }
+}
+
 /// A module and the path that it was reached by, which `$ORIGIN` and every message depend on.
 #[derive(Clone)]
 pub struct Binary<'a> {
@@ -170,7 +176,7 @@ pub struct Binary<'a> {
 
 impl Binary<'_> {
     pub fn id(&self) -> ModuleId {
-        ModuleId(Arc::as_ptr(&self.module).addr())
+        ModuleId::of(&self.module)
     }
 
     /// `dir/libx.so` or `dir/libx.a(member.o)`.

@@ -5,6 +5,7 @@ mod digest;
 pub mod github;
 pub mod gpu;
 pub mod json;
+pub mod link;
 pub mod manual;
 pub mod markdown;
 pub mod page;

@@ -18,7 +18,9 @@ impl Section for Loads {
             page.gap();
             page.wrapped(("", BOLD), (&tree.file, BOLD), 2);
             let is_shown = |library: &&Dependency| {
-                page.layout.verbose || library.depth == 1 || library.source != Source::AlreadyLoaded
+                page.layout.verbose
+                    || library.depth == 1
+                    || !matches!(library.source, Source::AlreadyLoaded | Source::Skipped)
             };
             let shown: Vec<_> = tree.libraries.iter().filter(is_shown).collect();
             for (library, branch) in shown.iter().zip(branches(&shown, page.layout.width / 8)) {

@@ -1,11 +1,17 @@
 //! The names that ELF linkers define themselves.
 
-/// Defined by all four linkers.
-const COMMON: &str = "_GLOBAL_OFFSET_TABLE_ _DYNAMIC __ehdr_start __executable_start __bss_start \
-    _edata edata _end end _etext etext __init_array_start __init_array_end __fini_array_start \
+use super::link::plan::Linker;
+
+/// Defined by all four linkers, whatever the script.
+const ALWAYS: &str = "_GLOBAL_OFFSET_TABLE_ _DYNAMIC __ehdr_start _TLS_MODULE_BASE_";
+
+/// In GNU ld these come from its own script, and so go when another replaces it.
+const TABLES: &str = "__executable_start __init_array_start __init_array_end __fini_array_start \
     __fini_array_end __preinit_array_start __preinit_array_end __rela_iplt_start __rela_iplt_end \
-    __rel_iplt_start __rel_iplt_end _TLS_MODULE_BASE_ __etext __GNU_EH_FRAME_HDR \
-    _PROCEDURE_LINKAGE_TABLE_ __tdata_start";
+    __rel_iplt_start __rel_iplt_end";
+
+/// The same, and LLD too leaves them to a script.
+const BOUNDS: &str = "__bss_start _edata edata _end end _etext etext";
 
 /// Defined on some machines only: ARM, MIPS, PowerPC and RISC-V.
 const PER_MACHINE: &str = "__exidx_start __exidx_end __bss_start__ __bss_end__ _bss_end__ __end__ \
@@ -15,12 +21,25 @@ const PER_MACHINE: &str = "__exidx_start __exidx_end __bss_start__ __bss_end__ _
 /// 64-bit PowerPC's linkers write these routines as they are called.
 const PREFIXES: &[&str] = &["_savegpr", "_restgpr", "_savefpr", "_restfpr", "_savevr_", "_restvr_"];
 
-pub fn is_linker_defined(name: &[u8]) -> bool {
-    let listed = |list: &str| list.split(' ').any(|known| known.as_bytes() == name);
+pub fn is_defined_by(name: &[u8], linker: Linker, has_own_script: bool) -> bool {
+    let lists: &[&str] = match (linker, has_own_script) {
+        (Linker::Bfd, true) => &[],
+        (Linker::Bfd, false) => &[TABLES, BOUNDS, "__etext __tdata_start"],
+        (Linker::Gold, _) => &[TABLES, BOUNDS, "__etext __stack"],
+        (Linker::Lld, true) => &[TABLES, "__dso_handle"],
+        (Linker::Lld, false) => &[TABLES, BOUNDS, "__dso_handle"],
+        _ => &[TABLES, BOUNDS, "__dso_handle __GNU_EH_FRAME_HDR _PROCEDURE_LINKAGE_TABLE_"],
+    };
+    let mut known = [ALWAYS, PER_MACHINE].iter().chain(lists).flat_map(|list| list.split(' '));
+    // All are short, which rules out most C++ names at once.
     name.len() < 32
-        && (listed(COMMON)
-            || listed(PER_MACHINE)
+        && (known.any(|known| known.as_bytes() == name)
             || PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes())))
+}
+
+/// Whether any of the linkers defines it.
+pub fn is_linker_defined(name: &[u8]) -> bool {
+    Linker::ELF.iter().any(|&linker| is_defined_by(name, linker, false))
 }
 
 /// The section whose bound `__start_NAME` or `__stop_NAME` is.

@@ -1,0 +1,159 @@
+//! `link-order`: an archive holds the definition, but was passed before the reference appeared.
+
+use super::edits::{all_inputs, last_referrer, surround};
+use crate::causes::faults::{Gap, claim, gap_finding, referrers, symbol_count, who_needs};
+use crate::causes::{Faults, Scene};
+use crate::model::{
+    Addition, Archive, Binary, Cause, Edit, Finding, Fix, Key, ModuleId, Visibility, file_name,
+    list, shell_word,
+};
+use crate::resolve::link::{Body, Input, Link};
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+/// An archive member that defines a missing name, and that the link did not take.
+#[derive(Clone, Copy)]
+pub struct Untaken {
+    pub input: usize,
+    pub member: usize,
+    pub visibility: Visibility,
+}
+
+/// For each name, the last such member on the line.
+pub fn untaken<'a>(link: &Link<'a>, gaps: &[Gap<'_, 'a>]) -> HashMap<&'a [u8], Untaken> {
+    let wanted: HashSet<_> =
+        gaps.iter().filter(|gap| gap.version().is_none()).map(Gap::name).collect();
+    let taken: HashSet<_> = link.resolution.binaries().map(Binary::id).collect();
+    let in_archive = |(input, file): (usize, &Input<'a>)| {
+        let mut found = Vec::new();
+        let Body::Archive(archive) = &file.body else { return found };
+        for (member, module) in archive
+            .members
+            .iter()
+            .enumerate()
+            .filter_map(|(at, m)| Some((at, m.module.as_ref().ok()?)))
+        {
+            if !taken.contains(&ModuleId::of(module)) {
+                let symbols = module
+                    .definitions
+                    .all()
+                    .iter()
+                    .filter(|s| !s.version.hidden && wanted.contains(s.name));
+                found.extend(
+                    symbols.map(|s| (s.name, Untaken { input, member, visibility: s.visibility })),
+                );
+            }
+        }
+        found
+    };
+    if wanted.is_empty() {
+        return HashMap::default();
+    }
+    link.inputs
+        .list
+        .par_iter()
+        .enumerate()
+        .flat_map_iter(in_archive)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .collect()
+}
+
+pub fn find<'s, 'a>(
+    _: &Scene<'s, 'a>,
+    link: &'s Link<'a>,
+    faults: &mut Faults<'s, 'a>,
+) -> Vec<Finding> {
+    let untaken = untaken(link, &faults.gaps);
+    let groups = claim(&mut faults.gaps, |gap| {
+        let member = untaken.get(gap.name())?;
+        let is_visible = member.visibility != Visibility::Hidden
+            || !gap.binary().is_linked()
+            || gap.binary().id() == link.output.id();
+        is_visible.then_some(member.input)
+    });
+    groups
+        .into_iter()
+        .map(|(input, gaps)| describe(link, &link.inputs.list[input], &gaps))
+        .collect()
+}
+
+/// Whether the archive's own members use something from one of the referring archives.
+fn is_cycle(link: &Link, archive: &Archive, gaps: &[Gap]) -> bool {
+    let members = || archive.members.iter().flat_map(|member| &member.module);
+    let users: HashSet<_> = gaps
+        .iter()
+        .filter(|gap| gap.binary().member.is_some())
+        .map(|gap| &gap.binary().path)
+        .collect();
+    let used: HashSet<_> =
+        members().flat_map(|module| &module.imports).map(|symbol| symbol.name).collect();
+    let theirs = link.resolution.binaries().filter(|binary| users.contains(&binary.path));
+    theirs.flat_map(|binary| binary.definitions.all()).any(|symbol| {
+        !symbol.is_weak()
+            && used.contains(symbol.name)
+            && !members().any(|module| module.definitions.has(Key::new(symbol.name)))
+    })
+}
+
+fn describe(link: &Link, input: &Input, gaps: &[Gap]) -> Finding {
+    let (name, users) = (file_name(&input.path), list(&referrers(gaps)));
+    let is_cycle = matches!(&input.body, Body::Archive(archive) if is_cycle(link, archive, gaps));
+    // A library that only another library names is not read until archives are done with, if ever.
+    let is_indirect = gaps.iter().all(|gap| {
+        let place = link.resolution.place_of(gap.binary());
+        gap.binary().id() != link.output.id()
+            && place.is_none_or(|at| at != 0 && link.origins[at].is_none())
+    });
+    let (summary, why) = match (is_indirect, is_cycle) {
+        (true, _) => (
+            format!("nothing on the link line takes from {name} what {users} needs"),
+            format!(
+                "Only a file on the line can make the linker take an archive's member, and {users} is not on it."
+            ),
+        ),
+        (_, true) => (
+            format!("{name} and {users} need each other"),
+            "An archive is searched once, where it stands, so no order suits both.".to_owned(),
+        ),
+        _ => (
+            format!("{name} comes too early on the link line"),
+            format!(
+                "An archive is searched once, where it stands, for what is undefined by then. {users} comes later."
+            ),
+        ),
+    };
+    let mut finding = gap_finding(Cause::LinkOrder, gaps, summary)
+        .library(&name)
+        .lead(format!("{} {} from {name}", who_needs(gaps), symbol_count(gaps)))
+        .why(why);
+    let word =
+        input.library.as_ref().map_or(input.spelling.clone(), |library| format!("-l{library}"));
+    let shown = shell_word(&word).into_owned();
+    let group = all_inputs(link).filter(|_| !is_indirect).map(|words| {
+        Fix::edit(
+            "put the inputs between -Wl,--start-group and -Wl,--end-group",
+            surround(&words, &["--start-group"], &["--end-group"]),
+        )
+    });
+    let again = Addition::Input(word);
+    let again = last_referrer(link, gaps)
+        .map_or(Edit::Append(again.clone()), |words| Edit::InsertAfter(words, again));
+    let reorder = (!is_indirect).then(|| match &input.words {
+        Some(words) if !is_cycle => Fix::edit(
+            format!("move {shown} after {users}"),
+            vec![Edit::Remove(words.clone()), again],
+        ),
+        _ => Fix::edit(format!("name {shown} again after {users}"), vec![again]),
+    });
+    let whole = input.words.as_ref().filter(|_| is_indirect).map(|words| {
+        let text = format!("-Wl,--whole-archive {shown} -Wl,--no-whole-archive");
+        Fix::edit(text, surround(words, &["--whole-archive"], &["--no-whole-archive"]))
+    });
+    finding.fixes.extend(
+        if is_cycle { [group, reorder, whole] } else { [reorder, group, whole] }
+            .into_iter()
+            .flatten(),
+    );
+    finding
+}

@@ -1,0 +1,78 @@
+//! `shadowed-library`, where `-lNAME` finds a copy that lacks what a later copy has.
+
+use super::edits::{replace, spell_path};
+use crate::catalog::folder_of;
+use crate::causes::faults::{Gap, claim, gap_finding, symbol_count, who_needs};
+use crate::causes::nearby::by_name;
+use crate::causes::{Faults, Scene};
+use crate::model::{Cause, Finding, file_name};
+use crate::resolve::link::{Input, Link};
+use foldhash::HashMap;
+use itertools::Itertools;
+use std::path::{Path, PathBuf};
+
+pub fn find<'s, 'a>(
+    scene: &Scene<'s, 'a>,
+    link: &'s Link<'a>,
+    faults: &mut Faults<'s, 'a>,
+) -> Vec<Finding> {
+    if faults.gaps.is_empty() {
+        return Vec::new();
+    }
+    let catalog = scene.catalog;
+    let searched = link.inputs.list.iter().filter(|input| input.words.is_some());
+    let mut losers: Vec<(PathBuf, &Input)> = Vec::new();
+    for (name, input) in searched
+        .filter_map(|input| Some((input.library.as_ref()?, input)))
+        .unique_by(|entry| entry.0)
+    {
+        let copies = link
+            .inputs
+            .folders
+            .candidates(catalog, name, input.switches.static_only)
+            .map(|copy| catalog.files.tidy(&copy.1));
+        losers.extend(copies.filter(|copy| *copy != *input.path).map(|copy| (copy, input)));
+    }
+    let providers = scene
+        .nearby
+        .providers(&losers.iter().map(|loser| loser.0.clone()).collect_vec(), &faults.gaps);
+    let (provider_of, winners) =
+        (by_name(&providers), losers.into_iter().collect::<HashMap<_, _>>());
+    let groups = claim(&mut faults.gaps, |gap| {
+        let provider = &providers[*provider_of.get(gap.name())?].binary;
+        // A library's own static twin holds its hidden names too, which is another story.
+        let symbol = provider.definitions.find(gap.key(), |_| true)?;
+        (symbol.visibility == Default::default()).then_some(&*provider.path)
+    });
+    groups
+        .into_iter()
+        .map(|(copy, gaps)| describe(scene, link, winners[copy], copy, &gaps))
+        .collect()
+}
+
+fn describe(scene: &Scene, link: &Link, winner: &Input, copy: &Path, gaps: &[Gap]) -> Finding {
+    let flag = format!("-l{}", winner.library.as_deref().unwrap_or_default());
+    let (wrong, right) = (folder_of(&winner.path), folder_of(copy));
+    let reason = match wrong == right {
+        true => "a shared library is preferred to an archive".to_owned(),
+        false => {
+            format!("{} comes before {} on the library path (-L)", wrong.display(), right.display())
+        }
+    };
+    let summary = format!(
+        "{flag} finds the wrong copy: {} lacks {}",
+        winner.path.display(),
+        symbol_count(gaps)
+    );
+    let finding = gap_finding(Cause::ShadowedLibrary, gaps, summary)
+        .library(file_name(&winner.path))
+        .lead(format!("{} what only {} has", who_needs(gaps), copy.display()))
+        .why(format!("{} wins because {reason}.", winner.path.display()));
+    let uses = link
+        .inputs
+        .list
+        .iter()
+        .filter(|input| input.library == winner.library)
+        .filter_map(|input| input.words.clone());
+    finding.fix(replace(uses, &flag, spell_path(scene, link, copy)))
+}

@@ -1,0 +1,81 @@
+//! `symaudit link`
+
+use super::options::AuditArgs;
+use super::output::{Output, Status};
+use crate::audit::link::{Choice, Linking};
+use crate::audit::policy::Scope;
+use crate::input::link::{Command, Trust};
+use crate::model::{Reason, Report, Result, Severity};
+use crate::report::link::Links;
+use crate::resolve::link::plan::Linker;
+use std::path::Path;
+
+/// Will this link command succeed, and will its output then load?
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  symaudit link --linker all -- c++ main.o libphi_gpu.so libphi_core.so -o app"
+)]
+pub struct Args {
+    /// The linker to predict, in place of the command's own
+    #[arg(long, value_enum, value_name = "NAME")]
+    linker: Option<LinkerArg>,
+    /// Show the references that bring a symbol, member or library into the link
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    why: Vec<String>,
+    /// Then run the command, unless the audit found an error: for a build's linker launcher
+    #[arg(long)]
+    run: bool,
+    #[command(flatten)]
+    audit: AuditArgs,
+    /// The link command, after `--`
+    #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true)]
+    command: Vec<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LinkerArg {
+    Bfd,
+    Gold,
+    Lld,
+    Mold,
+    All,
+}
+
+pub fn run(args: Args, output: &Output) -> Result<Status> {
+    let choice = match args.linker {
+        None => Choice::Own,
+        Some(LinkerArg::Bfd) => Choice::Only(Linker::Bfd),
+        Some(LinkerArg::Gold) => Choice::Only(Linker::Gold),
+        Some(LinkerArg::Lld) => Choice::Only(Linker::Lld),
+        Some(LinkerArg::Mold) => Choice::Only(Linker::Mold),
+        Some(LinkerArg::All) => Choice::All,
+    };
+    let (catalog, sources, gate) = args.audit.open(Scope::Part)?;
+    // Never freed, like the catalog.
+    let linking = Box::leak(Box::new(Linking::new(catalog, &sources, Trust::User)));
+    let command = Command::new(&args.command, Path::new(""));
+    let (report, links) =
+        match command.and_then(|command| linking.audit(&command, choice, &args.why)) {
+            Ok(outcome) => (
+                gate.judge(catalog, outcome.audited),
+                Links { linkers: outcome.verdicts, why: outcome.chains },
+            ),
+            Err(error) => (
+                Report { holes: vec![error], ..Report::default() },
+                Links { linkers: Vec::new(), why: Vec::new() },
+            ),
+        };
+    if !args.run {
+        return Ok(output.emit(&report, &links));
+    }
+    if !report.findings.is_empty() || !report.holes.is_empty() {
+        output.emit(&report, &links);
+    }
+    if report.count(Severity::Error) > 0 {
+        return Ok(Status::Errors);
+    }
+    // A build goes on past what symaudit cannot model: the real linker has the last word.
+    let status = std::process::Command::new(&args.command[0]).args(&args.command[1..]).status();
+    let status = status.map_err(|error| Reason::from(error).about(&args.command[0]))?;
+    Ok(if status.success() { Status::Clean } else { Status::Errors })
+}

@@ -1,0 +1,137 @@
+//! Learns the real link line from a compiler driver, with `-###`, which runs and writes nothing.
+//!
+//! The driver gets the user's flags and a marker in place of the inputs. So one answer serves
+//! every link with those flags, the inputs need not exist, and each keeps its place in the command.
+
+use super::driver_args::split;
+use super::{Word, tool};
+use crate::model::{Memo, Reason, Result};
+use crate::resolve::link::plan::Linker;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{Arc, OnceLock};
+
+pub const MARKER: &str = "--symaudit-inputs";
+
+/// Where a command came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trust {
+    /// The user, or their build's own files: the compiler that it names may be asked.
+    User,
+    /// Only this machine's own compilers are asked, and only with harmless flags.
+    Log,
+}
+
+/// The words that the linker gets, and which linker that is.
+pub struct Line {
+    pub linker: Result<Linker>,
+    pub words: Vec<Word>,
+}
+
+type Question = (PathBuf, Vec<String>, PathBuf);
+
+/// Asks each driver once for each set of flags.
+pub struct Drivers {
+    pub(super) trust: Trust,
+    answers: Memo<Question, Arc<OnceLock<Result<String>>>>,
+}
+
+impl Drivers {
+    pub fn new(trust: Trust) -> Self {
+        Self { trust, answers: Memo::default() }
+    }
+
+    pub(super) fn line(&self, program: &str, folder: &Path, arguments: &[Word]) -> Result<Line> {
+        let mut split = split(arguments, self.trust)?;
+        split.flags.extend(["-###".to_owned(), format!("-Wl,{MARKER}")]);
+        let answer = self.ask(program, split.flags, folder)?;
+        let words = marked_line(&answer, MARKER, program)?;
+        let (linker, words) = (linker_of(&words, &answer, folder), &words[1..]);
+        let marker = words.iter().position(|word| word == MARKER).unwrap_or(words.len());
+        let (before, after) = words.split_at(marker);
+        // g++ and gfortran move the user's first -lm to after their own runtime, which needs it.
+        let moves_libm = words.iter().any(|word| word.starts_with("-plugin-opt=-pass-through"))
+            && after.contains(&"-lm".to_owned());
+        if let Some(at) = split.ordered.iter().position(|word| moves_libm && word.text == "-lm") {
+            split.ordered.remove(at);
+        }
+        let hidden = |words: &[String]| {
+            words.iter().filter(|word| *word != MARKER).map(|word| Word::hidden(word)).collect()
+        };
+        Ok(Line {
+            linker,
+            words: [split.folders, hidden(before), split.ordered, hidden(after)].concat(),
+        })
+    }
+
+    /// What the program prints for these flags.
+    pub(super) fn ask(&self, program: &str, flags: Vec<String>, folder: &Path) -> Result<String> {
+        let path = match self.trust {
+            Trust::User if program.contains(['/', '\\']) => {
+                std::path::absolute(folder.join(program)).ok()
+            }
+            _ => tool::on_path(tool::base_name(program)),
+        };
+        let absent = || {
+            Reason::Usage("is not installed here, and is needed to learn the real link line".into())
+                .about(program)
+        };
+        let path = path.filter(|path| path.is_file()).ok_or_else(absent)?;
+        let takes_path = |flag: &String| {
+            ["-B", "--sysroot", "-specs", "--specs", "--config", "--gcc-"]
+                .iter()
+                .any(|start| flag.starts_with(start))
+        };
+        let folder = if flags.iter().any(takes_path) { folder } else { Path::new("") };
+        let question = (path, flags, folder.to_owned());
+        let answer = self.answers.get_or(&question, Arc::default);
+        answer.get_or_init(|| run(&question).map_err(|reason| reason.about(program))).clone()
+    }
+}
+
+fn run((program, flags, folder): &Question) -> Result<String, Reason> {
+    let mut command = Command::new(program);
+    command.args(flags).env("LC_ALL", "C").stdin(Stdio::null());
+    if !folder.as_os_str().is_empty() {
+        command.current_dir(folder);
+    }
+    let output = command.output()?;
+    let printed = String::from_utf8_lossy(&output.stderr).into_owned();
+    let complaint =
+        printed.lines().find(|line| line.contains("error: ") || line.contains(" fatal "));
+    match complaint {
+        None if output.status.success() => Ok(printed),
+        _ => Err(Reason::Usage(format!(
+            "rejects the command: {}",
+            complaint.unwrap_or("it gives no reason")
+        ))),
+    }
+}
+
+/// The words of the last command that the driver would run with `marker` in it.
+pub(super) fn marked_line(answer: &str, marker: &str, program: &str) -> Result<Vec<String>> {
+    let line = answer.lines().rfind(|line| line.contains(marker) && !line.starts_with("COLLECT_"));
+    let words = line
+        .and_then(|line| shlex::split(line.trim_start_matches("#$ ")))
+        .filter(|words| !words.is_empty());
+    words.ok_or_else(|| Reason::Usage("shows no link step for this command".into()).about(program))
+}
+
+fn linker_of(words: &[String], answer: &str, folder: &Path) -> Result<Linker> {
+    if tool::base_name(&words[0]) != "collect2" {
+        return tool::linker_named(&words[0], folder);
+    }
+    if let Some(name) = words.iter().rev().find_map(|word| word.strip_prefix("-fuse-ld=")) {
+        return tool::linker_named(name, folder);
+    }
+    // `-B` may put another linker ahead of the system's.
+    let folders =
+        answer.lines().find_map(|line| line.strip_prefix("COMPILER_PATH=")).unwrap_or_default();
+    let own = std::env::split_paths(folders)
+        .map(|dir| folder.join(dir).join("ld"))
+        .find(|path| path.is_file());
+    tool::linker_named(
+        &own.map_or("ld".into(), |path| path.to_string_lossy().into_owned()),
+        Path::new(""),
+    )
+}

@@ -1,0 +1,137 @@
+//! Which program a command runs, behind whatever wrappers.
+
+use crate::model::{Reason, Result, file_name};
+use crate::resolve::link::plan::Linker;
+use std::path::{Path, PathBuf};
+
+const WRAPPERS: &[&str] =
+    &["ccache", "sccache", "distcc", "icecc", "buildcache", "gomacc", "env", "time", "nice"];
+const DRIVERS: &[&str] = &[
+    "cc",
+    "c++",
+    "gcc",
+    "g++",
+    "clang",
+    "clang++",
+    "gfortran",
+    "f95",
+    "flang",
+    "gccgo",
+    "gdc",
+    "icx",
+    "icpx",
+    "mpicc",
+    "mpicxx",
+    "mpic++",
+    "mpif90",
+    "mpifort",
+    "amdclang",
+    "amdclang++",
+];
+const LINKERS: &[&str] =
+    &["ld", "ld.bfd", "ld.gold", "gold", "ld.lld", "mold", "ld.mold", "wild", "ld.wild"];
+/// Variables that change what a link finds.
+const SEARCH_VARIABLES: &[&str] =
+    &["PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "LD_RUN_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX"];
+
+/// How a command's words are to be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// gcc, clang and their like.
+    Driver,
+    Nvcc,
+    Linker,
+}
+
+#[derive(Clone, Debug)]
+pub struct Tool {
+    /// The position of the program's name.
+    pub at: usize,
+    pub dialect: Dialect,
+    /// `mold -run` replaces whichever linker the command would use.
+    pub linker: Option<Linker>,
+}
+
+pub fn base_name(program: &str) -> &str {
+    let name = program.rsplit(['/', '\\']).next().unwrap_or(program);
+    name.strip_suffix(".exe").unwrap_or(name)
+}
+
+/// Whether a part of the name is one of these, as in `aarch64-linux-gnu-g++-12`.
+fn is_one_of(names: &[&str], program: &str) -> bool {
+    base_name(program).split('-').any(|part| names.contains(&part))
+}
+
+pub fn is_driver(program: &str) -> bool {
+    is_one_of(DRIVERS, program)
+        && !is_one_of(&["ar", "nm", "ranlib", "cl", "tidy", "format"], program)
+}
+
+impl Tool {
+    pub fn find(words: &[String]) -> Result<Self> {
+        let (mut linker, mut words) = (None, words.iter().enumerate().peekable());
+        while let Some((at, word)) = words.next() {
+            let variable =
+                word.split_once('=').map(|parts| parts.0).filter(|name| !name.contains('/'));
+            let dialect = match base_name(word) {
+                _ if variable.is_some_and(|name| SEARCH_VARIABLES.contains(&name)) => {
+                    let what = "a variable set within the command; set it for symaudit instead";
+                    return Err(Reason::Unmodelled(what.into()).about(word));
+                }
+                name if variable.is_some() || WRAPPERS.contains(&name) => continue,
+                "mold"
+                    if words.next_if(|next| next.1.trim_start_matches('-') == "run").is_some() =>
+                {
+                    linker = Some(Linker::Mold);
+                    continue;
+                }
+                "nvcc" => Dialect::Nvcc,
+                _ if is_driver(word) => Dialect::Driver,
+                _ if is_one_of(LINKERS, word) => Dialect::Linker,
+                _ => {
+                    let what = "is not a compiler or linker that symaudit knows; give the link command itself, \
+                        starting with gcc, g++, clang, gfortran, nvcc, ld or the like";
+                    return Err(Reason::Usage(what.into()).about(word));
+                }
+            };
+            return Ok(Self { at, dialect, linker });
+        }
+        Err(Reason::Usage("names no compiler or linker".into()).about("the command"))
+    }
+}
+
+/// The file that a shell would run. Relative entries of `PATH` are passed over.
+pub fn on_path(name: &str) -> Option<PathBuf> {
+    let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    let folders = std::env::split_paths(&std::env::var_os("PATH")?).collect::<Vec<_>>();
+    folders
+        .into_iter()
+        .filter(|dir| dir.is_absolute())
+        .map(|dir| dir.join(&file))
+        .find(|path| path.is_file())
+}
+
+/// The linker that `-fuse-ld=` or a program's name stands for. A plain `ld` may be a link to any.
+pub fn linker_named(program: &str, folder: &Path) -> Result<Linker> {
+    let path = if program.contains('/') { Some(folder.join(program)) } else { on_path(program) };
+    let real = path.and_then(|path| path.canonicalize().ok()).map(|path| file_name(&path));
+    let known = |name: &str| {
+        name.split(['-', '.']).find_map(|part| match part {
+            "bfd" => Some(Ok(Linker::Bfd)),
+            "gold" => Some(Ok(Linker::Gold)),
+            "lld" => Some(Ok(Linker::Lld)),
+            "mold" => Some(Ok(Linker::Mold)),
+            "wild" => Some(Err(())),
+            _ => None,
+        })
+    };
+    let plain = || is_one_of(&["ld"], program).then_some(Ok(Linker::Bfd));
+    let linker =
+        known(base_name(program)).or_else(|| known(&real?)).or_else(plain).unwrap_or(Err(()));
+    linker.map_err(|()| {
+        Reason::Unmodelled(
+            "this linker; choose the nearest with --linker bfd, gold, lld or mold".into(),
+        )
+        .about(program)
+    })
+}

@@ -1,0 +1,251 @@
+//! Which references count: those in a relocation of a section that reaches the output.
+
+use super::exports::{Exports, Matcher, Scope};
+use super::names::Name;
+use super::plan::{Linker, OutputKind};
+use super::table::{Definer, Table};
+use crate::model::Place;
+use crate::read::{Layout, Section, layout};
+use crate::resolve::linker_names::bounded_section;
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use std::sync::OnceLock;
+
+/// Sections that linkers keep by name.
+const KEPT: &[&[u8]] = &[
+    b".init",
+    b".fini",
+    b".ctors",
+    b".dtors",
+    b".init_array",
+    b".fini_array",
+    b".preinit_array",
+    b".jcr",
+];
+
+/// An object's sections, and its global names by their place in its symbol table.
+struct Object<'a> {
+    layout: Layout<'a>,
+    globals: HashMap<u32, (Name, &'a [u8])>,
+    /// The COMDAT groups that an earlier object's copy replaces.
+    replaced: HashSet<u32>,
+}
+
+/// Reads relocations as it is asked, which a sound link never does.
+pub struct Liveness<'l, 't, 'a> {
+    table: &'l Table<'t, 'a>,
+    exports: &'l Exports,
+    keep: Matcher<()>,
+    discard: Matcher<()>,
+    objects: Vec<OnceLock<Option<Object<'a>>>>,
+    /// The references in live sections, once garbage has been collected.
+    collected: OnceLock<HashSet<(Place, u32)>>,
+}
+
+impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
+    pub fn new(table: &'l Table<'t, 'a>, exports: &'l Exports) -> crate::model::Result<Self> {
+        let scripted = &table.inputs.scripted;
+        let objects = table.parts.iter().map(|_| OnceLock::new()).collect();
+        let (keep, discard) = (Matcher::of(&scripted.keep)?, Matcher::of(&scripted.discard)?);
+        Ok(Self { table, exports, keep, discard, objects, collected: OnceLock::new() })
+    }
+
+    pub fn collects(&self) -> bool {
+        self.table.plan.options.gc_sections
+            && self.table.plan.options.kind != OutputKind::Relocatable
+    }
+
+    /// None for a library, or for an LTO object, whose code does not exist yet.
+    fn object(&self, place: Place) -> Option<&Object<'a>> {
+        let read = || {
+            let (table, names) = (self.table, &self.table.parts[place].names);
+            let layout = layout(&names.module)?;
+            let definitions = || {
+                names
+                    .definitions
+                    .iter()
+                    .copied()
+                    .zip(names.module.definitions.all().iter().copied())
+            };
+            let is_replaced = |name| {
+                let slot = table.slot(name);
+                slot.is_in_objects()
+                    && (slot.owner as Place) < place
+                    && slot.definer != Definer::Script
+                    && (slot.definer == Definer::Weak
+                        || self.is_repeatable(slot.owner as Place, slot.position))
+            };
+            let group = |index| layout.sections[layout.home(index)? as usize].group;
+            let replaced = definitions()
+                .filter_map(|(name, s)| group(s.index).filter(|_| is_replaced(name)))
+                .collect();
+            let globals = table
+                .imports(names)
+                .chain(definitions())
+                .map(|(name, s)| (s.index, (name, s.name)))
+                .collect();
+            Some(Object { layout, globals, replaced })
+        };
+        self.objects[place].get_or_init(read).as_ref()
+    }
+
+    /// Whether a definition is in a COMDAT group, so that other objects may hold it too.
+    pub fn is_repeatable(&self, place: Place, position: u32) -> bool {
+        let binary = self.table.binary(place);
+        let index = binary.definitions.all()[position as usize].index;
+        let in_group = |layout: &Layout| {
+            let section = layout.home(index).map(|home| &layout.sections[home as usize]);
+            section.is_some_and(|section| {
+                section.group.is_some() || section.name.starts_with(b".gnu.linkonce.")
+            })
+        };
+        match self.objects[place].get() {
+            Some(object) => object.as_ref().is_some_and(|object| in_group(&object.layout)),
+            None => layout(binary).is_some_and(|layout| in_group(&layout)),
+        }
+    }
+
+    pub fn has_section(&self, name: &[u8]) -> bool {
+        let has = |place| {
+            let data = self.table.binary(place).data;
+            // Cheaper than reading every object's sections.
+            memchr::memmem::rfind(data, name).is_some()
+                && self
+                    .object(place)
+                    .is_some_and(|object| object.layout.sections.iter().any(|s| s.name == name))
+        };
+        let is_opaque =
+            |place: Place| matches!(self.table.binary(place).kind, crate::model::Kind::Lto(_));
+        (0..self.objects.len())
+            .any(|place| !self.table.binary(place).is_linked() && (is_opaque(place) || has(place)))
+    }
+
+    fn is_discarded(&self, object: &Object, section: &Section) -> bool {
+        section.group.is_some_and(|group| object.replaced.contains(&group))
+            || self.discard.get(section.name).is_some()
+    }
+
+    /// The test for whether the object at `place` uses the symbol at an index of its table.
+    pub fn uses(&self, place: Place) -> impl Fn(u32) -> bool {
+        let object = self.object(place);
+        let collected = (object.is_some() && self.collects())
+            .then(|| self.collected.get_or_init(|| self.collect()));
+        let sections = object.filter(|_| collected.is_none()).into_iter().flat_map(|object| {
+            object.layout.sections.iter().filter(|section| !self.is_discarded(object, section))
+        });
+        let used: HashSet<u32> =
+            sections.flat_map(|section| section.references.iter().copied()).collect();
+        move |index| {
+            object.is_none()
+                || used.contains(&index)
+                || collected.is_some_and(|live| live.contains(&(place, index)))
+        }
+    }
+
+    fn section_of(&self, name: Name) -> Option<(Place, u32)> {
+        let slot = self.table.slot(name);
+        let symbol = self.table.definition(slot).filter(|_| slot.is_in_objects())?;
+        Some((slot.owner as Place, self.object(slot.owner as Place)?.layout.home(symbol.index)?))
+    }
+
+    fn roots(&self) -> Vec<(Place, u32)> {
+        let table = self.table;
+        let named = table
+            .plan
+            .options
+            .roots
+            .iter()
+            .map(|name| table.names.of(table.arena.keep(name.clone())));
+        let mut roots: Vec<_> = named.filter_map(|name| self.section_of(name)).collect();
+        for (place, part) in
+            table.parts.iter().enumerate().filter(|(_, part)| !part.names.module.is_linked())
+        {
+            let Some(object) = self.object(place) else {
+                roots.extend(
+                    table.imports(&part.names).filter_map(|(name, _)| self.section_of(name)),
+                );
+                continue;
+            };
+            let is_kept = |section: &Section| {
+                let is_named = |kept: &&[u8]| {
+                    section
+                        .name
+                        .strip_prefix(*kept)
+                        .is_some_and(|rest| matches!(rest, [] | [b'.', ..]))
+                };
+                section.retained
+                    || KEPT.iter().any(is_named)
+                    || self.keep.get(section.name).is_some()
+            };
+            roots.extend(
+                (0..)
+                    .zip(&object.layout.sections)
+                    .filter(|entry| is_kept(entry.1))
+                    .map(|entry| (place, entry.0)),
+            );
+            for (&name, symbol) in
+                part.names.definitions.iter().zip(part.names.module.definitions.all())
+            {
+                let slot = table.slot(name);
+                let is_exported = || {
+                    table.plan.options.gc_keep_exported
+                        || self.exports.is_dynamic(table, slot, symbol.name)
+                        || Exports::interposes(table, symbol.name)
+                };
+                if slot.owner as Place == place
+                    && self.exports.scope(table, slot, symbol.name) != Scope::Local
+                    && is_exported()
+                {
+                    roots.extend(self.section_of(name));
+                }
+            }
+        }
+        roots
+    }
+
+    fn collect(&self) -> HashSet<(Place, u32)> {
+        (0..self.objects.len()).into_par_iter().for_each(|place| _ = self.object(place));
+        let objects =
+            || (0..self.objects.len()).filter_map(|place| Some((place, self.object(place)?)));
+        let mut marks: Vec<Vec<bool>> = (0..self.objects.len())
+            .map(|at| vec![false; self.object(at).map_or(0, |o| o.layout.sections.len())])
+            .collect();
+        let (mut pending, mut live, mut bounded) =
+            (self.roots(), HashSet::default(), HashSet::default());
+        while let Some((place, index)) = pending.pop() {
+            let Some(object) = self.object(place) else { continue };
+            let section = &object.layout.sections[index as usize];
+            if std::mem::replace(&mut marks[place][index as usize], true)
+                || self.is_discarded(object, section)
+            {
+                continue;
+            }
+            let keeps_group = matches!(self.table.plan.linker, Linker::Bfd | Linker::Lld);
+            let group = section
+                .group
+                .filter(|_| keeps_group)
+                .map_or(&[][..], |group| &object.layout.groups[group as usize]);
+            pending.extend(group.iter().chain(&section.followers).map(|&other| (place, other)));
+            for &symbol in &section.references {
+                let Some(&(name, text)) = object.globals.get(&symbol) else {
+                    pending.extend(object.layout.home(symbol).map(|home| (place, home)));
+                    continue;
+                };
+                if let Some(section) = self.section_of(name) {
+                    pending.push(section);
+                } else if live.insert((place, symbol))
+                    && let Some(wanted) =
+                        bounded_section(text).filter(|&wanted| bounded.insert(wanted))
+                {
+                    for (place, object) in objects() {
+                        let named = (0..)
+                            .zip(&object.layout.sections)
+                            .filter(|entry| entry.1.name == wanted);
+                        pending.extend(named.map(|entry| (place, entry.0)));
+                    }
+                }
+            }
+        }
+        live
+    }
+}

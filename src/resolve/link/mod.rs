@@ -1,0 +1,171 @@
+//! One link engine, and a table of where the linkers differ.
+//!
+//! A plan's items are opened as inputs, the inputs are selected into a symbol table, the table is
+//! judged, and the output is predicted.
+
+mod exports;
+mod inputs;
+mod live;
+mod names;
+mod needed;
+pub mod plan;
+mod predict;
+mod rules;
+mod search;
+mod select;
+mod table;
+mod verdict;
+
+pub use inputs::{Body, Input, Inputs};
+pub use names::Names;
+
+use crate::catalog::Catalog;
+use crate::model::{
+    Arena, Arrival, Binary, Kind, LtoKind, Module, Place, Platform, Reason, Resolution, Result,
+    Stage, State, Symbol,
+};
+use exports::Exports;
+use foldhash::{HashMap, HashSet};
+use live::Liveness;
+use plan::{OutputKind, Plan};
+use rules::{LibraryCheck, Strictness};
+use std::path::Path;
+use std::sync::Arc;
+use table::{Part, Table};
+use verdict::{MERELY_WANTED, Verdict};
+
+/// A link, resolved.
+pub struct Link<'a> {
+    pub plan: Plan,
+    pub inputs: Inputs<'a>,
+    /// Its first module stands for the command line.
+    pub resolution: Resolution<'a>,
+    /// The input that each placed module came from.
+    pub origins: Vec<Option<usize>>,
+    /// The shared libraries on the line that the output will not list as needed.
+    pub dropped: Vec<usize>,
+    pub refusals: Vec<Refusal>,
+    pub output: Binary<'a>,
+}
+
+/// An input that the linker stops at.
+#[derive(PartialEq)]
+pub struct Refusal {
+    pub input: usize,
+    pub why: Refused,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Refused {
+    NoIndex,
+    Platform(Platform),
+    Program,
+    SharedInStatic,
+    /// This linker cannot read that compiler's IR.
+    Lto(LtoKind),
+}
+
+impl<'a> Link<'a> {
+    /// Whether the linker would write its output.
+    pub fn succeeds(&self) -> bool {
+        let resolution = &self.resolution;
+        self.refusals.is_empty()
+            && resolution.unresolved.is_empty()
+            && resolution.duplicates.is_empty()
+            && resolution.missing_libraries.is_empty()
+            && resolution.holes.is_empty()
+    }
+
+    pub fn input_of(&self, place: Place) -> Option<&Input<'a>> {
+        Some(&self.inputs.list[self.origins[place]?])
+    }
+}
+
+pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, plan: Plan) -> Result<Link<'a>> {
+    let platform = inputs::platform(catalog, &plan);
+    let mut inputs = inputs::open(catalog, &plan, platform);
+    let (missing, holes) = (std::mem::take(&mut inputs.missing), std::mem::take(&mut inputs.holes));
+    let Some(platform) = platform.or_else(|| inputs.platform()) else {
+        let nothing =
+            || Reason::Usage("has no object or library to link".into()).about("the command");
+        return Err(holes.into_iter().next().unwrap_or_else(nothing));
+    };
+    let mut table = start(catalog.arena, names, &plan, &inputs, platform);
+    (table.resolution.missing_libraries, table.resolution.holes) = (missing, holes);
+    let refusals = select::select(&mut table, platform);
+    if table.rules.library_check == LibraryCheck::FollowNeeded {
+        needed::follow(&mut table, catalog, platform);
+    }
+
+    let exports = Exports::read(&table, catalog)?;
+    let verdict =
+        Verdict { table: &table, exports: &exports, live: Liveness::new(&table, &exports)? };
+    let (unresolved, duplicates) = (verdict.unresolved(), verdict.duplicates());
+    let (module, kept) = verdict.predict(platform);
+    let origins: Vec<_> = table.parts.iter().map(|part| part.input).collect();
+    let kept: HashSet<_> =
+        kept.iter().filter_map(|&place| Some(inputs.list[origins[place]?].soname())).collect();
+    let is_dropped = |&at: &usize| {
+        inputs.list[at].shared().is_some() && !kept.contains(inputs.list[at].soname())
+    };
+    let dropped = (0..inputs.list.len()).filter(is_dropped).collect();
+    drop(verdict);
+    let mut resolution = table.resolution;
+    (resolution.unresolved, resolution.duplicates) = (unresolved, duplicates);
+    let output = Binary { path: catalog.files.tidy(&plan.output()).into(), module: module.into() };
+    Ok(Link { plan, inputs, resolution, origins, dropped, refusals, output })
+}
+
+/// A table that holds only what the command line itself asks for.
+fn start<'t, 'a>(
+    arena: &'a Arena,
+    names: &'t Names<'a>,
+    plan: &'t Plan,
+    inputs: &'t Inputs<'a>,
+    platform: Platform,
+) -> Table<'t, 'a> {
+    let (options, scripted) = (&plan.options, &inputs.scripted);
+    let keep = |text: &str| arena.keep(text.to_owned());
+    let mut wraps = HashMap::default();
+    for name in &options.wrapped {
+        for (from, to) in
+            [(name.clone(), format!("__wrap_{name}")), (format!("__real_{name}"), name.clone())]
+        {
+            let to = keep(&to);
+            wraps.insert(names.of(keep(&from)), (names.of(to), to));
+        }
+    }
+    let default_entry = (options.kind == OutputKind::Program).then_some("_start");
+    let entry = options.entry.as_deref().or(scripted.entry.as_deref()).or(default_entry);
+    let wanted = options.wanted.iter().chain(&scripted.wanted).map(String::as_str).chain(entry);
+    let wanted = wanted
+        .map(|name| Symbol { index: MERELY_WANTED, ..Symbol::new(keep(name), State::Undefined) });
+    let assignments = scripted.assignments.iter().map(|entry| &entry.1);
+    let used = assignments
+        .clone()
+        .filter(|assignment| !assignment.provide)
+        .flat_map(|assignment| &assignment.uses);
+    let required =
+        options.required.iter().chain(used).map(|name| Symbol::new(keep(name), State::Undefined));
+    let module = Arc::new(Module {
+        imports: wanted.chain(required).collect(),
+        ..Module::new(Kind::Object, platform, &[])
+    });
+    let mut table = Table {
+        plan,
+        rules: plan.linker.rules(),
+        strictness: Strictness::of(plan.linker, options),
+        inputs,
+        arena,
+        names,
+        resolution: Resolution::new(Stage::Link),
+        parts: Vec::new(),
+        clashes: Vec::new(),
+        wraps,
+        assigned: assignments.map(|assignment| names.of(keep(&assignment.name))).collect(),
+        slots: Vec::new(),
+    };
+    let part = Part { names: names.of_module(&module), input: None };
+    table.add(Binary { path: Path::new("the command line").into(), module }, Arrival::Named, part);
+    table
+}

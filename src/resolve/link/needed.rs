@@ -1,0 +1,127 @@
+//! GNU ld opens the libraries that a link's libraries need, to see that nothing is left undefined.
+
+use super::search::default_folders;
+use super::table::{Part, Table};
+use crate::catalog::{Catalog, folder_of, path_from};
+use crate::model::{Arrival, Binary, Kind, Place, Platform, Via, file_name, text};
+use crate::resolve::load::expand_origin;
+use foldhash::HashSet;
+use std::path::{Path, PathBuf};
+
+const DEEPEST_INCLUDE: usize = 8;
+
+pub fn follow<'a>(table: &mut Table<'_, 'a>, catalog: &Catalog<'a>, platform: Platform) {
+    let mut seen: HashSet<&[u8]> = HashSet::default();
+    let mut loaded: HashSet<_> = table.resolution.binaries().map(Binary::id).collect();
+    let mut by = 0;
+    while by < table.parts.len() {
+        let module = table.binary(by).module.clone();
+        if table.strictness.libraries || copies_needed(table, by) {
+            for need in module.dynamic.needed.iter().filter(|need| seen.insert(need.name)) {
+                let found = on_the_line(table, need.name)
+                    .or_else(|| search(table, catalog, by, need.name, platform));
+                if let Some((binary, via)) = found.filter(|found| loaded.insert(found.0.id())) {
+                    let part = Part { names: table.names.of_module(&binary.module), input: None };
+                    table.add(
+                        binary,
+                        Arrival::Needed { by, name: text(need.name).into_owned(), via },
+                        part,
+                    );
+                }
+            }
+        }
+        by += 1;
+    }
+}
+
+/// Whether `--copy-dt-needed-entries` held for the input that a library came in through.
+pub fn copies_needed(table: &Table, mut place: Place) -> bool {
+    while let Arrival::Needed { by, .. } = table.resolution.placed[place].arrival {
+        place = by;
+    }
+    table.parts[place].input.is_some_and(|input| table.inputs.list[input].switches.copy_needed)
+}
+
+/// An input of that name serves, even one that `--as-needed` dropped.
+fn on_the_line<'a>(table: &Table<'_, 'a>, name: &[u8]) -> Option<(Binary<'a>, Via)> {
+    table.inputs.list.iter().find_map(|input| {
+        let module = input.shared()?.clone();
+        let is_it = input.soname() == name
+            || (input.library.is_some() && file_name(&input.path).as_bytes() == name);
+        is_it.then(|| (Binary { path: input.path.clone(), module }, Via::Set))
+    })
+}
+
+fn search<'a>(
+    table: &Table,
+    catalog: &Catalog<'a>,
+    by: Place,
+    name: &[u8],
+    platform: Platform,
+) -> Option<(Binary<'a>, Via)> {
+    let (plan, asker) = (table.plan, table.binary(by));
+    let open = |path: PathBuf, via| {
+        let binary = catalog.binary(&path).ok()?;
+        (binary.kind == Kind::Shared && binary.platform.fits(platform)).then_some((binary, via))
+    };
+    let name = path_from(name);
+    if name.is_absolute() {
+        return open(name, Via::Path);
+    }
+    let in_list = |list: &str, via, rooted: bool| {
+        list.split(':').filter(|entry| !entry.is_empty()).find_map(|entry| {
+            // ld takes `$ORIGIN` as the asking library's folder, even in the output's own -rpath.
+            let folder = match entry {
+                _ if entry.contains('$') => expand_origin(entry, &asker.path),
+                _ if rooted && entry.starts_with('/') => plan.in_sysroot(entry),
+                _ => plan.path(entry),
+            };
+            open(folder.join(&name), via)
+        })
+    };
+    let (options, variable) = (&plan.options, |name| std::env::var(name).unwrap_or_default());
+    let has_rpath = !options.rpath.is_empty() || !options.rpath_link.is_empty();
+    let own = text(asker.dynamic.runpath.or(asker.dynamic.rpath).unwrap_or_default());
+    in_list(&options.rpath_link.join(":"), Via::RpathLink, false)
+        .or_else(|| in_list(&options.rpath.join(":"), Via::Rpath, true))
+        .or_else(|| in_list(&variable("LD_RUN_PATH"), Via::Rpath, false).filter(|_| !has_rpath))
+        .or_else(|| in_list(&variable("LD_LIBRARY_PATH"), Via::LibraryPath, false))
+        .or_else(|| in_list(&own, Via::Runpath, true))
+        .or_else(|| {
+            in_list(
+                &configured(catalog, &plan.in_sysroot("/etc/ld.so.conf"), table, 0),
+                Via::Cache,
+                true,
+            )
+        })
+        .or_else(|| {
+            default_folders(plan, platform)
+                .iter()
+                .find_map(|dir| open(dir.join(&name), Via::Default))
+        })
+}
+
+/// The folders in `ld.so.conf` and the files that it includes, joined by colons.
+fn configured(catalog: &Catalog, file: &Path, table: &Table, depth: usize) -> String {
+    let bytes = catalog.bytes(file).ok().filter(|_| depth < DEEPEST_INCLUDE);
+    let mut folders = Vec::new();
+    for line in text(bytes.unwrap_or_default()).lines() {
+        let line = line.split('#').next().unwrap_or_default().trim();
+        let Some(pattern) = line.strip_prefix("include ").map(str::trim) else {
+            folders.push(line.to_owned());
+            continue;
+        };
+        let pattern = if pattern.starts_with('/') {
+            table.plan.in_sysroot(pattern)
+        } else {
+            folder_of(file).join(pattern)
+        };
+        let included = glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten();
+        folders.extend(
+            included
+                .filter(|other| other != file)
+                .map(|other| configured(catalog, &other, table, depth + 1)),
+        );
+    }
+    folders.join(":")
+}

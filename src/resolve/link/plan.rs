@@ -1,0 +1,191 @@
+//! What a linker is asked to do: its inputs in order, and the options that bear on resolution.
+
+use crate::model::Words;
+use crate::read::script::Assignment;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// A linker whose rules symaudit follows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Linker {
+    #[default]
+    Bfd,
+    Gold,
+    Lld,
+    Mold,
+}
+
+impl Linker {
+    pub const ELF: [Self; 4] = [Self::Bfd, Self::Gold, Self::Lld, Self::Mold];
+
+    /// As `--linker` and JSON spell it.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Bfd => "bfd",
+            Self::Gold => "gold",
+            Self::Lld => "lld",
+            Self::Mold => "mold",
+        }
+    }
+}
+
+impl fmt::Display for Linker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Bfd => "GNU ld",
+            Self::Gold => "gold",
+            Self::Lld => "LLD",
+            Self::Mold => "mold",
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    pub linker: Linker,
+    /// Where the command runs. Empty for here.
+    pub folder: PathBuf,
+    /// The name of the compiler that wrote the line, if one did.
+    pub driver: Option<String>,
+    /// The position of the first word after the program's name.
+    pub first_argument: usize,
+    pub items: Vec<Item>,
+    /// `-L`, which holds for every `-l`, wherever it stands.
+    pub search: Vec<SearchFolder>,
+    pub options: Options,
+}
+
+impl Plan {
+    /// A path from the command, as it is from here.
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.folder.join(path)
+    }
+
+    /// The same, where a leading `=` or `$SYSROOT` stands for the sysroot.
+    pub fn rooted_path(&self, path: &str) -> PathBuf {
+        match path.strip_prefix('=').or_else(|| path.strip_prefix("$SYSROOT")) {
+            Some(inside) => self.in_sysroot(inside),
+            None => self.path(path),
+        }
+    }
+
+    pub fn in_sysroot(&self, path: &str) -> PathBuf {
+        self.path(format!("{}{path}", self.options.sysroot.trim_end_matches('/')))
+    }
+
+    /// Groups do not nest in every linker, so none can be added around one.
+    pub fn has_user_group(&self) -> bool {
+        self.items.iter().any(|item| item.step == Step::StartGroup && item.words.is_some())
+    }
+
+    pub fn output(&self) -> PathBuf {
+        self.path(self.options.output.as_deref().unwrap_or("a.out"))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub step: Step,
+    /// The user's words that it came from; none if the compiler added it.
+    pub words: Option<Words>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    File(String),
+    /// What follows `-l`.
+    Library(String),
+    /// `-T`
+    Script(String),
+    Define(Assignment),
+    StartGroup,
+    EndGroup,
+    /// The objects up to `EndLib` act as an archive's members.
+    StartLib,
+    EndLib,
+    Set(Switch, bool),
+    PushState,
+    PopState,
+}
+
+/// An option that holds from where it stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Switch {
+    AsNeeded,
+    WholeArchive,
+    /// `-Bstatic`
+    Static,
+    /// `--copy-dt-needed-entries`
+    CopyNeeded,
+}
+
+#[derive(Clone, Debug)]
+pub struct SearchFolder {
+    pub path: String,
+    pub words: Option<Words>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OutputKind {
+    #[default]
+    Program,
+    Shared,
+    /// `-r`
+    Relocatable,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub kind: OutputKind,
+    pub output: Option<String>,
+    pub soname: Option<String>,
+    pub interpreter: Option<String>,
+    pub entry: Option<String>,
+    pub sysroot: String,
+    pub rpath: Vec<String>,
+    pub rpath_link: Vec<String>,
+    /// `--disable-new-dtags`: write RPATH rather than RUNPATH.
+    pub old_dtags: bool,
+    /// `-nostdlib`: the linker searches no folders of its own.
+    pub no_default_folders: bool,
+    /// `-z nodefaultlib`: the same for the loader.
+    pub no_default_load: bool,
+    /// The options that say which undefined names are errors, in order.
+    pub undefined_policy: Vec<UndefinedPolicy>,
+    /// `-u`
+    pub wanted: Vec<String>,
+    /// `-init` and `-fini`, which garbage collection starts from.
+    pub roots: Vec<String>,
+    /// `--require-defined`
+    pub required: Vec<String>,
+    /// `--ignore-unresolved-symbol`
+    pub ignored: Vec<String>,
+    /// Prefixes of the names that the driver itself compiles into the link.
+    pub generated: Vec<&'static str>,
+    pub wrapped: Vec<String>,
+    pub allow_duplicates: bool,
+    pub gc_sections: bool,
+    pub gc_keep_exported: bool,
+    pub export_dynamic: bool,
+    /// `--export-dynamic-symbol`
+    pub exported: Vec<String>,
+    pub dynamic_lists: Vec<String>,
+    pub version_scripts: Vec<String>,
+    /// `--[no-]undefined-version`
+    pub undefined_version: Option<bool>,
+    pub exclude_libs: Vec<String>,
+    /// The plug-ins given, which is how GNU ld, gold and mold read LTO objects.
+    pub plugins: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UndefinedPolicy {
+    /// `-z defs` and `-z undefs`
+    Objects { report: bool },
+    /// `--[no-]allow-shlib-undefined`
+    Libraries { report: bool },
+    /// `--unresolved-symbols`
+    Both { objects: bool, libraries: bool },
+    /// `--warn-unresolved-symbols` and `--error-unresolved-symbols`
+    Fatal(bool),
+}

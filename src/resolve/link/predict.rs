@@ -1,0 +1,257 @@
+//! The output of a link, as the module that reading it would give.
+
+use super::exports::Scope;
+use super::names::Name;
+use super::plan::{Linker, OutputKind};
+use super::table::{Definer, Slot, Use};
+use super::verdict::{MERELY_WANTED, Verdict};
+use crate::model::{
+    Arrival, Binding, Dynamic, Kind, Module, Need, Needed, Place, Platform, State, Symbol, Version,
+    VersionRef, Visibility, text,
+};
+use foldhash::{HashMap, HashSet};
+
+/// The output's versions, each given an index as it first comes up.
+struct Versions<'a>(Vec<Version<'a>>);
+
+impl<'a> Versions<'a> {
+    fn refer(&mut self, name: &'a [u8], library: Option<&'a [u8]>, hidden: bool) -> VersionRef {
+        let version = Version { name, library, weak: false };
+        let index = self.0.iter().position(|known| *known == version).unwrap_or_else(|| {
+            self.0.push(version);
+            self.0.len() - 1
+        });
+        VersionRef { index: index as u16, hidden }
+    }
+}
+
+impl<'a> Verdict<'_, '_, 'a> {
+    fn objects(&self) -> impl Iterator<Item = Place> {
+        (0..self.table.parts.len()).filter(|&place| !self.table.binary(place).is_linked())
+    }
+
+    /// Each object's references to names that the output will not hold, with the commons that a
+    /// library took over.
+    fn outward(&self) -> Vec<(Place, Name, Symbol<'a>)> {
+        let table = self.table;
+        let mut references = Vec::new();
+        for place in self.objects() {
+            let names = &table.parts[place].names;
+            let definitions = names.module.definitions.all().iter().zip(&names.definitions);
+            let commons = definitions
+                .filter(|entry| entry.0.state == State::Common)
+                .map(|(symbol, &name)| (name, *symbol));
+            let outward = table
+                .imports(names)
+                .chain(commons)
+                .filter(|(name, _)| !table.slot(*name).is_in_objects());
+            references.extend(outward.map(|(name, symbol)| (place, name, symbol)));
+        }
+        references
+    }
+
+    /// The libraries that the output will list as needed.
+    fn kept(&self, outward: &[(Place, Name, Symbol)]) -> Vec<Place> {
+        let (table, linker) = (self.table, self.table.plan.linker);
+        let is_settled = |place: Place| match table.parts[place].input {
+            Some(input) => {
+                table.rules.drops_in_place || !table.inputs.list[input].switches.as_needed
+            }
+            None => false,
+        };
+        let mut used = HashSet::default();
+        for run in outward.chunk_by(|a, b| a.0 == b.0) {
+            let mut uses = None;
+            for (place, name, symbol) in run {
+                let slot = table.slot(*name);
+                let owner = slot.owner as Place;
+                let counts = slot.by_objects == Use::Strong || linker == Linker::Mold;
+                if slot.definer != Definer::Library
+                    || !counts
+                    || is_settled(owner)
+                    || self.is_indirect(slot)
+                    || used.contains(&owner)
+                {
+                    continue;
+                }
+                // Only LLD collects garbage before it decides.
+                let is_dead = linker == Linker::Lld
+                    && self.live.collects()
+                    && !uses.get_or_insert_with(|| self.live.uses(*place))(symbol.index);
+                used.extend((!is_dead).then_some(owner));
+            }
+        }
+        let libraries = (0..table.parts.len()).filter(|&place| table.binary(place).is_linked());
+        libraries.filter(|&place| is_settled(place) || used.contains(&place)).collect()
+    }
+
+    fn needed_name(&self, place: Place) -> &'a [u8] {
+        let table = self.table;
+        let name = match (table.parts[place].input, &table.resolution.placed[place].arrival) {
+            (Some(input), _) => text(table.inputs.list[input].soname()).into_owned(),
+            (None, Arrival::Needed { name, .. }) => name.clone(),
+            (None, _) => table.binary(place).name(),
+        };
+        // A relative path is loaded from where the program is started, taken to be the link's folder.
+        let name = if name.contains('/') {
+            table.plan.path(name).to_string_lossy().into_owned()
+        } else {
+            name
+        };
+        table.arena.keep(name)
+    }
+
+    /// The output, and the places of the libraries that it needs.
+    pub fn predict(&self, platform: Platform) -> (Module<'a>, Vec<Place>) {
+        let (table, options) = (self.table, &self.table.plan.options);
+        let outward = self.outward();
+        let kept = self.kept(&outward);
+        let needed: HashMap<Place, &[u8]> =
+            kept.iter().map(|&place| (place, self.needed_name(place))).collect();
+        let kind = match options.kind {
+            OutputKind::Program => Kind::Program,
+            OutputKind::Shared => Kind::Shared,
+            OutputKind::Relocatable => Kind::Object,
+        };
+        let mut versions = Versions(vec![Version::default(); 2]);
+        let mut module = Module::new(kind, platform, &[]);
+        module.definitions = self.exported(&mut versions).into();
+        module.imports = self.imported(&outward, &needed, &mut versions);
+        module.versions = if versions.0.len() > 2 { versions.0 } else { Vec::new() };
+        let keep = |text: &String| table.arena.keep(text.clone());
+        let run_path = std::env::var("LD_RUN_PATH")
+            .ok()
+            .filter(|_| matches!(table.plan.linker, Linker::Bfd | Linker::Gold));
+        let path = if options.rpath.is_empty() { run_path } else { Some(options.rpath.join(":")) };
+        // A relative entry, too, is taken from the link's folder.
+        let anchor = |entry: &str| {
+            if entry.starts_with('$') {
+                entry.into()
+            } else {
+                table.plan.path(entry).to_string_lossy().into_owned()
+            }
+        };
+        let path =
+            path.map(|path| keep(&path.split(':').map(anchor).collect::<Vec<_>>().join(":")));
+        module.dynamic = Dynamic {
+            soname: options.soname.as_ref().map(keep),
+            needed: kept
+                .iter()
+                .map(|place| Needed { name: needed[place], kind: Need::Required })
+                .collect(),
+            rpath: path.filter(|_| options.old_dtags),
+            runpath: path.filter(|_| !options.old_dtags),
+            interpreter: options.interpreter.as_ref().filter(|_| kind == Kind::Program).map(keep),
+            no_default_folders: options.no_default_load,
+        };
+        (module, kept)
+    }
+
+    fn imported(
+        &self,
+        outward: &[(Place, Name, Symbol<'a>)],
+        needed: &HashMap<Place, &'a [u8]>,
+        versions: &mut Versions<'a>,
+    ) -> Vec<Symbol<'a>> {
+        let table = self.table;
+        let is_final = table.plan.options.kind != OutputKind::Relocatable;
+        let (mut imports, mut seen) = (Vec::new(), HashSet::default());
+        for run in outward.chunk_by(|a, b| a.0 == b.0) {
+            let mut uses = None;
+            for &(place, name, symbol) in run.iter().filter(|entry| entry.2.index != MERELY_WANTED)
+            {
+                let slot = table.slot(name);
+                let is_strong = slot.by_objects == Use::Strong;
+                let is_hole = slot.is_undefined() && is_strong;
+                if seen.contains(&name)
+                    || (is_hole
+                        && is_final
+                        && (self.is_supplied(name, symbol.name) || !self.leaves_to_loader(slot)))
+                {
+                    continue;
+                }
+                if is_hole && !uses.get_or_insert_with(|| self.live.uses(place))(symbol.index) {
+                    continue;
+                }
+                seen.insert(name);
+                let owner = slot.owner as Place;
+                let version = table
+                    .definition(slot)
+                    .and_then(|definition| table.binary(owner).version_of(definition));
+                let version = version
+                    .zip(needed.get(&owner))
+                    .map(|(version, library)| versions.refer(version.name, Some(library), false));
+                imports.push(Symbol {
+                    binding: if is_strong { Binding::Global } else { Binding::Weak },
+                    version: version.unwrap_or_default(),
+                    ..Symbol::new(symbol.name, State::Undefined)
+                });
+            }
+        }
+        imports
+    }
+
+    /// Whether an undefined name that the link lets through becomes an import, and not just zero.
+    fn leaves_to_loader(&self, slot: Slot) -> bool {
+        slot.visibility == Visibility::Default
+    }
+
+    fn exported(&self, versions: &mut Versions<'a>) -> Vec<Symbol<'a>> {
+        let (table, exports) = (self.table, self.exports);
+        let nodes: Vec<_> = (exports.nodes.iter())
+            .map(|node| {
+                (!node.name.is_empty())
+                    .then(|| versions.refer(table.arena.keep(node.name.clone()), None, false))
+            })
+            .collect();
+        let is_final = table.plan.options.kind != OutputKind::Relocatable;
+        let (mut symbols, mut seen) = (Vec::new(), HashSet::default());
+        let mut export = |name: Name, text: &'a [u8]| {
+            let slot = table.slot(name);
+            let is_supplied = slot.is_undefined() && table.assigned.contains(&name);
+            if !(slot.is_in_objects() || is_supplied)
+                || !exports.is_dynamic(table, slot, text)
+                || !seen.insert(name)
+            {
+                return;
+            }
+            let symbol =
+                table.definition(slot).copied().unwrap_or(Symbol::new(text, State::Defined));
+            let own = table
+                .definition(slot)
+                .and_then(|symbol| table.binary(slot.owner as Place).version_of(symbol));
+            let version = match (own, exports.scope(table, slot, text)) {
+                (_, Scope::Local) if is_final => return,
+                (Some(own), _) => Some(versions.refer(own.name, None, symbol.version.hidden)),
+                (None, Scope::Global(Some(node))) => nodes[node],
+                _ => None,
+            };
+            symbols.push(Symbol {
+                version: version.unwrap_or_default(),
+                visibility: slot.visibility,
+                ..symbol
+            });
+        };
+        for names in table.parts.iter().map(|part| &part.names) {
+            if names.module.is_linked() {
+                // The loader gives a program's plain definition to a versioned reference too.
+                names
+                    .module
+                    .imports
+                    .iter()
+                    .for_each(|symbol| export(table.names.of(symbol.name), symbol.name));
+            } else if exports.is_wide(table) {
+                let definitions = names.definitions.iter().zip(names.module.definitions.all());
+                definitions.for_each(|(&name, symbol)| export(name, symbol.name));
+            }
+        }
+        for (&name, (_, assignment)) in
+            table.assigned.iter().zip(&table.inputs.scripted.assignments)
+        {
+            if !assignment.hidden && !assignment.provide {
+                export(name, table.arena.keep(assignment.name.clone()));
+            }
+        }
+        symbols
+    }
+}

@@ -1,0 +1,62 @@
+//! LLD: members stay on offer, so the order of archives picks a definition but loses none.
+
+use super::{Candidate, Selector, extracted};
+use crate::model::Arrival;
+use crate::resolve::link::table::Definer;
+
+impl<'a> Selector<'_, '_, 'a> {
+    pub(super) fn lazily(&mut self) {
+        for input in 0..self.named.len() {
+            for candidate in self.candidates(input) {
+                if self.is_on_demand(input) {
+                    self.offer(candidate);
+                } else {
+                    self.take(candidate, Arrival::Named);
+                }
+            }
+        }
+    }
+
+    fn offer(&mut self, member: Candidate) {
+        let Some(names) = self.names(member) else { return };
+        for (position, name) in names.all_definitions() {
+            let slot = self.table.slot_mut(name);
+            if slot.definer == Definer::None && slot.is_wanted() {
+                let arrival = extracted(
+                    slot.referrer,
+                    names.module.definitions.all()[position as usize].name,
+                );
+                return self.take(member, arrival);
+            } else if slot.definer == Definer::None {
+                (slot.definer, slot.owner, slot.position) =
+                    (Definer::Offer, member.input as u32, member.member as u32);
+            }
+        }
+    }
+
+    /// Depth first, as LLD does it, since that decides between members that define one name.
+    fn take(&mut self, candidate: Candidate, arrival: Arrival<'a>) {
+        let mut stack = Vec::new();
+        let mut next = Some((candidate, arrival));
+        loop {
+            if let Some(place) =
+                next.take().and_then(|(candidate, arrival)| self.place(candidate, arrival))
+            {
+                let names = self.table.parts[place].names.clone();
+                stack.push((place, 0..names.imports.len(), names));
+            }
+            let Some((place, positions, names)) = stack.last_mut() else { return };
+            let Some(position) = positions.next() else {
+                stack.pop();
+                continue;
+            };
+            let (name, text) = self.table.refer(*place, names, position);
+            let slot = self.table.slot(name);
+            if slot.definer == Definer::Offer && slot.is_wanted() {
+                let member =
+                    Candidate { input: slot.owner as usize, member: slot.position as usize };
+                next = Some((member, extracted(*place as u32, text)));
+            }
+        }
+    }
+}

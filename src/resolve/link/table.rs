@@ -1,0 +1,260 @@
+//! The symbol table: what each name is bound to, as files come into the link.
+
+use super::inputs::Inputs;
+use super::names::{ModuleNames, Name, Names};
+use super::plan::{Linker, Plan};
+use super::rules::{Rules, Strictness};
+use crate::model::{
+    Arena, Arrival, Binary, Binding, Place, Placed, Resolution, State, Symbol, SymbolKind,
+    Visibility,
+};
+use foldhash::HashMap;
+use std::sync::Arc;
+
+/// What defines a name so far, weakest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Definer {
+    #[default]
+    None,
+    /// An archive member that has not been taken.
+    Offer,
+    Library,
+    Weak,
+    Common,
+    Strong,
+    /// `--defsym`, or a script's assignment.
+    Script,
+}
+
+/// How a name is referred to, weakest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Use {
+    #[default]
+    None,
+    Weak,
+    Strong,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Slot {
+    pub definer: Definer,
+    pub by_objects: Use,
+    pub by_libraries: Use,
+    /// The narrowest that any object gives it.
+    pub visibility: Visibility,
+    /// The defining module's place; for an offer, the input.
+    pub owner: u32,
+    /// The position among the owner's definitions; for an offer, the member.
+    pub position: u32,
+    /// The first place that refers to it strongly, or else weakly.
+    pub referrer: u32,
+}
+
+impl Slot {
+    pub fn is_undefined(&self) -> bool {
+        self.definer <= Definer::Offer
+    }
+
+    /// Whether an archive member would be taken for it.
+    pub fn is_wanted(&self) -> bool {
+        self.is_undefined() && self.by_objects.max(self.by_libraries) == Use::Strong
+    }
+
+    pub fn is_in_objects(&self) -> bool {
+        self.definer >= Definer::Weak
+    }
+}
+
+/// A module in the link.
+pub struct Part<'a> {
+    pub names: Arc<ModuleNames<'a>>,
+    /// None for the command line itself, and for a library that only another library names.
+    pub input: Option<usize>,
+}
+
+/// A second strong definition. Whether it is an error depends on its section.
+pub struct Clash {
+    pub first: (Place, u32),
+    pub second: (Place, u32),
+}
+
+pub struct Table<'t, 'a> {
+    pub plan: &'t Plan,
+    pub rules: &'static Rules,
+    pub strictness: Strictness,
+    pub inputs: &'t Inputs<'a>,
+    pub arena: &'a Arena,
+    pub names: &'t Names<'a>,
+    pub resolution: Resolution<'a>,
+    /// In step with `resolution.placed`.
+    pub parts: Vec<Part<'a>>,
+    pub clashes: Vec<Clash>,
+    /// `--wrap`: what a reference to a name means instead.
+    pub wraps: HashMap<Name, (Name, &'a [u8])>,
+    /// The names of the scripts' assignments, in their order.
+    pub assigned: Vec<Name>,
+    pub slots: Vec<Slot>,
+}
+
+impl<'a> Table<'_, 'a> {
+    pub fn slot(&self, name: Name) -> Slot {
+        self.slots.get(name.index()).copied().unwrap_or_default()
+    }
+
+    pub fn slot_mut(&mut self, name: Name) -> &mut Slot {
+        if name.index() >= self.slots.len() {
+            self.slots.resize(self.names.count(), Slot::default());
+        }
+        &mut self.slots[name.index()]
+    }
+
+    pub fn binary(&self, place: Place) -> &Binary<'a> {
+        self.resolution.binary(place)
+    }
+
+    /// The definition that a name is bound to, if a module holds it.
+    pub fn definition(&self, slot: Slot) -> Option<&Symbol<'a>> {
+        let in_module = !slot.is_undefined() && slot.definer != Definer::Script;
+        in_module
+            .then(|| &self.binary(slot.owner as Place).definitions.all()[slot.position as usize])
+    }
+
+    /// A module's reference at `position`, as this linker takes it.
+    pub fn import(&self, names: &ModuleNames<'a>, position: usize) -> (Name, Symbol<'a>) {
+        let (mut name, mut symbol) = (names.imports[position], names.module.imports[position]);
+        let is_library = names.module.is_linked();
+        if is_library && symbol.version.index > 1 && !self.rules.versioned_library_references {
+            name = self.names.of(symbol.name);
+        }
+        if !self.wraps.is_empty() && (!is_library || self.plan.linker == Linker::Bfd) {
+            (name, symbol.name) = self.wraps.get(&name).copied().unwrap_or((name, symbol.name));
+        }
+        (name, symbol)
+    }
+
+    pub fn imports<'s>(
+        &'s self,
+        names: &'s ModuleNames<'a>,
+    ) -> impl Iterator<Item = (Name, Symbol<'a>)> {
+        (0..names.imports.len()).map(move |position| self.import(names, position))
+    }
+
+    /// Brings a module in with its definitions. Its references follow, through [`Self::refer`].
+    pub fn place(&mut self, binary: Binary<'a>, arrival: Arrival<'a>, part: Part<'a>) -> Place {
+        let (place, names) = (self.parts.len(), part.names.clone());
+        self.resolution.placed.push(Placed { binary, arrival, needs: Vec::new() });
+        self.parts.push(part);
+        let (symbols, is_library) = (names.module.definitions.all(), names.module.is_linked());
+        for (position, name) in names.all_definitions() {
+            let symbol = &symbols[position as usize];
+            if is_library {
+                self.define_in_library(name, symbol, place, position);
+            } else {
+                self.define_in_object(name, symbol, place, position);
+            }
+        }
+        place
+    }
+
+    pub fn add(&mut self, binary: Binary<'a>, arrival: Arrival<'a>, part: Part<'a>) -> Place {
+        let names = part.names.clone();
+        let place = self.place(binary, arrival, part);
+        for position in 0..names.imports.len() {
+            self.refer(place, &names, position);
+        }
+        place
+    }
+
+    fn define_in_object(&mut self, name: Name, symbol: &Symbol, place: Place, position: u32) {
+        let definer = match (symbol.state, symbol.binding) {
+            (State::Common, _) => Definer::Common,
+            (_, Binding::Weak | Binding::Unique) => Definer::Weak,
+            _ => Definer::Strong,
+        };
+        let held = self.slot(name);
+        let yields = definer == Definer::Common
+            && held.definer == Definer::Library
+            && symbol.visibility == Visibility::Default
+            && self.definition(held).is_some_and(|other| self.overrides_common(other));
+        if (definer, held.definer) == (Definer::Strong, Definer::Strong) {
+            self.clashes.push(Clash {
+                first: (held.owner as Place, held.position),
+                second: (place, position),
+            });
+        }
+        let slot = self.slot_mut(name);
+        slot.visibility = slot.visibility.max(symbol.visibility);
+        if yields {
+            slot.by_objects = Use::Strong;
+        } else if definer > slot.definer {
+            (slot.definer, slot.owner, slot.position) = (definer, place as u32, position);
+        }
+    }
+
+    /// Whether a library's definition is preferred to an object's common symbol.
+    fn overrides_common(&self, symbol: &Symbol) -> bool {
+        match self.plan.linker {
+            Linker::Bfd => is_real_data(symbol),
+            Linker::Mold => true,
+            _ => false,
+        }
+    }
+
+    /// Whether a library's definition would become the one that the name is bound to.
+    pub fn library_would_define(&self, name: Name, symbol: &Symbol) -> bool {
+        let slot = self.slot(name);
+        // A hidden name must be defined within the output.
+        slot.visibility == Visibility::Default
+            && (slot.is_undefined()
+                || (slot.definer == Definer::Common && self.overrides_common(symbol)))
+    }
+
+    fn define_in_library(&mut self, name: Name, symbol: &Symbol, place: Place, position: u32) {
+        if self.library_would_define(name, symbol) {
+            let slot = self.slot_mut(name);
+            if slot.definer == Definer::Common {
+                slot.by_objects = Use::Strong;
+            }
+            (slot.definer, slot.owner, slot.position) = (Definer::Library, place as u32, position);
+        }
+    }
+
+    /// Notes the reference at `position` of the module at `place`.
+    pub fn refer(
+        &mut self,
+        place: Place,
+        names: &ModuleNames<'a>,
+        position: usize,
+    ) -> (Name, &'a [u8]) {
+        let (name, symbol) = self.import(names, position);
+        let strength = if symbol.is_weak() { Use::Weak } else { Use::Strong };
+        let slot = self.slot_mut(name);
+        if strength > slot.by_objects.max(slot.by_libraries) {
+            slot.referrer = place as u32;
+        }
+        if names.module.is_linked() {
+            slot.by_libraries = slot.by_libraries.max(strength);
+        } else {
+            slot.by_objects = slot.by_objects.max(strength);
+            slot.visibility = slot.visibility.max(symbol.visibility);
+            if slot.visibility != Visibility::Default && slot.definer == Definer::Library {
+                slot.definer = Definer::None;
+            }
+        }
+        (name, symbol.name)
+    }
+}
+
+/// An initialised variable, which is all that a common symbol gives way to in GNU ld.
+pub fn is_real_data(symbol: &Symbol) -> bool {
+    symbol.state == State::Defined
+        && !symbol.is_weak()
+        && !matches!(symbol.kind, SymbolKind::Function | SymbolKind::Ifunc)
+}
+
+impl ModuleNames<'_> {
+    /// Each name that it defines, with the definition's position.
+    pub fn all_definitions(&self) -> impl Iterator<Item = (u32, Name)> {
+        (0..).zip(self.definitions.iter().copied()).chain(self.aliases.iter().copied())
+    }
+}

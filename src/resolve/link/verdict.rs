@@ -1,0 +1,185 @@
+//! What is wrong with a link once all of its files are in.
+
+use super::exports::{Exports, Scope};
+use super::live::Liveness;
+use super::names::Name;
+use super::needed::copies_needed;
+use super::plan::{Linker, OutputKind};
+use super::rules::LibraryCheck;
+use super::table::{Definer, Slot, Table, Use};
+use crate::model::{Arrival, Duplicate, Place, State, Symbol, Unresolved, Visibility};
+use crate::resolve::linker_names::{bounded_section, is_defined_by};
+use foldhash::HashSet;
+
+/// The index that marks a command line's name as wanted, which is no error if it stays undefined.
+pub const MERELY_WANTED: u32 = u32::MAX;
+
+pub struct Verdict<'v, 't, 'a> {
+    pub table: &'v Table<'t, 'a>,
+    pub exports: &'v Exports,
+    pub live: Liveness<'v, 't, 'a>,
+}
+
+impl<'a> Verdict<'_, '_, 'a> {
+    pub fn duplicates(&self) -> Vec<Duplicate<'a>> {
+        let table = self.table;
+        let clashes = table.clashes.iter().filter(|_| !table.plan.options.allow_duplicates);
+        let is_repeatable = |(place, position)| self.live.is_repeatable(place, position);
+        let real =
+            clashes.filter(|clash| !(is_repeatable(clash.second) && is_repeatable(clash.first)));
+        let duplicates = real.map(|clash| {
+            let name = table.binary(clash.second.0).definitions.all()[clash.second.1 as usize].name;
+            Duplicate { name, first: clash.first.0, second: clash.second.0 }
+        });
+        duplicates.collect()
+    }
+
+    /// Whether the linker, a script or the driver defines a name that no input does.
+    pub fn is_supplied(&self, name: Name, text: &[u8]) -> bool {
+        let (table, options) = (self.table, &self.table.plan.options);
+        let has_own_script = table.inputs.scripted.replaces_layout;
+        table.assigned.contains(&name)
+            || is_defined_by(text, table.plan.linker, has_own_script)
+            || options.generated.iter().any(|prefix| text.starts_with(prefix.as_bytes()))
+            // In a program, the linker rewrites thread-local accesses so that they make no call.
+            || (options.kind == OutputKind::Program && matches!(text, b"__tls_get_addr" | b"___tls_get_addr"))
+            || bounded_section(text).is_some_and(|section| self.live.has_section(section))
+    }
+
+    /// Whether an undefined name's reference must be satisfied. Only mold asks each file.
+    pub fn is_strong(&self, slot: Slot, symbol: &Symbol) -> bool {
+        match self.table.plan.linker {
+            Linker::Mold => !symbol.is_weak(),
+            Linker::Bfd => slot.by_objects.max(slot.by_libraries) == Use::Strong,
+            _ => slot.by_objects == Use::Strong,
+        }
+    }
+
+    /// Whether a name is bound to a library that only another library names.
+    pub fn is_indirect(&self, slot: Slot) -> bool {
+        let owner = slot.owner as Place;
+        slot.definer == Definer::Library
+            && matches!(self.table.resolution.placed[owner].arrival, Arrival::Needed { .. })
+            && !copies_needed(self.table, owner)
+    }
+
+    pub fn unresolved(&self) -> Vec<Unresolved<'a>> {
+        let table = self.table;
+        if table.plan.options.kind == OutputKind::Relocatable {
+            return Vec::new();
+        }
+        let checked = self.checked_libraries();
+        let mut unresolved = self.undefined_versions();
+        for by in 0..table.parts.len() {
+            let symbols = match table.binary(by).is_linked() {
+                true => self.in_library(by, checked.contains(&by)),
+                false => self.in_object(by),
+            };
+            unresolved.extend(symbols.into_iter().map(|symbol| Unresolved { by, symbol }));
+        }
+        let ignored = &table.plan.options.ignored;
+        unresolved.retain(|gap| !ignored.iter().any(|name| name.as_bytes() == gap.symbol.name));
+        unresolved
+    }
+
+    fn in_object(&self, place: Place) -> Vec<Symbol<'a>> {
+        let table = self.table;
+        let is_reported = table.strictness.objects && table.strictness.fatal;
+        let (mut failed, mut open) = (Vec::new(), Vec::new());
+        for (name, symbol) in table.imports(&table.parts[place].names) {
+            let slot = table.slot(name);
+            if slot.is_in_objects() {
+                continue;
+            }
+            if self.is_indirect(slot) && !symbol.is_weak() {
+                failed.push(symbol);
+            } else if slot.is_undefined()
+                && symbol.index != MERELY_WANTED
+                && self.is_strong(slot, &symbol)
+                && !self.is_supplied(name, symbol.name)
+            {
+                // No loader could bind a hidden name, and no version can be written for an absent one.
+                let must_bind = slot.visibility != Visibility::Default
+                    || symbol.version.index > 1
+                    || place == 0;
+                if is_reported || must_bind {
+                    open.push(symbol);
+                }
+            }
+        }
+        if !open.is_empty() {
+            let uses = self.live.uses(place);
+            failed.extend(open.into_iter().filter(|symbol| uses(symbol.index)));
+        }
+        failed
+    }
+
+    fn checked_libraries(&self) -> HashSet<Place> {
+        let table = self.table;
+        let libraries = (0..table.parts.len()).filter(|&place| table.binary(place).is_linked());
+        let on_line: HashSet<_> =
+            table.inputs.list.iter().filter(|i| i.shared().is_some()).map(|i| i.soname()).collect();
+        let is_complete = |&place: &Place| {
+            table.binary(place).dynamic.needed.iter().all(|need| on_line.contains(need.name))
+        };
+        let is_fatal = table.strictness.fatal || table.plan.linker == Linker::Mold;
+        match table.rules.library_check {
+            _ if !(table.strictness.libraries && is_fatal) => HashSet::default(),
+            LibraryCheck::FollowNeeded => libraries.collect(),
+            LibraryCheck::EachComplete => libraries.filter(is_complete).collect(),
+            LibraryCheck::AllComplete if libraries.clone().all(|place| is_complete(&place)) => {
+                libraries.collect()
+            }
+            LibraryCheck::AllComplete => HashSet::default(),
+        }
+    }
+
+    fn in_library(&self, place: Place, is_checked: bool) -> Vec<Symbol<'a>> {
+        let table = self.table;
+        let (linker, is_program) =
+            (table.plan.linker, table.plan.options.kind == OutputKind::Program);
+        let fails = |&(name, symbol): &(Name, Symbol)| {
+            let slot = table.slot(name);
+            if slot.is_in_objects() {
+                let is_checked = match linker {
+                    Linker::Bfd => is_program,
+                    Linker::Lld => is_checked,
+                    _ => false,
+                };
+                return is_checked
+                    && self.exports.scope(table, slot, symbol.name) == Scope::Local
+                    && !Exports::interposes(table, symbol.name);
+            }
+            // GNU ld and gold leave a name that an object also uses to the object's relocations.
+            let is_ours = match linker {
+                Linker::Bfd => slot.by_objects == Use::None || self.live.collects(),
+                Linker::Gold => slot.by_objects == Use::None && slot.referrer as Place == place,
+                _ => true,
+            };
+            is_checked && slot.is_undefined() && is_ours && !self.is_supplied(name, symbol.name)
+        };
+        let strong =
+            table.imports(&table.parts[place].names).filter(|(_, symbol)| !symbol.is_weak());
+        strong.filter(fails).map(|(_, symbol)| symbol).collect()
+    }
+
+    /// Names that a version script lists outright, and that the link does not define.
+    fn undefined_versions(&self) -> Vec<Unresolved<'a>> {
+        let table = self.table;
+        if table.plan.options.undefined_version.unwrap_or(table.rules.allows_undefined_version) {
+            return Vec::new();
+        }
+        let patterns = self.exports.nodes.iter().flat_map(|node| &node.global);
+        let names = patterns
+            .filter(|p| !p.is_glob && !p.demangled)
+            .map(|p| table.arena.keep(p.text.clone()));
+        let missing = names.filter(|&name| {
+            table.slot(table.names.of(name)).definer == Definer::None
+                || table.slot(table.names.of(name)).definer == Definer::Library
+        });
+        let missing = missing.filter(|&name| !self.is_supplied(table.names.of(name), name));
+        missing
+            .map(|name| Unresolved { by: 0, symbol: Symbol::new(name, State::Undefined) })
+            .collect()
+    }
+}
