@@ -1,5 +1,7 @@
 //! The failures that still want a cause, and the making of a finding from some of them.
 
+use super::kin::Kin;
+use super::scene::Scene;
 use crate::model::coff::Remark;
 use crate::model::{
     Binary, Cause, Duplicate, Finding, FindingSymbol, Key, MissingLibrary, MissingVersion, Need,
@@ -11,6 +13,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use std::hash::Hash;
 use std::ops::Deref;
+use std::rc::Rc;
 
 /// One failure, with the link or load that it happened in.
 pub struct Fault<'s, 'a, T> {
@@ -44,6 +47,11 @@ pub type Absence<'s, 'a> = Fault<'s, 'a, MissingLibrary>;
 impl<'s, 'a> Gap<'s, 'a> {
     pub fn name(&self) -> &'a [u8] {
         self.symbol.name
+    }
+
+    /// Tells this gap from every other, of the same name or not.
+    pub fn identity(&self) -> usize {
+        std::ptr::from_ref(self.item).addr()
     }
 
     pub fn key(&self) -> Key<'a> {
@@ -81,6 +89,7 @@ pub struct Faults<'s, 'a> {
     pub remarks: Vec<Fault<'s, 'a, Remark<'a>>>,
     /// Gaps that an absent library accounts for, by the library's name.
     pub(super) lost: HashMap<&'s str, Vec<Gap<'s, 'a>>>,
+    kin: Option<Rc<Kin<'s, 'a>>>,
 }
 
 impl<'s, 'a> Faults<'s, 'a> {
@@ -113,6 +122,12 @@ impl<'s, 'a> Faults<'s, 'a> {
         self.unreachable.extend(faults(r, &r.unreachable, &weigh, |u| (Some(u.by), true)));
         self.duplicates.extend(faults(r, &r.duplicates, &weigh, |d| (Some(d.second), true)));
         self.remarks.extend(faults(r, &r.remarks, &weigh, |m| (m.by, m.fatal)));
+    }
+
+    /// The definitions that resemble what is missing. They are sought once, for the gaps that are
+    /// left when a rule first asks.
+    pub fn kin(&mut self, scene: &Scene<'s, 'a>) -> Rc<Kin<'s, 'a>> {
+        self.kin.get_or_insert_with(|| Rc::new(Kin::new(scene, &self.gaps))).clone()
     }
 
     /// Keeps one of each fault that several roots ran into: the gravest, then the first.

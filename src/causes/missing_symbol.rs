@@ -1,16 +1,38 @@
 //! `missing-symbol`: no other cause applies.
 
-use super::faults::{Faults, claim, gap_finding, symbol_count, who_needs};
+use super::at_hand::{AtHand, c_name};
+use super::faults::{Faults, Gap, claim, gap_finding, symbol_count, who_needs};
+use super::known::Library;
+use super::near::near_spellings;
 use super::scene::Scene;
-use crate::model::{Cause, Finding, Fix};
+use crate::model::{Cause, Finding, Fix, Kind, Stage};
 
-pub fn find<'s, 'a>(_: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
-    let groups = claim(&mut faults.gaps, |_| Some(()));
-    let findings = groups.into_iter().map(|((), gaps)| {
+pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
+    let groups = claim(&mut faults.gaps, |gap| Some(Library::of(c_name(gap.name(), gap.binary()))));
+    let describe = |(library, gaps): (Option<Library>, Vec<Gap<'s, 'a>>)| {
         let summary = format!("{} {} that nothing provides", who_needs(&gaps), symbol_count(&gaps));
-        gap_finding(Cause::MissingSymbol, &gaps, summary).fix(Fix::advice(
-            "define them, or link the library that does; --search DIR looks for it",
-        ))
-    });
-    findings.collect()
+        let mut finding = gap_finding(Cause::MissingSymbol, &gaps, summary);
+        finding.evidence.extend(near_spellings(&AtHand::new(scene, &gaps), &gaps));
+        match library {
+            Some(Library { name, flag }) => finding
+                .why(format!("By their prefix these belong to {name}, which was not found here."))
+                .fix(Fix::advice(format!("link with {flag}; --search DIR looks for the library"))),
+            None => unknown(finding, &gaps),
+        }
+    };
+    groups.into_iter().map(describe).collect()
+}
+
+fn unknown(finding: Finding, gaps: &[Gap]) -> Finding {
+    let advice = "define them, or link the library that does; --search DIR looks for it";
+    let is_plugin = |gap: &Gap| {
+        gap.resolution.stage == Stage::Load && gap.resolution.binary(0).kind == Kind::Shared
+    };
+    let mut finding = finding.fix(Fix::advice(advice));
+    if gaps.iter().any(is_plugin) {
+        finding
+            .fixes
+            .push(Fix::advice("or, for a plug-in, give the program that loads it with --with"));
+    }
+    finding
 }

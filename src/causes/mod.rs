@@ -1,23 +1,44 @@
 //! From failures to findings. Each rule claims the faults that it can explain, so that every
 //! symbol gets one cause: the first in the registry that holds.
 
+mod at_hand;
+mod cxx_abi;
+mod details;
+mod device_link;
+mod extern_c;
+mod family;
 mod faults;
 mod host_names;
+mod kin;
+mod known;
 mod library_not_found;
 mod library_not_linked;
 mod library_not_reachable;
 mod link;
+mod mangling_mismatch;
+mod missing_definition;
+mod missing_instantiation;
 mod missing_symbol;
+mod near;
 mod nearby;
+mod newer_toolchain;
+mod no_rtti;
+mod not_exported;
 mod provider_gaps;
+mod renamed_symbol;
 mod scene;
 mod shadowed_library;
+mod signature_mismatch;
 mod symbol_version;
+mod twins;
 mod underlinked;
+mod version_skew;
 mod windows;
 mod wrong_platform;
 
 pub use faults::{Fault, Faults};
+pub use known::{Library, introduced_in};
+pub use near::is_near;
 pub use scene::{Job, Scene};
 
 use crate::model::Finding;
@@ -34,14 +55,34 @@ const REGISTRY: &[Rule] = &[
     shadowed_library::find,
     symbol_version::find,
     library_not_found::set_aside,
+    version_skew::second_copy,
     underlinked::find,
     host_names::find,
+    not_exported::by_a_library,
     library_not_linked::close_by,
+    device_link::find,
+    newer_toolchain::known_names,
+    cxx_abi::find,
+    mangling_mismatch::find,
+    no_rtti::find,
+    signature_mismatch::find,
+    extern_c::find,
+    renamed_symbol::find,
+    missing_instantiation::beside_others,
     library_not_linked::on_the_system,
+    not_exported::by_an_object,
+    cxx_abi::standard_library,
+    newer_toolchain::standard_library,
+    missing_instantiation::alone,
+    missing_definition::find,
+    version_skew::find,
     library_not_found::find,
     missing_symbol::find,
 ];
 
 pub fn diagnose<'s, 'a>(scene: &Scene<'s, 'a>, mut faults: Faults<'s, 'a>) -> Vec<Finding> {
-    REGISTRY.iter().flat_map(|rule| rule(scene, &mut faults)).collect()
+    let gaps = faults.gaps.clone();
+    let mut findings: Vec<_> = REGISTRY.iter().flat_map(|rule| rule(scene, &mut faults)).collect();
+    details::add(&mut findings, &gaps);
+    findings
 }

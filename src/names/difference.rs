@@ -1,7 +1,7 @@
 //! The part in which two names differ.
 
-use super::spelling::{is_abi_word, readable};
-use super::{Name, Segment};
+use super::spelling::{is_abi_word, readable, without_releases};
+use super::{Name, Segment, Special};
 use itertools::Itertools;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +31,14 @@ impl Name {
             name.path.iter().flat_map(|s| s.arguments.iter().flatten().cloned()).collect()
         };
         let parameters = match (&self.parameters, &found.parameters) {
-            (Some(wanted), Some(found)) => contrast(wanted, found, ['(', ')']),
+            (Some(wanted), Some(found)) => {
+                // Where more differs than the standard library's ABI, that would be in the way.
+                let short = |list: &[String]| list.iter().map(|ty| readable(ty)).collect_vec();
+                match (short(wanted), short(found)) {
+                    (a, b) if a != b => contrast(&a, &b, ['(', ')']),
+                    _ => contrast(wanted, found, ['(', ')']),
+                }
+            }
             _ => {
                 both(|name| name.parameters.as_ref().map_or("a variable", |_| "a function").into())
             }
@@ -48,6 +55,21 @@ impl Name {
         ];
         let differing = parts.into_iter().filter(|(_, (wanted, found))| wanted != found);
         differing.map(|(aspect, (wanted, found))| Difference::new(aspect, wanted, found)).collect()
+    }
+
+    /// What a name has in common with its twins: its qualified name, less the namespaces that
+    /// only mark a release or an ABI.
+    pub fn likeness(&self) -> String {
+        self.loosely(&self.qualified())
+    }
+
+    /// What it has in common with the other instantiations of its template.
+    pub fn template(&self) -> String {
+        self.loosely(&self.plain())
+    }
+
+    fn loosely(&self, path: &str) -> String {
+        self.special.map_or("", Special::title).to_owned() + &without_releases(&readable(path))
     }
 
     /// What is left once everything that depends on the standard library's ABI is taken out.

@@ -18,5 +18,5 @@ pub use difference::{Aspect, Difference};
 pub use name::{Name, Segment, Special};
 pub use outline::Outline;
 pub use pattern::Pattern;
-pub use spelling::readable;
+pub use spelling::{readable, unversioned};
 pub use templates::{Presence, templates};

@@ -100,6 +100,27 @@ impl Name {
         &self.path[..self.path.len() - own]
     }
 
+    pub fn is_constructor(&self) -> bool {
+        self.scope().last().is_some_and(|class| class.name == self.leaf().name)
+            && self.special.is_none()
+    }
+
+    /// Whether the name shows that its scope is a class. Many members' names do not.
+    pub fn is_member(&self) -> bool {
+        self.is_constructor()
+            || self.leaf().name.starts_with('~')
+            || self.special.is_some_and(Special::is_of_class)
+            || !self.qualifiers.is_empty()
+            || self.access.is_some()
+    }
+
+    /// Whether the C++ standard library's own binary is the place for it: `std::cout` and
+    /// `std::ctype<char>::id`, but not `std::hash<Key>`.
+    pub fn is_standard(&self) -> bool {
+        let first = self.path.iter().find_map(|segment| segment.arguments.as_ref()?.first());
+        self.path[0].name == "std" && first.is_none_or(|ty| ty == "char" || ty == "wchar_t")
+    }
+
     /// `std::vector::push_back`
     pub fn plain(&self) -> String {
         self.path.iter().map(|segment| &segment.name).join("::")

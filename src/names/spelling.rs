@@ -39,6 +39,33 @@ pub fn is_abi_word(tag: &str) -> bool {
     tag == "cxx11" || (release.len() >= 5 && release.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
+/// What is left of a namespace without the release that it names: nothing of `v2` or
+/// `lts_20230802`, `icu` of `icu_72`.
+pub fn unversioned(namespace: &str) -> &str {
+    let Some(digit) = namespace.find(|c: char| c.is_ascii_digit()) else { return namespace };
+    let head = &namespace[..digit];
+    match head.trim_matches('_') {
+        "v" | "V" | "abi" | "lts" | "debian" => "",
+        _ if head.ends_with("_v") || head.ends_with('_') => {
+            head.trim_end_matches("_v").trim_end_matches('_')
+        }
+        _ => namespace,
+    }
+}
+
+pub fn without_releases(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for piece in text.split_inclusive("::") {
+        let Some(head) = piece.strip_suffix("::") else { return out + piece };
+        let before = head.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        match unversioned(&head[before.len()..]) {
+            "" if before.len() < head.len() => out.push_str(before),
+            namespace => out.extend([before, namespace, "::"]),
+        }
+    }
+    out
+}
+
 /// The spelling that names are compared in. It loses nothing.
 pub fn normalise(text: &str) -> String {
     let mut out = respace(text);

@@ -1,7 +1,8 @@
 //! Names, grouped by the template that they instantiate.
 
-use super::Name;
+use super::{Name, Segment, readable};
 use crate::model::{Instantiation, InstantiationState, Template};
+use itertools::Itertools;
 use std::collections::BTreeMap;
 
 /// What became of an instantiation. Where several names share one, such as overloads or the
@@ -24,6 +25,34 @@ impl Name {
         lists.peek()?;
         let local = self.path.iter().any(|segment| segment.call.is_some());
         (!local).then(|| lists.flatten().map(String::as_str).collect())
+    }
+
+    /// The line of C++ that makes the compiler emit this instantiation. `None` where an argument
+    /// or the return type cannot be written down.
+    pub fn explicit_instantiation(&self) -> Option<String> {
+        let last = self.path.iter().rposition(|segment| segment.arguments.is_some())?;
+        let (name, signature) = (self.qualified(), self.signature());
+        let line = match (&self.result, &self.parameters) {
+            // The name of a member does not hold its return type, so the whole class is named.
+            _ if last < self.scope().len() => {
+                self.path[..=last].iter().map(Segment::untagged).join("::")
+            }
+            (_, None) => format!("decltype({name}) {name}"),
+            (Some(result), _) if result.ends_with([')', ']']) => {
+                format!("auto {name}{signature} -> {result}")
+            }
+            (Some(result), _) if !self.leaf().name.starts_with("operator ") => {
+                format!("{result} {name}{signature}")
+            }
+            // The arguments of a constructor or a conversion can only be deduced.
+            _ => {
+                let class = self.scope().iter().map(Segment::untagged).join("::");
+                format!("{class}::{}{signature}", self.leaf().name)
+            }
+        };
+        let is_writable = !line.contains(['{', '`', '\'']) && !line.contains("(anonymous");
+        let keyword = if last < self.scope().len() { "class " } else { "" };
+        is_writable.then(|| format!("template {keyword}{};", readable(&line)))
     }
 }
 

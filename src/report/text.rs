@@ -3,7 +3,8 @@
 use super::page::{BOLD, DIM, Page};
 use super::tables;
 use crate::model::{
-    Evidence, Finding, FindingSymbol, Fix, Report, Severity, Site, file_name, list, shell_line,
+    Cause, Evidence, Finding, FindingSymbol, Fix, Report, Severity, Site, file_name, list,
+    shell_line,
 };
 use crate::names::readable;
 use anstyle::{AnsiColor, Style};
@@ -77,20 +78,25 @@ fn symbols(page: &mut Page, finding: &Finding) {
         let table =
             tables::templates(templates, page.layout.width.saturating_sub(4), page.layout.verbose);
         table.lines().for_each(|row| page.unwrapped(4, row));
-        if !page.layout.verbose {
-            return;
-        }
         page.gap();
+        if !page.layout.verbose {
+            let first = finding.symbols.iter().flat_map(|symbol| &symbol.sites).next();
+            return first
+                .into_iter()
+                .for_each(|first| page.wrapped(("    ", DIM), (&site(first), DIM), 6));
+        }
     }
     // The summary names the referrer, if there is only one.
     let referrers = finding.symbols.iter().flat_map(|symbol| &symbol.referenced_by);
     let name_referrers =
         !referrers.clone().all_equal() || referrers.take(1).any(|r| r.ends_with(')'));
+    let sides =
+        if finding.cause == Cause::RemovedSymbol { ["was", "now"] } else { ["wanted", "found"] };
     let few = if finding.severity == Severity::Note { 3 } else { 5 };
-    page.some(4, few, &finding.symbols, |page, item| symbol(page, item, name_referrers));
+    page.some(4, few, &finding.symbols, |page, item| symbol(page, item, name_referrers, sides));
 }
 
-fn symbol(page: &mut Page, symbol: &FindingSymbol, name_referrers: bool) {
+fn symbol(page: &mut Page, symbol: &FindingSymbol, name_referrers: bool, sides: [&str; 2]) {
     let mut name = readable(&symbol.demangled);
     let room = 2 * page.layout.width.saturating_sub(12);
     if let Some((cut, _)) = name.char_indices().nth(room).filter(|_| !page.layout.verbose) {
@@ -108,8 +114,9 @@ fn symbol(page: &mut Page, symbol: &FindingSymbol, name_referrers: bool) {
         detail(page, from.trim_start());
     }
     if let Some(twin) = &symbol.twin {
-        page.line(8, &format!("wanted  {}", twin.wanted));
-        page.line(8, &format!("found   {}", twin.found));
+        for (side, part) in sides.into_iter().zip([&twin.wanted, &twin.found]) {
+            page.wrapped((&format!("        {side:8}"), Style::new()), (part, Style::new()), 18);
+        }
     }
     page.some(8, 1, &symbol.sites, |page, item| detail(page, &site(item)));
 }

@@ -6,7 +6,7 @@ use object::{Architecture, File, Object, ObjectSection, ObjectSymbol, ObjectSymb
 use object::{RelocationTarget, SectionKind};
 
 /// More code than this is not searched.
-const MAX_CODE: u64 = 32 << 20;
+const MAX_CODE: u64 = 16 << 20;
 const ENDBR64: &[u8] = b"\xf3\x0f\x1e\xfa";
 
 /// The wanted names that data refers to and, on x86-64, that code does, with each address.

@@ -1,0 +1,208 @@
+//! Who defines the rest of a missing name's family: its class, its namespace or its prefix.
+
+use super::at_hand::{AtHand, is_runtime};
+use super::faults::Gap;
+use super::kin::outline;
+use super::known::Library;
+use crate::model::{Binary, file_name, text};
+use crate::names::Outline;
+use crate::read;
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+use rayon::prelude::*;
+use std::fmt;
+use std::path::Path;
+
+/// First words that say nothing about whose a name is.
+const COMMON: &str = "add alloc check close create default delete destroy do find free get has \
+    init is load make my new on open parse print read register run set start stop test to update \
+    use write";
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Family<'a> {
+    /// `nccl`, `sqlite3_`
+    Prefix(&'a [u8]),
+    /// A class or namespace, and the outermost one around it.
+    Scope { owner: &'a [u8], root: &'a [u8] },
+    /// Everything within an outermost namespace.
+    Root(&'a [u8]),
+}
+
+impl<'a> Family<'a> {
+    /// A name's families, the closest first. Its parameters have no say.
+    pub fn of(raw: &'a [u8], binary: &Binary) -> impl Iterator<Item = Self> + use<'a> {
+        let families = match outline(raw, binary) {
+            Outline { root: b"std" | b"__gnu_cxx" | b"__cxxabiv1", .. } => [None, None],
+            Outline { stem, owner: [], .. } => [prefix(stem).map(Self::Prefix), None],
+            Outline { owner, root, .. } => {
+                [Some(Self::Scope { owner, root }), Some(Self::Root(root))]
+            }
+        };
+        families.into_iter().flatten()
+    }
+
+    /// Whether the file is called after it, as `libnccl.so.2` is after `nccl`.
+    pub fn gives_name_to(self, path: &Path) -> bool {
+        let (Self::Prefix(word) | Self::Scope { root: word, .. } | Self::Root(word)) = self;
+        let (word, file) =
+            (text(word).trim_matches('_').to_lowercase(), file_name(path).to_lowercase());
+        let starts = |name: &str| {
+            name.strip_prefix(&word).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
+        };
+        word != "lib" && (starts(&file) || file.strip_prefix("lib").is_some_and(starts))
+    }
+}
+
+impl fmt::Display for Family<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Prefix(prefix) => write!(f, "{}*", text(prefix)),
+            Self::Scope { owner: scope, .. } | Self::Root(scope) => write!(f, "{}::*", text(scope)),
+        }
+    }
+}
+
+/// The first word of a C name: up to an underscore, or to where a capital starts the next.
+fn prefix(name: &[u8]) -> Option<&[u8]> {
+    let start = name.iter().position(|byte| *byte != b'_')?;
+    let ends_word = |at: &usize| {
+        let starts_word = !name[at - 1].is_ascii_uppercase()
+            || name.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+        name[*at] == b'_' || (name[*at].is_ascii_uppercase() && starts_word)
+    };
+    let end = (start + 1..name.len()).find(ends_word).filter(|end| end - start >= 2)?;
+    Some(&name[..end + usize::from(name[end] == b'_')])
+}
+
+fn is_distinctive(family: &Family) -> bool {
+    let Family::Prefix(prefix) = family else { return true };
+    !COMMON.split(' ').any(|word| word.eq_ignore_ascii_case(text(prefix).trim_matches('_')))
+}
+
+/// The names of a family that one object or library defines.
+struct Share<'s, 'a> {
+    binary: &'s Binary<'a>,
+    names: Vec<&'a [u8]>,
+    inline: usize,
+}
+
+/// One file's gaps in one family, and where the rest of that family is.
+pub struct Lack<'s, 'a> {
+    pub family: Family<'a>,
+    pub gaps: Vec<Gap<'s, 'a>>,
+    /// How many other names of the family the referrer uses, and gets.
+    pub used: usize,
+    /// The file that defines most of the family. Loose objects count as one file.
+    pub holder: Option<Holder<'s, 'a>>,
+    /// Some object has inline members of the family.
+    pub has_inline: bool,
+}
+
+pub struct Holder<'s, 'a> {
+    /// In an archive or among loose objects, the object with the most.
+    pub binary: &'s Binary<'a>,
+    pub names: Vec<&'a [u8]>,
+    /// How many names of the family all other files define.
+    pub elsewhere: usize,
+}
+
+/// Groups gaps by referring file and by the closest of their families that anything defines.
+pub fn lacks<'s, 'a>(at_hand: &AtHand<'s, 'a>, gaps: &[Gap<'s, 'a>]) -> Vec<Lack<'s, 'a>> {
+    let families = |gap: &Gap<'s, 'a>| Family::of(gap.name(), gap.binary()).filter(is_distinctive);
+    let wanted: HashSet<Family> = gaps.iter().flat_map(families).collect();
+    if wanted.is_empty() {
+        return Vec::new();
+    }
+    let referrers = gaps.iter().map(Gap::binary).unique_by(|binary| binary.id()).collect_vec();
+    let shares = census(at_hand, &wanted, &referrers);
+    let imports = referrers.iter().flat_map(|binary| {
+        let of = move |raw| Family::of(raw, binary).map(move |family| (&binary.path, family, raw));
+        binary.imports.iter().flat_map(move |symbol| of(symbol.name))
+    });
+    let imports =
+        imports.filter(|entry| wanted.contains(&entry.1)).unique().counts_by(|e| (e.0, e.1));
+
+    let is_defined =
+        |family: &Family| shares.get(family).is_some_and(|all| !all[0].names.is_empty());
+    let mut rest = gaps.to_vec();
+    let groups = super::faults::claim(&mut rest, |gap| {
+        let family = families(gap).find(is_defined).or_else(|| families(gap).next())?;
+        Some((&gap.binary().path, family))
+    });
+    let lack = |((path, family), gaps): ((_, Family<'a>), Vec<Gap<'s, 'a>>)| {
+        let concerned = |family| {
+            let all = shares.get(&family).into_iter().flatten();
+            all.filter(|share| at_hand.concerns(&gaps[0], share.binary)).collect_vec()
+        };
+        let closest = families(&gaps[0]).next().unwrap_or(family);
+        let has_inline = concerned(closest).iter().any(|s| s.inline > 0 && !s.binary.is_linked());
+        let missing = gaps.iter().map(Gap::name).unique().count();
+        let used = imports.get(&(path, family)).map_or(0, |all| all.saturating_sub(missing));
+        Lack { family, used, holder: holder(&concerned(family)), has_inline, gaps }
+    };
+    groups.into_iter().map(lack).collect()
+}
+
+/// Each family's shares, the largest first.
+fn census<'s, 'a>(
+    at_hand: &AtHand<'s, 'a>,
+    wanted: &HashSet<Family<'a>>,
+    referrers: &[&Binary],
+) -> HashMap<Family<'a>, Vec<Share<'s, 'a>>> {
+    let linked: HashSet<_> = referrers.iter().filter(|b| b.is_linked()).map(|b| b.id()).collect();
+    let within = |&binary: &&'s Binary<'a>| {
+        // A static copy of a well-known library counts even where it was made local.
+        let mut locals =
+            if linked.contains(&binary.id()) { read::locals(binary) } else { Vec::new() };
+        locals.retain(|symbol| Library::of(symbol.name).is_some());
+        let mut shares = HashMap::default();
+        for symbol in binary.definitions.all().iter().chain(&locals) {
+            for family in Family::of(symbol.name, binary).filter(|family| wanted.contains(family)) {
+                let share =
+                    shares.entry(family).or_insert(Share { binary, names: Vec::new(), inline: 0 });
+                match symbol.is_weak() && !matches!(family, Family::Prefix(_)) {
+                    true => share.inline += 1,
+                    false if symbol.name.starts_with(b"__imp_") => {}
+                    false => share.names.push(symbol.name),
+                }
+            }
+        }
+        shares
+    };
+    let libraries = at_hand.binaries.par_iter().filter(|binary| !is_runtime(binary));
+    let shares: Vec<_> = libraries.flat_map_iter(within).collect();
+    let mut by_family: HashMap<_, _> = shares.into_iter().into_group_map().into_iter().collect();
+    by_family
+        .values_mut()
+        .for_each(|all: &mut Vec<Share>| all.sort_by_key(|s| std::cmp::Reverse(s.names.len())));
+    by_family
+}
+
+pub fn is_loose(binary: &Binary) -> bool {
+    !binary.is_linked() && binary.member.is_none()
+}
+
+fn holder<'s, 'a>(shares: &[&Share<'s, 'a>]) -> Option<Holder<'s, 'a>> {
+    let file = |share: &Share<'s, 'a>| Some(&share.binary.path).filter(|_| !is_loose(share.binary));
+    let mut sizes = HashMap::<_, usize>::default();
+    shares.iter().for_each(|share| *sizes.entry(file(share)).or_default() += share.names.len());
+    let best = shares.iter().min_by_key(|share| std::cmp::Reverse(sizes[&file(share)]))?;
+    let own = shares.iter().filter(|share| file(share) == file(best));
+    let names = own.flat_map(|share| &share.names).copied().collect_vec();
+    let elsewhere = sizes.values().sum::<usize>() - names.len();
+    (!names.is_empty()).then_some(Holder { binary: best.binary, names, elsewhere })
+}
+
+impl Lack<'_, '_> {
+    /// Whether the scope is a class: mangled names show that only by what a namespace cannot have.
+    pub fn is_class(&self) -> bool {
+        let held = self.holder.iter().flat_map(|holder| holder.names.iter().copied());
+        let mut names = self.gaps.iter().map(Gap::name).chain(held).take(200);
+        matches!(self.family, Family::Scope { .. })
+            && names.any(|raw| crate::names::Name::of(raw).is_some_and(|name| name.is_member()))
+    }
+
+    pub fn missing(&self) -> usize {
+        self.gaps.iter().map(Gap::name).unique().count()
+    }
+}

@@ -1,0 +1,3 @@
+#include <vector>
+int sum(const std::vector<int>&);
+int main() { return sum({}); }

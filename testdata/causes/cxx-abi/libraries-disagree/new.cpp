@@ -1,0 +1,2 @@
+#include <string>
+int newer(const std::string&) { return 0; }

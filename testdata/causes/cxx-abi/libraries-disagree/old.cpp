@@ -1,0 +1,2 @@
+#include <string>
+int older(const std::string&) { return 0; }

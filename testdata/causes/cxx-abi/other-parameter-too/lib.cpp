@@ -1,0 +1,2 @@
+#include <string>
+int greet(const std::string&, long) { return 0; }

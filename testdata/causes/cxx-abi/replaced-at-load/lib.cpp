@@ -1,0 +1,2 @@
+#include <list>
+int total(std::list<int>) { return 0; }

@@ -1,0 +1,3 @@
+#include <list>
+int total(std::list<int>);
+int main() { return total({}); }

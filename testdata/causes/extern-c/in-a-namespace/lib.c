@@ -1,0 +1,1 @@
+int add_up(int a, int b) { return a + b; }

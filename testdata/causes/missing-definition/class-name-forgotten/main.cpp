@@ -1,0 +1,2 @@
+#include "widget.h"
+int main() { Widget().resize(1); }

@@ -1,0 +1,3 @@
+#include "widget.h"
+Widget::Widget() {}
+void resize(int) {}

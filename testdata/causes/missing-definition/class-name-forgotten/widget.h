@@ -1,0 +1,1 @@
+struct Widget { Widget(); void resize(int); };

@@ -1,0 +1,2 @@
+struct Shape { virtual void draw(); Shape() {} };
+int main() { Shape shape; }

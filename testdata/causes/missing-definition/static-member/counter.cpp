@@ -1,0 +1,2 @@
+#include "counter.h"
+void Counter::add() { ++total; }

@@ -1,0 +1,1 @@
+struct Counter { static int total; void add(); };

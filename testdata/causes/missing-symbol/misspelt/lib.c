@@ -1,0 +1,1 @@
+int receive_packet(void) { return 0; }

@@ -1,0 +1,2 @@
+int recieve_packet(void);
+int main(void) { return recieve_packet(); }

@@ -1,0 +1,2 @@
+int cublasOfALaterRelease(void);
+int main(void) { return cublasOfALaterRelease(); }

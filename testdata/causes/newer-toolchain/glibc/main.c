@@ -1,0 +1,2 @@
+long parse(const char*) __asm__("__isoc23_strtol");
+int main(void) { return parse("0"); }

@@ -1,0 +1,3 @@
+#include "pass.h"
+struct Mine : ir::Pass {};
+int main() { Mine mine; }

@@ -1,0 +1,2 @@
+#include "pass.h"
+ir::Pass::~Pass() {}

@@ -1,0 +1,1 @@
+namespace ir { struct Pass { virtual ~Pass(); }; }

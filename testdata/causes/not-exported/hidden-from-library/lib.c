@@ -1,0 +1,2 @@
+int hook_fired(void);
+int fire(void) { return hook_fired(); }

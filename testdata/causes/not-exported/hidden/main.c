@@ -1,0 +1,2 @@
+int codec_reset(void);
+int main(void) { return codec_reset(); }

@@ -1,0 +1,2 @@
+int pack_bytes(void);
+int image_save(void) { return pack_bytes(); }

@@ -1,0 +1,1 @@
+int pack_bytes(void) { return 0; }

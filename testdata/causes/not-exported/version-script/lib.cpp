@@ -1,0 +1,4 @@
+namespace codec {
+int open() { return 0; }
+int reset() { return 0; }
+}

@@ -1,0 +1,2 @@
+namespace codec { int open(), reset(); }
+int main() { return codec::open() + codec::reset(); }

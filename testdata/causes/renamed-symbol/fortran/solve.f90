@@ -1,0 +1,4 @@
+subroutine solve_all
+end
+subroutine reset_all
+end

@@ -1,0 +1,2 @@
+void dmatmul_64_(void) {}
+void cmat_dot64_(void) {}

@@ -1,0 +1,1 @@
+void drvMemAlloc_v2(void) {}

@@ -1,0 +1,2 @@
+void drvMemAlloc(void);
+int main(void) { drvMemAlloc(); }

@@ -1,0 +1,1 @@
+int __stdcall blend(int a, int b, int c) { return 0; }

@@ -1,0 +1,3 @@
+#include <windows.h>
+#include "store.h"
+int main() { return Store::GetObject(0); }

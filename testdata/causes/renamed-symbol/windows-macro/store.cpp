@@ -1,0 +1,2 @@
+#include "store.h"
+int Store::GetObject(int) { return 0; }

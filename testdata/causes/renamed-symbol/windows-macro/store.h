@@ -1,0 +1,1 @@
+struct Store { static int GetObject(int); };

@@ -1,0 +1,2 @@
+#include "text.h"
+int text::width(int) { return 0; }

@@ -1,0 +1,1 @@
+namespace text { inline namespace RELEASE { int width(int); } }

@@ -1,0 +1,3 @@
+#include "log.h"
+Log::Log() {}
+void Log::put(int) {}

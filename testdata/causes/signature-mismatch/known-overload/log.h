@@ -1,0 +1,1 @@
+struct Log { Log(); void put(int); void put(double); };

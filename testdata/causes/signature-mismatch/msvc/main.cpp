@@ -1,0 +1,3 @@
+struct Point;
+int size(), move(Point*);
+int main() { return size() + move(nullptr); }

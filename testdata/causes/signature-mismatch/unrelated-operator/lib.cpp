@@ -1,0 +1,2 @@
+struct Pear {};
+bool operator==(const Pear&, const Pear&) { return true; }

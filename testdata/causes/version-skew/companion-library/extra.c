@@ -1,0 +1,1 @@
+int store_compact(void) { return 0; }

@@ -1,0 +1,2 @@
+int reduce(void);
+int main(void) { return reduce(); }

@@ -1,0 +1,2 @@
+#include "all.h"
+base::Device::Device() {}

@@ -1,0 +1,2 @@
+#include "all.h"
+int main() { return ml::Tensor().to(base::Device()); }
