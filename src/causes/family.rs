@@ -138,7 +138,7 @@ pub fn lacks<'s, 'a>(at_hand: &AtHand<'s, 'a>, gaps: &[Gap<'s, 'a>]) -> Vec<Lack
         let has_inline = concerned(closest).iter().any(|s| s.inline > 0 && !s.binary.is_linked());
         let missing = gaps.iter().map(Gap::name).unique().count();
         let used = imports.get(&(path, family)).map_or(0, |all| all.saturating_sub(missing));
-        Lack { family, used, holder: holder(&concerned(family)), has_inline, gaps }
+        Lack { family, used, holder: holder(concerned(family), gaps[0].name()), has_inline, gaps }
     };
     groups.into_iter().map(lack).collect()
 }
@@ -182,7 +182,11 @@ pub fn is_loose(binary: &Binary) -> bool {
     !binary.is_linked() && binary.member.is_none()
 }
 
-fn holder<'s, 'a>(shares: &[&Share<'s, 'a>]) -> Option<Holder<'s, 'a>> {
+/// A file that has the `missing` name is not the one that lacks it.
+fn holder<'s, 'a>(mut shares: Vec<&Share<'s, 'a>>, missing: &[u8]) -> Option<Holder<'s, 'a>> {
+    let whole = shares.iter().filter(|share| share.names.contains(&missing));
+    let whole: HashSet<_> = whole.map(|share| &share.binary.path).collect();
+    shares.retain(|share| !whole.contains(&share.binary.path));
     let file = |share: &Share<'s, 'a>| Some(&share.binary.path).filter(|_| !is_loose(share.binary));
     let mut sizes = HashMap::<_, usize>::default();
     shares.iter().for_each(|share| *sizes.entry(file(share)).or_default() += share.names.len());

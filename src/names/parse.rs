@@ -9,6 +9,8 @@ const QUALIFIERS: &[&str] = &["const", "volatile", "restrict", "__restrict", "no
 const ACCESS: &[&str] = &["public: ", "protected: ", "private: ", "static ", "virtual "];
 const CONVENTIONS: &[&str] =
     &["__cdecl", "__stdcall", "__thiscall", "__fastcall", "__vectorcall", "__clrcall"];
+const ENDS_TYPE: &[&str] =
+    &["*", "&", ">", " bool", " char", " short", " int", " long", " float", " double"];
 /// How deep a function that returns a pointer to a function that returns ... may go.
 const MAX_DECLARATORS: usize = 8;
 
@@ -177,6 +179,8 @@ fn operator_name_len(text: &str) -> Option<usize> {
                 pointer + group_len(&rest[pointer..])?
             }
             Some('(') if !rest.starts_with(ANONYMOUS) => return Some(at),
+            // What follows a pointer or a built-in type is the operator's own argument list.
+            Some('<') if ENDS_TYPE.iter().any(|end| text[..at].ends_with(end)) => return Some(at),
             Some('(' | '<' | '{' | '`') => group_len(rest)?,
             Some(other) => other.len_utf8(),
         };

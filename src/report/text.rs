@@ -77,7 +77,9 @@ fn symbols(page: &mut Page, finding: &Finding) {
         page.gap();
         let table =
             tables::templates(templates, page.layout.width.saturating_sub(4), page.layout.verbose);
-        table.lines().for_each(|row| page.unwrapped(4, row));
+        table
+            .lines()
+            .for_each(|row| if row.is_empty() { page.gap() } else { page.unwrapped(4, row) });
         page.gap();
         if !page.layout.verbose {
             let first = finding.symbols.iter().flat_map(|symbol| &symbol.sites).next();
