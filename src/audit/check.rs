@@ -3,9 +3,11 @@
 use super::{Audited, Sources, count_references, nearest_of};
 use crate::catalog::Catalog;
 use crate::causes::{self, Faults, Job, Scene};
-use crate::model::{Binary, Kind, Machine, ModuleId, Place, Report, Resolution, Severity, Stage};
+use crate::model::{
+    Binary, Format, Kind, Machine, ModuleId, Place, Report, Resolution, Severity, Stage, Via,
+};
 use crate::resolve::load::{Environment, LibrarySet, Loader, Precedence, Surroundings};
-use crate::resolve::set;
+use crate::resolve::{set, windows};
 use foldhash::HashSet;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -30,7 +32,10 @@ pub fn check<'a>(catalog: &Catalog<'a>, paths: &[PathBuf], sources: &Sources) ->
     let named = programs.filter(|program| sources.with.iter().any(|path| *path == *program.path));
     let hosts = hosts.binaries.iter().chain(named).cloned().collect_vec();
 
-    let loader = Loader::new(catalog, Environment::current());
+    let mut environment = Environment::current();
+    // A set is sound or not, whichever folder it is audited from.
+    environment.dll_path.retain(|(_, via)| *via != Via::WorkingFolder);
+    let loader = Loader::new(catalog, environment);
     let resolutions = resolve(&loader, &audited.binaries, &set, &libraries, &hosts);
     let roles = Roles { audited: ids(&audited.binaries), members: ids(&set) };
     let mut faults = Faults::default();
@@ -77,7 +82,10 @@ fn resolve<'a>(
     let mut resolutions: Vec<_> = linked.par_iter().map(load).collect();
     for platform in objects.iter().map(|object| object.platform).unique() {
         let objects = objects.iter().copied().filter(|object| object.platform == platform);
-        resolutions.push(set::resolve(loader, &objects.collect_vec(), set));
+        resolutions.push(match platform.format {
+            Format::Elf => set::resolve(loader, &objects.collect_vec(), set),
+            Format::Coff => windows::set::resolve(loader, &objects.collect_vec(), set),
+        });
     }
     resolutions
 }

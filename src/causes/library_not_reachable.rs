@@ -98,8 +98,7 @@ fn off_the_path(scene: &Scene, folder: &Path, misses: &[Miss]) -> Finding {
 
 /// `$ORIGIN/../lib`: the way from a file to a folder, as a search path spells it.
 pub fn origin_path(scene: &Scene, from: &Path, to: &Path) -> String {
-    let [from, to] = [folder_of(from), to].map(|folder| scene.catalog.files.normal_path(folder));
-    match pathdiff::diff_paths(&to, from) {
+    match scene.catalog.files.way(folder_of(from), to) {
         Some(way) if way.as_os_str().is_empty() => "$ORIGIN".into(),
         Some(way) => format!("$ORIGIN/{}", way.display()),
         None => to.display().to_string(),

@@ -4,3 +4,4 @@ pub mod link;
 pub mod linker_names;
 pub mod load;
 pub mod set;
+pub mod windows;

@@ -1,9 +1,10 @@
 //! Shared libraries that the user has put at hand, wherever the loader would look.
 
+use super::is_loadable;
 use crate::catalog::folder_of;
 use crate::model::{Binary, Format, Kind};
-use foldhash::HashMap;
-use std::path::Path;
+use foldhash::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Precedence {
@@ -16,6 +17,7 @@ pub enum Precedence {
 pub struct LibrarySet<'a> {
     pub precedence: Precedence,
     by_name: HashMap<Vec<u8>, Vec<Binary<'a>>>,
+    program_folders: HashSet<PathBuf>,
 }
 
 impl<'a> LibrarySet<'a> {
@@ -24,14 +26,25 @@ impl<'a> LibrarySet<'a> {
         'a: 'b,
     {
         let mut by_name = HashMap::<_, Vec<_>>::default();
-        for binary in binaries.filter(|binary| binary.kind == Kind::Shared) {
+        let mut program_folders = HashSet::default();
+        for binary in binaries.filter(|binary| is_loadable(binary)) {
+            if binary.kind == Kind::Program {
+                program_folders.insert(folder_of(&binary.path).to_owned());
+            }
             let file = binary.path.file_name().map(|name| name.as_encoded_bytes());
             let soname = binary.dynamic.soname.filter(|&soname| Some(soname) != file);
             for name in file.into_iter().chain(soname) {
                 by_name.entry(key(name, binary)).or_default().push(binary.clone());
             }
         }
-        Self { precedence, by_name }
+        Self { precedence, by_name, program_folders }
+    }
+
+    /// Whether `library` is a Windows program, or lies beside one that `plugin` is installed under.
+    pub fn is_with_host(&self, library: &Binary, plugin: &Binary) -> bool {
+        let folder = folder_of(&library.path);
+        let is_under = plugin.path.starts_with(folder) || folder == Path::new(".");
+        library.kind == Kind::Program || is_under && self.program_folders.contains(folder)
     }
 
     /// The copy to take in place of the loader's own choice, if any is to be.

@@ -1,10 +1,8 @@
 //! One search for one library, and its record of the places tried.
 
-use super::Loader;
+use super::{Loader, is_loadable};
 use crate::catalog::{folder_of, path_from};
-use crate::model::{
-    Binary, Error, Kind, MissingLibrary, Need, Platform, Reason, Sought, Via, text,
-};
+use crate::model::{Binary, Error, MissingLibrary, Need, Platform, Reason, Sought, Via, text};
 use std::path::{Path, PathBuf};
 
 pub struct Search<'l, 'c, 'a> {
@@ -75,7 +73,7 @@ impl<'l, 'c, 'a> Search<'l, 'c, 'a> {
             Ok(binary) if !binary.platform.fits(self.platform) => {
                 self.record.unfit.push((path.to_owned(), binary.platform));
             }
-            Ok(binary) if binary.kind == Kind::Shared => self.found.push((binary, via)),
+            Ok(binary) if is_loadable(&binary) => self.found.push((binary, via)),
             Ok(_) => {
                 self.record.obstacle =
                     Some(Reason::Usage("is not a shared library".into()).at(path));

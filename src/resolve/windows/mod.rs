@@ -1,0 +1,58 @@
+//! What Windows links, loads and sets share.
+
+mod folders;
+pub mod runtime;
+pub mod set;
+pub mod settings;
+pub mod spelling;
+pub mod system;
+mod vocabulary;
+
+pub use folders::Folders;
+
+use crate::model::{Binary, Error, Kind, LtoKind, Module, Reason};
+use crate::read;
+use std::path::PathBuf;
+
+/// The folders in the `LIB` variable.
+pub fn lib_folders() -> Vec<PathBuf> {
+    let list = std::env::var("LIB").unwrap_or_default();
+    list.split(';').filter(|entry| !entry.is_empty()).map(PathBuf::from).collect()
+}
+
+/// Whether an object was compiled for MinGW, by the marks that GCC and Clang leave.
+pub fn is_mingw(object: &Module) -> bool {
+    let is_marked = |name: &[u8]| {
+        name.starts_with(b"_Z") || name.starts_with(b"__Z") || name.ends_with(b"__main")
+    };
+    let is_pointer = |name: &[u8]| {
+        let target = name.strip_prefix(b".refptr.");
+        target.is_some_and(|target| object.imports.iter().any(|s| s.name == target && !s.is_weak()))
+    };
+    object.kind == Kind::Lto(LtoKind::Gcc)
+        || object.imports.iter().any(|symbol| is_marked(symbol.name))
+        || object.definitions.all().iter().any(|symbol| is_marked(symbol.name))
+        || object
+            .definitions
+            .all()
+            .iter()
+            .filter(|s| s.name.starts_with(b".refptr."))
+            .take(8)
+            .any(|s| is_pointer(s.name))
+        || read::coff::sections(object)
+            .is_some_and(|all| all.iter().any(|s| s.name == b".rdata$zzz"))
+}
+
+/// The hole that an object compiled with `/GL` leaves.
+pub fn opaque(object: &Binary) -> Option<Error> {
+    let what = match object.member {
+        Some(_) => {
+            "it holds objects compiled with /GL, which only MSVC reads. Its index says what they define, but what they need is unknown; build it without /GL to audit it"
+        }
+        None => {
+            "it was compiled with /GL, which only MSVC reads, so what it defines and needs is unknown; compile it without /GL to audit it"
+        }
+    };
+    (object.kind == Kind::Lto(LtoKind::Msvc))
+        .then(|| Reason::Unmodelled(what.into()).at(&object.path))
+}

@@ -1,0 +1,45 @@
+//! The settings that objects must agree on to share a link.
+
+use super::spelling::library_stem;
+use crate::model::coff::{Directive, Remark, RemarkKind};
+use crate::model::{Module, Place, text};
+use foldhash::HashMap;
+
+/// The key under which a choice of C runtime through `/DEFAULTLIB` is compared.
+pub const DEFAULT_RUNTIME: &[u8] = b"/DEFAULTLIB";
+const RUNTIMES: [&str; 4] = ["libcmt", "libcmtd", "msvcrt", "msvcrtd"];
+
+pub fn of<'m, 'a>(module: &'m Module<'a>) -> impl Iterator<Item = (&'a [u8], &'a [u8])> + 'm {
+    module.directives().iter().filter_map(|directive| match *directive {
+        Directive::FailIfMismatch { key, value } => Some((key, value)),
+        Directive::DefaultLib(name) => {
+            let stem = library_stem(&text(name));
+            let runtime = RUNTIMES.iter().find(|&&runtime| runtime == stem)?;
+            Some((DEFAULT_RUNTIME, runtime.as_bytes()))
+        }
+        _ => None,
+    })
+}
+
+/// Each setting that differs from the first object's to state it. `ignores` tells a default
+/// library that the link leaves out.
+pub fn mismatches<'m, 'a: 'm>(
+    modules: impl Iterator<Item = (Place, &'m Module<'a>)>,
+    ignores: impl Fn(&str) -> bool,
+) -> Vec<Remark<'a>> {
+    let mut first = HashMap::default();
+    let mut remarks = Vec::new();
+    for (by, module) in modules {
+        for (key, value) in of(module) {
+            if key == DEFAULT_RUNTIME && ignores(&text(value)) {
+                continue;
+            }
+            let (other, other_value) = *first.entry(key).or_insert((by, value));
+            if other_value != value {
+                let kind = RemarkKind::Mismatch { key, value, other, other_value };
+                remarks.push(Remark { by: Some(by), kind, fatal: key != DEFAULT_RUNTIME });
+            }
+        }
+    }
+    remarks
+}

@@ -1,0 +1,62 @@
+//! How one name is spelled in an object, an import library and a DLL's export table.
+
+use crate::model::coff::IMPORT_PREFIX;
+use crate::model::{Machine, Module, Symbol};
+
+/// `X` for `__imp_X`.
+pub fn pointee(name: &[u8]) -> Option<&[u8]> {
+    name.strip_prefix(IMPORT_PREFIX)
+}
+
+/// `__imp_X` for `X`.
+pub fn pointer(name: &[u8]) -> Vec<u8> {
+    [IMPORT_PREFIX, name].concat()
+}
+
+/// Without the underscore that x86 puts before C names.
+pub fn unprefixed(name: &[u8], machine: Machine) -> &[u8] {
+    name.strip_prefix(b"_").filter(|_| machine == Machine::X86).unwrap_or(name)
+}
+
+/// With it.
+pub fn prefixed(name: &[u8], machine: Machine) -> Vec<u8> {
+    let is_bare = machine != Machine::X86 || matches!(name, [b'?' | b'@', ..]);
+    [if is_bare { &b""[..] } else { b"_" }, name].concat()
+}
+
+/// Without `@12`, or the `@` before a `__fastcall` name.
+pub fn without_size(name: &[u8]) -> &[u8] {
+    let digits = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    match &name[..name.len() - digits] {
+        [b'?', ..] => name,
+        [b'@', bare @ .., b'@'] | [bare @ .., b'@', b'@'] | [bare @ .., b'@'] if digits > 0 => bare,
+        _ => name,
+    }
+}
+
+/// A symbol as C source spells it.
+pub fn plain(name: &[u8], machine: Machine) -> &[u8] {
+    without_size(unprefixed(pointee(name).unwrap_or(name), machine))
+}
+
+/// The export that an import library for `dll` would bind an object's `symbol` to.
+pub fn export_for<'a>(dll: &Module<'a>, symbol: &[u8]) -> Option<Symbol<'a>> {
+    let name = pointee(symbol).unwrap_or(symbol);
+    let bare = unprefixed(name, dll.platform.machine);
+    match dll.platform.machine {
+        Machine::X86 => [bare, name, without_size(bare)].into_iter().find_map(|n| dll.export(n)),
+        _ => dll.export(name),
+    }
+}
+
+/// `kernel32` for `C:\sdk\Kernel32.Lib`.
+pub fn library_stem(name: &str) -> String {
+    let file = name.rsplit(['/', '\\']).next().unwrap_or(name).to_lowercase();
+    file.strip_suffix(".lib").unwrap_or(&file).to_owned()
+}
+
+/// A library's file name: `.lib` is added to a name with no extension.
+pub fn library_file(name: &str) -> String {
+    let has_extension = name.rsplit(['/', '\\']).next().is_some_and(|file| file.contains('.'));
+    if has_extension { name.into() } else { format!("{name}.lib") }
+}
