@@ -1,0 +1,38 @@
+//! The verdict on each target of a build.
+
+use super::Section;
+use super::page::{BOLD, Page};
+use crate::model::{TargetOutcome, TargetVerdict, agree, count, list, number};
+use anstyle::Style;
+use itertools::Itertools;
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Targets {
+    pub targets: Vec<TargetOutcome>,
+}
+
+impl Section for Targets {
+    const ERRORS_OUTRANK_HOLES: bool = true;
+
+    fn text(&self, page: &mut Page) {
+        page.wrapped(("", BOLD), (&count(self.targets.len(), "target"), BOLD), 2);
+        let sorted = self.targets.iter().sorted_by_key(|target| target.verdict);
+        for (verdict, targets) in &sorted.chunk_by(|target| target.verdict) {
+            let names = targets.map(|target| target.name.as_str()).collect_vec();
+            let n = names.len();
+            let words = match verdict {
+                TargetVerdict::FailsToLink => "will not link",
+                TargetVerdict::FailsToLoad => "will link and not start",
+                TargetVerdict::Blocked => {
+                    agree(n, "waits for one that will not link", "wait for one that will not link")
+                }
+                TargetVerdict::NotJudged => "not judged",
+                TargetVerdict::Links => "will link",
+            };
+            let names = if page.layout.verbose { names.join(", ") } else { list(&names) };
+            let head = format!("  {} {words}: ", number(n));
+            page.wrapped((&head, Style::new()), (&names, Style::new()), 4);
+        }
+    }
+}
