@@ -44,8 +44,14 @@ fn origin_reaches_across_wheels() {
     let dir = build("$ORIGIN/../../nvidia/dep/lib");
     pack(&dir, "dist/a.whl", "a/lib/ext.so", "ext.so");
     pack(&dir, "dist/dep.whl", "nvidia/dep/lib/libdep.so.1", "libdep.so.1");
+    dir.write("dist/pure-1-py3-none-any.whl", zipped(&[("pure.py", b"pass")]));
+    assert_eq!(dir.symaudit("check dist/pure-1-py3-none-any.whl").code, 2);
     let before = dir.sh("find . | sort");
-    for paths in ["dist/a.whl --with dist/dep.whl", "dist/dep.whl dist/a.whl", "dist"] {
+    for paths in [
+        "dist/a.whl --with dist/dep.whl",
+        "dist/dep.whl dist/a.whl dist/pure-1-py3-none-any.whl",
+        "dist",
+    ] {
         dir.audit(&format!("check {paths}")).expect(0, &[]);
     }
     let alone = dir.audit("check dist/a.whl");

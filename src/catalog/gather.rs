@@ -1,6 +1,6 @@
 //! Turns the paths that a user names into the binaries that they hold.
 
-use super::package::is_wheel;
+use super::package::{is_pure_wheel, is_wheel};
 use super::{Catalog, folder_of, members};
 use crate::model::{Binary, Error, ModuleId, Reason, Result};
 use crate::read::Contents;
@@ -31,8 +31,10 @@ impl<'a> Catalog<'a> {
             containers: HashSet::default(),
         };
         let opened: Vec<_> = paths.par_iter().map(|path| self.open_all(path)).collect();
+        // `deps/*.whl` brings pure Python wheels along with the rest.
+        let has_any = opened.iter().any(|files| !files.is_empty());
         for (path, files) in paths.iter().zip(opened) {
-            if files.is_empty() {
+            if files.is_empty() && !(has_any && is_pure_wheel(path)) {
                 gatherer.gathered.holes.push(Reason::NoBinaries.at(path));
             }
             files.into_iter().for_each(|file| gatherer.add(file));

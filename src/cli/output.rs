@@ -9,7 +9,9 @@ const FEW_HOLES: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
+    /// For people
     Text,
+    /// Everything, for programs
     Json,
     /// SARIF 2.1.0, for code scanning
     Sarif,

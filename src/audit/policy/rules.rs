@@ -102,7 +102,8 @@ pub(super) fn enforce(
     report: &mut Report,
 ) {
     let binaries = audited.binaries;
-    if binaries.is_empty() && !report.holes.is_empty() {
+    // Then nothing could be read or linked, and the report says why.
+    if binaries.is_empty() && !report.is_clean() {
         return;
     }
     report.findings.extend(rules.judge_exports(&binaries.iter().collect_vec()));

@@ -3,7 +3,7 @@
 mod layout;
 mod zip;
 
-pub use zip::is_wheel;
+pub use zip::{is_pure_wheel, is_wheel};
 
 use crate::model::{Memo, Reason};
 use layout::Installed;

@@ -99,6 +99,11 @@ pub fn is_wheel(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("whl"))
 }
 
+/// Whether a wheel's name says that it is for any platform, and so holds no binary.
+pub fn is_pure_wheel(path: &Path) -> bool {
+    file_name(path).ends_with("-any.whl")
+}
+
 impl From<ZipError> for Reason {
     fn from(error: ZipError) -> Self {
         match error {
@@ -205,11 +210,10 @@ impl Member {
         let mut head = Vec::new();
         let read = archive.by_index(index)?.take(HEAD).read_to_end(&mut head);
         let mut member = Self { name, index, link: None, size, content: OnceLock::new() };
-        let pure = || file_name(&member.name).ends_with("-any.whl");
         match read {
             Err(error) => member.content = Err(Reason::damaged(error)).into(),
             Ok(_) if is_link => member.link = Some(crate::catalog::path_from(&head)),
-            Ok(_) if is_wheel(&member.name) && !pure() => {
+            Ok(_) if is_wheel(&member.name) && !is_pure_wheel(&member.name) => {
                 let nested = "a wheel inside a zip; take it out first";
                 member.content = Err(Reason::Unmodelled(nested.into())).into();
             }
