@@ -55,8 +55,8 @@ impl Abi {
             (Self::Debug, _) => ("libstdc++'s debug mode", "-D_GLIBCXX_DEBUG"),
             (_, Self::Debug) => ("libstdc++'s normal mode", "-U_GLIBCXX_DEBUG"),
             (_, Self::Libcxx | Self::Ndk) => ("libstdc++", "-stdlib=libstdc++"),
-            (Self::Old, _) => ("libstdc++'s old string ABI", "-D_GLIBCXX_USE_CXX11_ABI=0"),
-            (Self::New, _) => ("libstdc++'s new string ABI", "-D_GLIBCXX_USE_CXX11_ABI=1"),
+            (Self::Old, _) => ("the old std::string ABI", "-D_GLIBCXX_USE_CXX11_ABI=0"),
+            (Self::New, _) => ("the C++11 ABI", "-D_GLIBCXX_USE_CXX11_ABI=1"),
         }
     }
 }

@@ -15,8 +15,8 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
         finding.evidence.extend(near_spellings(&AtHand::new(scene, &gaps), &gaps));
         match library {
             Some(Library { name, flag }) => finding
-                .why(format!("By their prefix these belong to {name}, which was not found here."))
-                .fix(Fix::advice(format!("link with {flag}; --search DIR looks for the library"))),
+                .why(format!("By their prefix these belong to {name}."))
+                .fix(Fix::advice(format!("link with {flag}, in the release that the headers came from; --search DIR looks for it"))),
             None => unknown(finding, &gaps),
         }
     };

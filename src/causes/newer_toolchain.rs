@@ -92,7 +92,7 @@ pub fn standard_library<'s, 'a>(
 fn describe(runtime: &Binary, gaps: &[Gap], release: &str) -> Finding {
     let (users, file) = (list(&referrers(gaps)), file_name(&runtime.path));
     let summary = format!(
-        "{} {} from {release}, which this {file} is not",
+        "{} {} from {release}, and this {file} is older",
         who_needs(gaps),
         symbol_count(gaps)
     );
@@ -104,5 +104,7 @@ fn describe(runtime: &Binary, gaps: &[Gap], release: &str) -> Finding {
         .fix(Fix::advice(format!(
             "rebuild {users} with this toolchain, or take a build made for an older system"
         )))
-        .fix(Fix::advice(format!("or link and run with {release}, or newer")))
+        .fix(Fix::advice(format!(
+            "or link and run with a {file} as new as the one it was built for"
+        )))
 }

@@ -101,7 +101,8 @@ fn is_skewed(lack: &Lack) -> bool {
     }
     if gap.suspects().next().is_some() {
         let is_c = matches!(lack.family, Family::Prefix(_));
-        return (is_c && (is_named || is_known) && held >= 4 * missing) || lack.is_class();
+        return (is_c && (is_named && held >= missing || is_known && held >= 4 * missing))
+            || lack.is_class();
     }
     match lack.family {
         _ if holder.binary.path == gap.binary().path => match is_known {

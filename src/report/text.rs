@@ -6,7 +6,7 @@ use crate::model::{
     Cause, Evidence, Finding, FindingSymbol, Fix, Report, Severity, Site, file_name, list,
     shell_line,
 };
-use crate::names::readable;
+use crate::names::{Name, Special, readable};
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 use std::path::Path;
@@ -85,7 +85,7 @@ fn symbols(page: &mut Page, finding: &Finding) {
             let first = finding.symbols.iter().flat_map(|symbol| &symbol.sites).next();
             return first
                 .into_iter()
-                .for_each(|first| page.wrapped(("    ", DIM), (&site(first), DIM), 6));
+                .for_each(|first| page.wrapped(("    ", DIM), (&site(first, false), DIM), 6));
         }
     }
     // The summary names the referrer, if there is only one.
@@ -120,12 +120,24 @@ fn symbol(page: &mut Page, symbol: &FindingSymbol, name_referrers: bool, sides: 
             page.wrapped((&format!("        {side:8}"), Style::new()), (part, Style::new()), 18);
         }
     }
-    page.some(8, 1, &symbol.sites, |page, item| detail(page, &site(item)));
+    let verbose = page.layout.verbose;
+    let sites = symbol.sites.iter().dedup_by(|a, b| !verbose && a.object == b.object).collect_vec();
+    sites.iter().for_each(|one| detail(page, &site(one, verbose)));
+    let others = symbol.referenced_by.iter().zip(&referrers);
+    let others = others.filter(|(path, _)| sites.iter().all(|site| site.object != **path));
+    match others.map(|(_, name)| name).collect_vec() {
+        others if sites.is_empty() || others.is_empty() => {}
+        others => detail(page, &format!("and from {}", list(&others))),
+    }
 }
 
-fn site(site: &Site) -> String {
+fn site(site: &Site, verbose: bool) -> String {
+    let function = |full: &String| match Name::from_text(full).filter(|_| !verbose) {
+        Some(name) => name.special.map_or("", Special::title).to_owned() + &readable(&name.plain()),
+        None => readable(full),
+    };
     let mut text = format!("from {}", file_name(Path::new(&site.object)));
-    text.extend(site.function.iter().map(|function| format!(", in {}", readable(function))));
+    text.extend(site.function.iter().map(|full| format!(", in {}", function(full))));
     text.extend(site.file.iter().map(|file| format!(", at {file}")));
     text.extend(site.line.map(|line| format!(":{line}")));
     text
