@@ -38,6 +38,10 @@ enum LinkerArg {
     Gold,
     Lld,
     Mold,
+    /// Microsoft's link.exe
+    #[value(alias = "link.exe", alias = "msvc")]
+    Link,
+    LldLink,
     All,
 }
 
@@ -48,6 +52,8 @@ pub fn run(args: Args, output: &Output) -> Result<Status> {
         Some(LinkerArg::Gold) => Choice::Only(Linker::Gold),
         Some(LinkerArg::Lld) => Choice::Only(Linker::Lld),
         Some(LinkerArg::Mold) => Choice::Only(Linker::Mold),
+        Some(LinkerArg::Link) => Choice::Only(Linker::Link),
+        Some(LinkerArg::LldLink) => Choice::Only(Linker::LldLink),
         Some(LinkerArg::All) => Choice::All,
     };
     let (catalog, sources, gate) = args.audit.open(Scope::Part)?;

@@ -20,6 +20,8 @@ pub struct CoffFacts<'a> {
     /// The DLL that an import library's member names. In MinGW's long form only the last member
     /// does, and a stub reaches it through two references.
     pub dll: Option<&'a [u8]>,
+    /// What a .def file says, which a link takes as an object with no symbols.
+    pub definition: Option<ModuleDefinition<'a>>,
     /// An image's exports that stand for another DLL's, by ordinal.
     pub forwards: HashMap<u32, Forward<'a>>,
 }
@@ -134,8 +136,12 @@ pub enum RemarkKind<'a> {
     LocalImport { name: &'a [u8], definer: Place },
     /// A setting on which this object and an earlier one disagree.
     Mismatch { key: &'a [u8], value: &'a [u8], other: Place, other_value: &'a [u8] },
-    /// An input that the linker refuses, as being for another machine or no object.
-    Unfit(Place),
+    /// A DLL on the line, where Microsoft's linkers take only its import library.
+    DllAsInput,
+    /// The pointer of data in a DLL that is to be delay-loaded.
+    DelayedData(&'a [u8]),
+    /// A DLL of MinGW's runtime that a link's output needs, and does not have beside it yet.
+    CompilerDll(String),
 }
 
 /// A chain of forwarders that leads to no definition.

@@ -39,6 +39,9 @@ pub enum Reason {
     /// Changes resolution in a way that symaudit does not predict.
     #[error("is not modelled: {0}")]
     Unmodelled(String),
+    /// Some of its references cannot be judged; the rest of the audit holds.
+    #[error("{0}")]
+    Unjudged(String),
     /// The request itself is at fault; the text says what to do.
     #[error("{0}")]
     Usage(String),

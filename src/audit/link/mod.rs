@@ -8,7 +8,7 @@ use crate::catalog::{Catalog, Gathered, members};
 use crate::causes::{self, Fault, Faults, Job, Scene};
 use crate::input::link::{self as input, Command, Drivers, Trust};
 use crate::model::{
-    Binary, Cause, Chain, Finding, Format, Kind, Memo, Reason, Report, Resolution, Result,
+    Binary, Cause, Chain, Error, Finding, Format, Kind, Memo, Reason, Report, Resolution, Result,
     Severity, Verdict, agree, list, text,
 };
 use crate::resolve::link::plan::Linker;
@@ -85,7 +85,7 @@ impl<'a> Attempt<'a> {
             of(&all.versions),
             of(&all.unreachable),
             of(&all.duplicates),
-            of(&all.remarks),
+            of(&all.remarks).filter(|&severity| severity == Severity::Error),
         ];
         gravest.into_iter().flatten().collect()
     }
@@ -177,8 +177,11 @@ impl<'c, 'a> Linking<'c, 'a> {
     /// An attempt's findings, with fixes that are still only proposals.
     fn findings(&self, attempt: &Attempt<'a>) -> Vec<Finding> {
         let (link, faults) = (&attempt.link, attempt.faults());
-        if !link.resolution.holes.is_empty()
-            || (attempt.severities().is_empty() && link.refusals.is_empty())
+        let is_blind = |hole: &Error| !matches!(hole.reason, Reason::Unjudged(_));
+        if link.resolution.holes.iter().any(is_blind)
+            || (attempt.severities().is_empty()
+                && link.refusals.is_empty()
+                && faults.remarks.is_empty())
         {
             return Vec::new();
         }
@@ -247,6 +250,7 @@ impl<'c, 'a> Linking<'c, 'a> {
     fn peers(attempt: &Attempt) -> Vec<Linker> {
         match attempt.link.output.platform.format {
             Format::Elf => Linker::ELF.to_vec(),
+            Format::Coff if attempt.link.plan.linker.is_msvc() => Linker::MSVC.to_vec(),
             Format::Coff => vec![attempt.link.plan.linker],
         }
     }

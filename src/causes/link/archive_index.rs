@@ -1,10 +1,12 @@
 //! `archive-index`: the index is absent or stale, or leaves out LTO members.
 
-use super::edits::{spell_path, surround};
+use super::edits::{flags, spell_path, surround};
 use super::link_order::untaken;
 use crate::causes::faults::{Gap, claim, symbol_count, symbols, who_needs};
 use crate::causes::{Faults, Scene};
-use crate::model::{Cause, Finding, Fix, Kind, LtoKind, Severity, Stage, file_name, shell_line};
+use crate::model::{
+    Cause, Edit, Finding, Fix, Format, Kind, LtoKind, Severity, Stage, file_name, shell_line,
+};
 use crate::resolve::link::plan::Linker;
 use crate::resolve::link::{Body, Input, Link, Refused};
 use foldhash::{HashMap, HashSet};
@@ -16,7 +18,8 @@ pub fn find<'s, 'a>(
     faults: &mut Faults<'s, 'a>,
 ) -> Vec<Finding> {
     // The others read the members, and pay the index no heed.
-    if matches!(link.plan.linker, Linker::Lld | Linker::Mold) {
+    let is_elf = link.output.platform.format == Format::Elf;
+    if is_elf && matches!(link.plan.linker, Linker::Lld | Linker::Mold) {
         return Vec::new();
     }
     let untaken = untaken(link, &faults.gaps);
@@ -27,7 +30,7 @@ pub fn find<'s, 'a>(
         let index: &HashSet<_> = indexes
             .entry(member.input)
             .or_insert_with(|| archive.index.iter().flatten().copied().collect());
-        (!index.contains(&(gap.name(), member.member as u32))).then_some(member.input)
+        (!index.contains(&(member.symbol, member.member as u32))).then_some(member.input)
     });
     let unindexed = link.refusals.iter().filter(|refusal| refusal.why == Refused::NoIndex);
     groups.extend(unindexed.map(|refusal| (refusal.input, Vec::new())));
@@ -69,11 +72,11 @@ fn describe(scene: &Scene, link: &Link, input: &Input, gaps: &[Gap]) -> Finding 
         finding.lead =
             Some(format!("{} {} that its members define", who_needs(gaps), symbol_count(gaps)));
     }
-    finding.fixes.extend(input.words.iter().map(|words| {
-        Fix::edit(
-            "take every member, which needs no index",
-            surround(words, &["--whole-archive"], &["--no-whole-archive"]),
-        )
-    }));
+    let edits = |words| match link.plan.linker.is_msvc() {
+        true => vec![Edit::Append(flags(&[&format!("/WHOLEARCHIVE:{}", input.spelling)]))],
+        false => surround(words, &["--whole-archive"], &["--no-whole-archive"]),
+    };
+    let whole = |words| Fix::edit("take every member, which needs no index", edits(words));
+    finding.fixes.extend(input.words.iter().map(whole));
     finding
 }

@@ -5,7 +5,9 @@ use crate::causes::Scene;
 use crate::causes::faults::Gap;
 use crate::causes::library_not_reachable::origin_path;
 use crate::causes::nearby::link_flag;
-use crate::model::{Addition, Binary, Edit, Fix, ModuleId, Stage, Words, file_name, shell_word};
+use crate::model::{
+    Addition, Binary, Edit, Fix, Format, ModuleId, Stage, Words, file_name, shell_word,
+};
 use crate::read::Contents;
 use crate::resolve::link::Link;
 use crate::resolve::link::plan::{Item, Step};
@@ -68,7 +70,16 @@ fn spell_library(scene: &Scene, link: &Link, provider: &Binary) -> String {
             Contents::Script(_) => true,
         })
     };
-    if flag.strip_prefix("-l").and_then(finds_it) == Some(true) {
+    let folders = &link.inputs.folders.list;
+    let name = file_name(&provider.path);
+    let first = folders
+        .iter()
+        .map(|folder| folder.path.join(&name))
+        .find(|path| scene.catalog.exists(path));
+    if link.plan.linker.is_msvc() {
+        let is_found = first.is_some_and(|path| scene.catalog.files.tidy(&path) == *provider.path);
+        if is_found { name } else { spell_path(scene, link, &provider.path) }
+    } else if flag.strip_prefix("-l").and_then(finds_it) == Some(true) {
         flag
     } else {
         spell_path(scene, link, &provider.path)
@@ -81,7 +92,9 @@ pub fn add_input(scene: &Scene, link: &Link, provider: &Binary, gaps: &[Gap]) ->
     let (shown, input) = (shell_word(&word).into_owned(), Addition::Input(word));
     let mut fixes = Vec::new();
     // An archive that follows its last user still comes before whatever it needs itself.
-    let is_archive = provider.member.is_some() && gaps[0].resolution.stage == Stage::Link;
+    let is_archive = provider.member.is_some()
+        && gaps[0].resolution.stage == Stage::Link
+        && !link.plan.linker.is_msvc();
     if let Some(words) = last_referrer(link, gaps).filter(|_| is_archive) {
         fixes.push(Fix::edit(
             format!("add {shown} after what uses it"),
@@ -101,8 +114,18 @@ pub fn add_folder(scene: &Scene, link: &Link, flag: &str, library: &Binary) -> F
         let uses = link.plan.items.iter().filter(is_flag).filter_map(|item| item.words.clone());
         return replace(uses, flag, path);
     }
-    let word = format!("-L{}", folder_of(Path::new(&path)).display());
-    Fix::edit(format!("add {}", shell_word(&word)), vec![Edit::Append(Addition::Input(word))])
+    add_folder_of(scene, link, &library.path)
+}
+
+/// Puts a file's folder on the library path.
+pub fn add_folder_of(scene: &Scene, link: &Link, file: &Path) -> Fix {
+    let path = spell_path(scene, link, file);
+    let folder = folder_of(Path::new(&path)).display();
+    let (word, addition): (_, fn(String) -> Addition) = match link.plan.linker.is_msvc() {
+        true => (format!("/LIBPATH:{folder}"), |word| Addition::Linker(vec![word])),
+        false => (format!("-L{folder}"), Addition::Input),
+    };
+    Fix::edit(format!("add {}", shell_word(&word)), vec![Edit::Append(addition(word))])
 }
 
 /// Writes a path in place of each use of a `-l`.
@@ -124,6 +147,16 @@ pub fn reach(
     asker: &Binary,
     wanted: Priority,
 ) -> Vec<Fix> {
+    // A Windows binary has no search path of its own.
+    if library.platform.format == Format::Coff {
+        let (name, folder) = (link.output.name(), folder_of(&library.path).display());
+        let or_path = if matches!(wanted, Priority::Last) {
+            format!(", or put {folder} on PATH")
+        } else {
+            String::new()
+        };
+        return vec![Fix::advice(format!("copy {} beside {name}{or_path}", library.label()))];
+    }
     let entry = origin_path(scene, &link.output.path, folder_of(&library.path));
     let rpath = flags(&["-rpath", &entry]);
     let add = match wanted {

@@ -8,22 +8,30 @@ use crate::model::{
     list, shell_word,
 };
 use crate::resolve::link::{Body, Input, Link};
+use crate::resolve::windows::spelling::pointee;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 /// An archive member that defines a missing name, and that the link did not take.
 #[derive(Clone, Copy)]
-pub struct Untaken {
+pub struct Untaken<'a> {
+    /// The name, or for data that MinGW would import, its pointer.
+    pub symbol: &'a [u8],
     pub input: usize,
     pub member: usize,
     pub visibility: Visibility,
 }
 
 /// For each name, the last such member on the line.
-pub fn untaken<'a>(link: &Link<'a>, gaps: &[Gap<'_, 'a>]) -> HashMap<&'a [u8], Untaken> {
+pub fn untaken<'a>(link: &Link<'a>, gaps: &[Gap<'_, 'a>]) -> HashMap<&'a [u8], Untaken<'a>> {
     let wanted: HashSet<_> =
         gaps.iter().filter(|gap| gap.version().is_none()).map(Gap::name).collect();
     let taken: HashSet<_> = link.resolution.binaries().map(Binary::id).collect();
+    let auto_imports = link.auto_imports();
+    let wanted_as = |name: &'a [u8]| {
+        let target = || wanted.get(pointee(name).filter(|_| auto_imports)?);
+        wanted.get(name).or_else(target).copied()
+    };
     let in_archive = |(input, file): (usize, &Input<'a>)| {
         let mut found = Vec::new();
         let Body::Archive(archive) = &file.body else { return found };
@@ -34,14 +42,13 @@ pub fn untaken<'a>(link: &Link<'a>, gaps: &[Gap<'_, 'a>]) -> HashMap<&'a [u8], U
             .filter_map(|(at, m)| Some((at, m.module.as_ref().ok()?)))
         {
             if !taken.contains(&ModuleId::of(module)) {
-                let symbols = module
-                    .definitions
-                    .all()
-                    .iter()
-                    .filter(|s| !s.version.hidden && wanted.contains(s.name));
-                found.extend(
-                    symbols.map(|s| (s.name, Untaken { input, member, visibility: s.visibility })),
-                );
+                let symbols =
+                    module.definitions.all().iter().filter_map(|s| {
+                        Some((wanted_as(s.name).filter(|_| !s.version.hidden)?, s))
+                    });
+                found.extend(symbols.map(|(name, s)| {
+                    (name, Untaken { symbol: s.name, input, member, visibility: s.visibility })
+                }));
             }
         }
         found
@@ -64,6 +71,9 @@ pub fn find<'s, 'a>(
     link: &'s Link<'a>,
     faults: &mut Faults<'s, 'a>,
 ) -> Vec<Finding> {
+    if link.plan.linker.is_msvc() {
+        return Vec::new();
+    }
     let untaken = untaken(link, &faults.gaps);
     let groups = claim(&mut faults.gaps, |gap| {
         let member = untaken.get(gap.name())?;

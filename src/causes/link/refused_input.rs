@@ -30,7 +30,10 @@ pub fn find<'s, 'a>(_: &Scene<'s, 'a>, link: &'s Link<'a>, _: &mut Faults<'s, 'a
             Refused::Lto(LtoKind::Llvm) => {
                 ("LLVM bitcode".into(), "link with clang -flto, or with LLD".into())
             }
-            Refused::Lto(_) => (
+            Refused::Lto(LtoKind::Msvc) => {
+                ("compiled with /GL".into(), "link with link.exe, or compile without /GL".into())
+            }
+            Refused::Lto(LtoKind::Gcc) => (
                 "GCC's LTO code".into(),
                 "link with gcc and a linker other than LLD, or compile with -ffat-lto-objects"
                     .into(),

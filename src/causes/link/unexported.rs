@@ -3,7 +3,7 @@
 use super::edits::flags;
 use crate::causes::faults::{claim, gap_finding, referrers, symbol_count, who_needs};
 use crate::causes::{Faults, Scene};
-use crate::model::{Cause, Edit, Finding, Fix, Kind, Stage, Visibility, list};
+use crate::model::{Cause, Edit, Finding, Fix, Format, Kind, Stage, Visibility, list};
 use crate::resolve::link::Link;
 use foldhash::HashSet;
 
@@ -17,6 +17,7 @@ pub fn find<'s, 'a>(
         || !options.version_scripts.is_empty()
         || !options.exclude_libs.is_empty();
     if link.output.kind != Kind::Program
+        || link.output.platform.format == Format::Coff
         || is_restricted
         || !faults.gaps.iter().any(|gap| gap.resolution.stage == Stage::Load)
     {

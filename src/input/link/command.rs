@@ -1,6 +1,7 @@
 //! The user's own command: its words, and edits to them.
 
 use super::tool::{Dialect, Tool};
+use crate::input::msvc::{self, Program};
 use crate::model::{Addition, Edit, Reason, Result};
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
@@ -29,7 +30,7 @@ struct Response {
 }
 
 /// A word, or the words of the `@file` that it names.
-pub(super) fn expand(word: &str, folder: &Path) -> Result<Vec<String>> {
+pub(super) fn expand(word: &str, folder: &Path, dialect: Dialect) -> Result<Vec<String>> {
     let (mut words, mut pending) = (Vec::new(), vec![(word.to_owned(), 0)]);
     let mut work = 0;
     while let Some((word, depth)) = pending.pop() {
@@ -37,8 +38,9 @@ pub(super) fn expand(word: &str, folder: &Path) -> Result<Vec<String>> {
             words.push(word);
             continue;
         };
-        let path = folder.join(name);
-        let inner = read_response(&path).map_err(|reason| reason.at(&path))?;
+        let is_msvc = matches!(dialect, Dialect::Msvc(_));
+        let path = if is_msvc { folder.join(name.replace('\\', "/")) } else { folder.join(name) };
+        let inner = read_response(&path, is_msvc).map_err(|reason| reason.at(&path))?;
         work += inner.len();
         if depth == DEEPEST_RESPONSE || work > MOST_WORDS {
             let limit = format!(
@@ -51,7 +53,7 @@ pub(super) fn expand(word: &str, folder: &Path) -> Result<Vec<String>> {
     Ok(words)
 }
 
-fn read_response(path: &Path) -> Result<Vec<String>, Reason> {
+fn read_response(path: &Path, is_msvc: bool) -> Result<Vec<String>, Reason> {
     match std::fs::metadata(path)? {
         file if !file.is_file() => return Err(Reason::Special),
         file if file.len() > LARGEST_RESPONSE => {
@@ -60,6 +62,9 @@ fn read_response(path: &Path) -> Result<Vec<String>, Reason> {
         _ => {}
     }
     let text = encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.replace('\r', "\n");
+    if is_msvc {
+        return Ok(msvc::split(&text));
+    }
     shlex::split(&text).ok_or_else(|| Reason::damaged("a quote is not closed"))
 }
 
@@ -68,7 +73,7 @@ impl Command {
         let tool = Tool::find(given)?;
         let (mut words, mut responses) = (Vec::new(), Vec::new());
         for word in given {
-            let expanded = expand(word, folder)?;
+            let expanded = expand(word, folder, tool.dialect)?;
             let response = || Arc::new(Response { spelling: word.clone(), length: expanded.len() });
             responses.resize(words.len() + expanded.len(), word.starts_with('@').then(response));
             words.extend(expanded);
@@ -92,7 +97,7 @@ impl Command {
     pub fn spell(&self, addition: &Addition) -> Vec<String> {
         match (addition, self.tool.dialect) {
             (Addition::Input(word), _) => vec![word.clone()],
-            (Addition::Linker(words), Dialect::Linker) => words.clone(),
+            (Addition::Linker(words), Dialect::Linker | Dialect::Msvc(_)) => words.clone(),
             (Addition::Linker(words), Dialect::Driver)
                 if !words.iter().any(|word| word.contains(',')) =>
             {
@@ -111,8 +116,16 @@ impl Command {
         let mut before = vec![Vec::new(); length + 1];
         let mut after = before.clone();
         let mut removed = vec![false; length];
+        let mut has_link_flag = self.tool.dialect != Dialect::Msvc(Program::Compiler)
+            || self.words.iter().any(|word| word == "/link" || word == "-link");
         for edit in edits {
             match edit {
+                // cl takes the linker's options only after `/link`.
+                Edit::Append(addition @ Addition::Linker(_)) if !has_link_flag => {
+                    has_link_flag = true;
+                    after[length].push("/link".into());
+                    after[length].extend(self.spell(addition));
+                }
                 Edit::Append(addition) => after[length].extend(self.spell(addition)),
                 Edit::InsertBefore(words, addition) => {
                     before[words.start].extend(self.spell(addition))

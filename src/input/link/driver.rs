@@ -58,10 +58,13 @@ impl Drivers {
         let hidden = |words: &[String]| {
             words.iter().filter(|word| *word != MARKER).map(|word| Word::hidden(word)).collect()
         };
-        Ok(Line {
-            linker,
-            words: [split.folders, hidden(before), split.ordered, hidden(after)].concat(),
-        })
+        let is_msvc = words.iter().any(|word| word == "-nologo");
+        let words = [split.folders, hidden(before), split.ordered, hidden(after)].concat();
+        if is_msvc {
+            let linker = if linker == Ok(Linker::Lld) { Linker::LldLink } else { Linker::Link };
+            return Ok(Line { linker: Ok(linker), words: crate::input::msvc::respell(words) });
+        }
+        Ok(Line { linker, words })
     }
 
     /// What the program prints for these flags.

@@ -1,9 +1,11 @@
 //! The command line that GNU ld, gold, LLD and mold share.
 
 use super::gnu_options::{Unread, classify};
-use super::{Word, command, driver_args};
+use super::tool::Dialect;
+use super::{Word, command, driver_args, mingw};
 use crate::model::{Error, Reason, Result, Words};
 use crate::read::script::read_assignment;
+use crate::resolve::link::coff::options::WindowsOptions;
 use crate::resolve::link::plan::{
     Item, Options, OutputKind, Plan, SearchFolder, Step, Switch, UndefinedPolicy,
 };
@@ -12,19 +14,27 @@ use std::path::Path;
 pub fn plan(given: Vec<Word>, folder: &Path) -> Result<Plan> {
     let mut words = Vec::with_capacity(given.len());
     for word in given {
-        let expanded = command::expand(&word.text, folder)?;
+        let expanded = command::expand(&word.text, folder, Dialect::Linker)?;
         words.extend(expanded.into_iter().map(|text| Word { text, words: word.words.clone() }));
     }
     let plan = Plan { folder: folder.to_owned(), ..Plan::default() };
-    let mut parser = Parser { plan, rest: words.iter(), word: Word::hidden(""), attached: None };
+    let mut parser = Parser {
+        plan,
+        windows: WindowsOptions::default(),
+        rest: words.iter(),
+        word: Word::hidden(""),
+        attached: None,
+    };
     while let Some(word) = parser.rest.next() {
         parser.argument(word)?;
     }
+    parser.plan.options.windows = parser.windows;
     Ok(parser.plan)
 }
 
 struct Parser<'w> {
     plan: Plan,
+    windows: WindowsOptions,
     rest: std::slice::Iter<'w, Word>,
     /// The argument being read, whose words grow to take in its value.
     word: Word,
@@ -83,7 +93,7 @@ impl<'w> Parser<'w> {
     fn option(&mut self, name: &str) -> Result<bool> {
         if let Some(step) = positional(name) {
             self.push(step);
-        } else if !self.flag(name) && !self.with_value(name)? {
+        } else if !self.flag(name) && !self.with_value(name)? && !self.for_windows(name)? {
             match classify(name) {
                 Some(Unread::Inert) => {}
                 Some(Unread::InertWithValue) => drop(self.value()?),
@@ -98,11 +108,16 @@ impl<'w> Parser<'w> {
         Ok(true)
     }
 
+    fn for_windows(&mut self, name: &str) -> Result<bool> {
+        let value = if mingw::takes_value(name) { self.value()? } else { String::new() };
+        Ok(mingw::apply(&mut self.windows, name, value))
+    }
+
     fn flag(&mut self, name: &str) -> bool {
         let options = &mut self.plan.options;
         let (policy, on) = (&mut options.undefined_policy, !name.starts_with("no-"));
         match name {
-            "shared" | "Bshareable" => options.kind = OutputKind::Shared,
+            "shared" | "Bshareable" | "dll" => options.kind = OutputKind::Shared,
             "r" | "i" | "Ur" | "relocatable" => options.kind = OutputKind::Relocatable,
             "no-undefined" => policy.push(UndefinedPolicy::Objects { report: true }),
             "allow-shlib-undefined" | "no-allow-shlib-undefined" => {
@@ -122,7 +137,7 @@ impl<'w> Parser<'w> {
             }
             "nostdlib" => options.no_default_folders = true,
             "noinhibit-exec" => {
-                policy.push(UndefinedPolicy::Fatal(false));
+                policy.push(UndefinedPolicy::Forced);
                 options.allow_duplicates = true;
             }
             _ => return false,
@@ -197,8 +212,9 @@ impl<'w> Parser<'w> {
             ("unresolved-symbols", "ignore-in-shared-libs") => {
                 options.undefined_policy.push(both(true, false))
             }
-            // The inputs say which machine this is, and no other keyword bears on resolution.
-            ("z" | "m", _) => {}
+            ("m", _) => self.windows.machine = mingw::machine(&value),
+            // No other keyword bears on resolution.
+            ("z", _) => {}
             ("b" | "format", _) if value.starts_with("elf") || value == "default" => {}
             _ => return Err(self.unmodelled(&format!("with `{value}`, it changes what resolves"))),
         }

@@ -17,7 +17,7 @@ const INERT_WITH_VALUE: &str = "A G Map O P Tbss Tdata Tldata-segment Trodata-se
     android-memtag-mode architecture assert audit call-graph-ordering-file compress-debug-sections \
     compress-sections ctf-share-types depaudit dependency-file error-handling-script error-limit gpsize \
     hash-bucket-empty-fraction hash-size hash-style icf icf-iterations image-base keep-unique load-pass-plugin \
-    max-cache-size mllvm oformat optimize out-implib pack-dyn-relocs plugin-opt reproduce rosegment-gap \
+    max-cache-size mllvm oformat optimize pack-dyn-relocs plugin-opt reproduce rosegment-gap \
     rsp-quoting section-ordering-file section-start spare-dynamic-tags spare-program-headers \
     split-stack-adjust-size stub-group-size symbol-ordering-file target2 thread-count thread-count-final \
     thread-count-initial thread-count-middle trace-symbol why-extract fuse-ld filler physical-image-base";

@@ -5,26 +5,29 @@ mod driver;
 mod driver_args;
 mod gnu;
 mod gnu_options;
+mod mingw;
 mod nvcc;
 mod tool;
 
 pub use command::Command;
 pub use driver::{Drivers, Trust};
+pub use driver_args::refuse_source;
 
-use crate::model::{Result, Words};
+use super::msvc::{self, Program};
+use crate::model::{Reason, Result, Words};
 use crate::resolve::link::plan::{Linker, Plan};
 use tool::Dialect;
 
 /// One of the words that the linker itself gets.
 #[derive(Clone)]
-struct Word {
-    text: String,
+pub struct Word {
+    pub text: String,
     /// The user's words that it came from; none if the compiler added it.
-    words: Option<Words>,
+    pub words: Option<Words>,
 }
 
 impl Word {
-    fn hidden(text: &str) -> Self {
+    pub fn hidden(text: &str) -> Self {
         Self { text: text.to_owned(), words: None }
     }
 }
@@ -40,13 +43,28 @@ pub fn plan(command: &Command, drivers: &Drivers, linker: Option<Linker>) -> Res
         Dialect::Linker => {
             driver::Line { linker: tool::linker_named(program, folder), words: arguments }
         }
+        Dialect::Msvc(Program::Linker(linker)) => {
+            driver::Line { linker: Ok(linker), words: arguments }
+        }
+        Dialect::Msvc(Program::Compiler) => {
+            let (linker, words) = msvc::cl_words(&arguments, folder)?;
+            driver::Line { linker: Ok(linker), words }
+        }
         Dialect::Driver => drivers.line(program, folder, &arguments)?,
         Dialect::Nvcc => nvcc::line(drivers, program, folder, &arguments)?,
     };
-    let mut plan = gnu::plan(line.words, folder)?;
+    let is_msvc = line.linker.as_ref().is_ok_and(|linker| linker.is_msvc());
+    if let Some(other) = linker.filter(|other| other.is_msvc() != is_msvc) {
+        return Err(Reason::Usage("does not read this kind of command".into()).about(other));
+    }
+    let mut plan = match is_msvc {
+        true => msvc::plan(line.words, folder, program.to_lowercase().ends_with(".exe"))?,
+        false => gnu::plan(line.words, folder)?,
+    };
     plan.linker = linker.or(tool.linker).map_or(line.linker, Ok)?;
     plan.first_argument = tool.at + 1;
-    plan.driver = (tool.dialect != Dialect::Linker).then(|| tool::base_name(program).to_owned());
+    plan.driver = matches!(tool.dialect, Dialect::Driver | Dialect::Nvcc)
+        .then(|| tool::base_name(program).to_owned());
     if tool.dialect == Dialect::Nvcc {
         plan.options.generated.push("__cudaRegisterLinkedBinary");
     }

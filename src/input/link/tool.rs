@@ -1,5 +1,6 @@
 //! Which program a command runs, behind whatever wrappers.
 
+use crate::input::msvc::{self, Program};
 use crate::model::{Reason, Result, file_name};
 use crate::resolve::link::plan::Linker;
 use std::path::{Path, PathBuf};
@@ -31,8 +32,15 @@ const DRIVERS: &[&str] = &[
 const LINKERS: &[&str] =
     &["ld", "ld.bfd", "ld.gold", "gold", "ld.lld", "mold", "ld.mold", "wild", "ld.wild"];
 /// Variables that change what a link finds.
-const SEARCH_VARIABLES: &[&str] =
-    &["PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "LD_RUN_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX"];
+const SEARCH_VARIABLES: &[&str] = &[
+    "PATH",
+    "LIB",
+    "LIBRARY_PATH",
+    "LD_LIBRARY_PATH",
+    "LD_RUN_PATH",
+    "COMPILER_PATH",
+    "GCC_EXEC_PREFIX",
+];
 
 /// How a command's words are to be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +49,7 @@ pub enum Dialect {
     Driver,
     Nvcc,
     Linker,
+    Msvc(Program),
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +82,15 @@ impl Tool {
         while let Some((at, word)) = words.next() {
             let variable =
                 word.split_once('=').map(|parts| parts.0).filter(|name| !name.contains('/'));
+            if let Some(program) = msvc::program(word).filter(|_| variable.is_none()) {
+                return Ok(Self { at, dialect: Dialect::Msvc(program), linker });
+            }
+            if words.next_if(|next| next.1 == "-flavor").is_some()
+                && let Some((at, _)) = words.next_if(|next| next.1 == "link")
+            {
+                let dialect = Dialect::Msvc(Program::Linker(Linker::LldLink));
+                return Ok(Self { at, dialect, linker });
+            }
             let dialect = match base_name(word) {
                 _ if variable.is_some_and(|name| SEARCH_VARIABLES.contains(&name)) => {
                     let what = "a variable set within the command; set it for symaudit instead";
@@ -90,7 +108,7 @@ impl Tool {
                 _ if is_one_of(LINKERS, word) => Dialect::Linker,
                 _ => {
                     let what = "is not a compiler or linker that symaudit knows; give the link command itself, \
-                        starting with gcc, g++, clang, gfortran, nvcc, ld or the like";
+                        starting with gcc, g++, clang, gfortran, nvcc, ld, link.exe or the like";
                     return Err(Reason::Usage(what.into()).about(word));
                 }
             };

@@ -162,6 +162,11 @@ impl<'a> Opener<'_, 'a> {
             Step::Script(name) => {
                 self.add(self.find_file(name, None), name, None, 0)?;
             }
+            Step::Exports(name) => {
+                let path = self.plan.path(name);
+                let contents = super::coff::definition_file(self.catalog, &path);
+                self.add(Found { path, contents }, name, None, 0)?;
+            }
             Step::Define(assignment) => self.assign(assignment),
             Step::StartGroup => self.group_starts.push(self.inputs.list.len()),
             Step::EndGroup => self.end_group(),
@@ -312,7 +317,7 @@ impl<'a> Opener<'_, 'a> {
 }
 
 /// An object between `--start-lib` and `--end-lib`.
-fn lone_member(module: Arc<Module>) -> Arc<Archive> {
+pub fn lone_member(module: Arc<Module>) -> Arc<Archive> {
     let index = module.definitions.all().iter().map(|symbol| (symbol.name, 0)).collect();
     Arc::new(Archive {
         members: vec![Member { name: b"", module: Ok(module) }],

@@ -3,6 +3,7 @@
 //! A plan's items are opened as inputs, the inputs are selected into a symbol table, the table is
 //! judged, and the output is predicted.
 
+pub mod coff;
 mod exports;
 mod inputs;
 mod live;
@@ -21,15 +22,15 @@ pub use names::Names;
 
 use crate::catalog::Catalog;
 use crate::model::{
-    Arena, Arrival, Binary, Kind, LtoKind, Module, Place, Platform, Reason, Resolution, Result,
-    Stage, State, Symbol,
+    Archive, Arena, Arrival, Binary, Format, Kind, LtoKind, Module, Place, Platform, Reason,
+    Resolution, Result, Stage, State, Symbol,
 };
 use exports::Exports;
 use foldhash::{HashMap, HashSet};
 use live::Liveness;
 use plan::{OutputKind, Plan};
 use rules::{LibraryCheck, Strictness};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use table::{Part, Table};
 use verdict::{MERELY_WANTED, Verdict};
@@ -46,6 +47,8 @@ pub struct Link<'a> {
     pub dropped: Vec<usize>,
     pub refusals: Vec<Refusal>,
     pub output: Binary<'a>,
+    /// The import library that a link for Windows writes beside its output.
+    pub import_library: Option<(PathBuf, Arc<Archive<'a>>)>,
 }
 
 /// An input that the linker stops at.
@@ -73,6 +76,7 @@ impl<'a> Link<'a> {
             && resolution.unresolved.is_empty()
             && resolution.duplicates.is_empty()
             && resolution.missing_libraries.is_empty()
+            && resolution.remarks.iter().all(|remark| !remark.fatal)
             && resolution.holes.is_empty()
     }
 
@@ -82,7 +86,11 @@ impl<'a> Link<'a> {
 }
 
 pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, plan: Plan) -> Result<Link<'a>> {
-    let platform = inputs::platform(catalog, &plan);
+    let platform = (!plan.is_for_windows()).then(|| inputs::platform(catalog, &plan));
+    let Some(platform) = platform.filter(|found| found.is_none_or(|p| p.format == Format::Elf))
+    else {
+        return coff::resolve(catalog, names, plan);
+    };
     let mut inputs = inputs::open(catalog, &plan, platform);
     let (missing, holes) = (std::mem::take(&mut inputs.missing), std::mem::take(&mut inputs.holes));
     let Some(platform) = platform.or_else(|| inputs.platform()) else {
@@ -113,7 +121,7 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, plan: Plan) -> Resu
     let mut resolution = table.resolution;
     (resolution.unresolved, resolution.duplicates) = (unresolved, duplicates);
     let output = Binary { path: catalog.files.tidy(&plan.output()).into(), module: module.into() };
-    Ok(Link { plan, inputs, resolution, origins, dropped, refusals, output })
+    Ok(Link { plan, inputs, resolution, origins, dropped, refusals, output, import_library: None })
 }
 
 /// A table that holds only what the command line itself asks for.
@@ -135,7 +143,8 @@ fn start<'t, 'a>(
             wraps.insert(names.of(keep(&from)), (names.of(to), to));
         }
     }
-    let default_entry = (options.kind == OutputKind::Program).then_some("_start");
+    let is_elf = platform.format == Format::Elf;
+    let default_entry = (is_elf && options.kind == OutputKind::Program).then_some("_start");
     let entry = options.entry.as_deref().or(scripted.entry.as_deref()).or(default_entry);
     let wanted = options.wanted.iter().chain(&scripted.wanted).map(String::as_str).chain(entry);
     let wanted = wanted

@@ -1,5 +1,6 @@
 //! What a linker is asked to do: its inputs in order, and the options that bear on resolution.
 
+use super::coff::options::WindowsOptions;
 use crate::model::Words;
 use crate::read::script::Assignment;
 use std::fmt;
@@ -13,10 +14,19 @@ pub enum Linker {
     Gold,
     Lld,
     Mold,
+    /// Microsoft's link.exe.
+    Link,
+    LldLink,
 }
 
 impl Linker {
+    pub const MSVC: [Self; 2] = [Self::Link, Self::LldLink];
     pub const ELF: [Self; 4] = [Self::Bfd, Self::Gold, Self::Lld, Self::Mold];
+
+    /// Whether it takes Microsoft's command line.
+    pub fn is_msvc(self) -> bool {
+        Self::MSVC.contains(&self)
+    }
 
     /// As `--linker` and JSON spell it.
     pub fn id(self) -> &'static str {
@@ -25,6 +35,8 @@ impl Linker {
             Self::Gold => "gold",
             Self::Lld => "lld",
             Self::Mold => "mold",
+            Self::Link => "link",
+            Self::LldLink => "lld-link",
         }
     }
 }
@@ -36,6 +48,8 @@ impl fmt::Display for Linker {
             Self::Gold => "gold",
             Self::Lld => "LLD",
             Self::Mold => "mold",
+            Self::Link => "link.exe",
+            Self::LldLink => "lld-link",
         })
     }
 }
@@ -97,6 +111,8 @@ pub enum Step {
     Library(String),
     /// `-T`
     Script(String),
+    /// A module-definition (.def) file.
+    Exports(String),
     Define(Assignment),
     StartGroup,
     EndGroup,
@@ -176,6 +192,7 @@ pub struct Options {
     pub exclude_libs: Vec<String>,
     /// The plug-ins given, which is how GNU ld, gold and mold read LTO objects.
     pub plugins: Vec<String>,
+    pub windows: WindowsOptions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -188,4 +205,6 @@ pub enum UndefinedPolicy {
     Both { objects: bool, libraries: bool },
     /// `--warn-unresolved-symbols` and `--error-unresolved-symbols`
     Fatal(bool),
+    /// `/FORCE` and `--noinhibit-exec`, the only ways past one on Windows.
+    Forced,
 }

@@ -59,7 +59,8 @@ impl Linker {
                 defines_first: true,
                 allows_undefined_version: true,
             },
-            Self::Lld => &Rules {
+            // Those for Windows go by `coff::rules`.
+            Self::Lld | Self::Link | Self::LldLink => &Rules {
                 extraction: Extraction::Lazy,
                 library_check: LibraryCheck::EachComplete,
                 drops_in_place: false,
@@ -102,6 +103,7 @@ impl Strictness {
                     (strict.objects, strict.libraries) = (objects, libraries);
                 }
                 (UndefinedPolicy::Fatal(fatal), _) => strict.fatal = fatal,
+                (UndefinedPolicy::Forced, _) => strict.fatal = false,
             }
         }
         strict

@@ -1,10 +1,13 @@
 //! The search for `-lNAME`.
 
+use super::coff::library_names;
+use super::coff::options::MingwOptions;
 use super::plan::{Linker, Plan};
 use crate::catalog::Catalog;
-use crate::model::{MissingLibrary, Need, Platform, Result, Sought, Via, Width, Words};
+use crate::model::{Format, MissingLibrary, Need, Platform, Result, Sought, Via, Width, Words};
 use crate::read::Contents;
 use crate::read::script::Command;
+use crate::resolve::windows::mingw_folder;
 use itertools::Itertools;
 use std::path::PathBuf;
 
@@ -20,6 +23,8 @@ pub struct Folders {
     platform: Option<Platform>,
     /// LLD takes the first file of the right name, whatever it is built for.
     skips_unfit: bool,
+    /// MinGW's options, if its names for libraries apply.
+    mingw: Option<MingwOptions>,
 }
 
 pub struct Found<'a> {
@@ -51,6 +56,9 @@ pub fn default_folders(plan: &Plan, platform: Platform) -> Vec<PathBuf> {
         Linker::Gold => &["", "/usr"],
         _ => &[],
     };
+    if platform.format == Format::Coff {
+        return roots.iter().take(1).map(|_| plan.in_sysroot(&mingw_folder(platform))).collect();
+    }
     let wide = (platform.width == Width::Bits64).then(|| "lib64".to_owned());
     let names =
         platform.triples().map(|triple| format!("lib/{triple}")).chain(wide).chain(["lib".into()]);
@@ -71,7 +79,9 @@ impl Folders {
         let list =
             given.chain(defaults.map(|path| Folder { path, via: Via::Default, words: None }));
         let list = list.unique_by(|folder| folder.path.clone()).collect();
-        Self { list, platform, skips_unfit: plan.linker != Linker::Lld }
+        let mingw = (plan.is_for_windows() || platform.is_some_and(|p| p.format == Format::Coff))
+            .then(|| plan.options.windows.mingw.clone());
+        Self { list, platform, skips_unfit: plan.linker != Linker::Lld, mingw }
     }
 
     pub fn add(&mut self, path: PathBuf) {
@@ -85,10 +95,11 @@ impl Folders {
         name: &str,
         static_only: bool,
     ) -> impl Iterator<Item = (&Folder, PathBuf)> {
-        let names = match name.strip_prefix(':') {
-            Some(file) => vec![file.to_owned()],
-            None if static_only => vec![format!("lib{name}.a")],
-            None => vec![format!("lib{name}.so"), format!("lib{name}.a")],
+        let names = match (name.strip_prefix(':'), &self.mingw) {
+            (Some(file), _) => vec![file.to_owned()],
+            (None, Some(mingw)) => library_names(name, static_only, mingw.dll_prefix.as_deref()),
+            (None, None) if static_only => vec![format!("lib{name}.a")],
+            (None, None) => vec![format!("lib{name}.so"), format!("lib{name}.a")],
         };
         let paths = self
             .list

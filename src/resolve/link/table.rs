@@ -5,7 +5,7 @@ use super::names::{ModuleNames, Name, Names};
 use super::plan::{Linker, Plan};
 use super::rules::{Rules, Strictness};
 use crate::model::{
-    Arena, Arrival, Binary, Binding, Place, Placed, Resolution, State, Symbol, SymbolKind,
+    Arena, Arrival, Binary, Binding, Format, Place, Placed, Resolution, State, Symbol, SymbolKind,
     Visibility,
 };
 use foldhash::HashMap;
@@ -144,6 +144,10 @@ impl<'a> Table<'_, 'a> {
         let (place, names) = (self.parts.len(), part.names.clone());
         self.resolution.placed.push(Placed { binary, arrival, needs: Vec::new() });
         self.parts.push(part);
+        if self.resolution.binary(0).platform.format == Format::Coff {
+            self.define_coff(place);
+            return place;
+        }
         let (symbols, is_library) = (names.module.definitions.all(), names.module.is_linked());
         for (position, name) in names.all_definitions() {
             let symbol = &symbols[position as usize];

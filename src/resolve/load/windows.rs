@@ -8,7 +8,7 @@ use crate::model::{
     Arrival, Binary, Kind, MissingLibrary, ModuleId, Need, Place, Placed, Resolution, Stage,
     Symbol, Unreachable, Unresolved, Via, text,
 };
-use crate::resolve::windows::system::{dll_supplier, is_api_set};
+use crate::resolve::windows::system::{dll_supplier, is_api_set, is_mingw_runtime};
 use foldhash::{HashMap, HashSet};
 
 /// Windows gives up on a longer chain of forwarders.
@@ -75,7 +75,7 @@ impl<'a> Load<'_, '_, 'a> {
         *self.by_module.entry(binary.id()).or_insert_with(|| {
             self.by_name.entry(binary.name().to_lowercase()).or_insert(placed.len());
             // Windows' own DLLs are sound, and delay-load many that a given edition lacks.
-            let is_system = placed.len() > 0
+            let is_system = !placed.is_empty()
                 && dll_supplier(&binary.name().to_lowercase()) == Some(Supplier::Windows);
             let needs =
                 if is_system { Vec::new() } else { vec![None; binary.dynamic.needed.len()] };
@@ -165,6 +165,12 @@ impl<'a> Load<'_, '_, 'a> {
             }
             (Err(missing), Some(supplier)) if missing.obstacle.is_none() => {
                 let kind = RemarkKind::AssumedLibrary(key.clone(), supplier);
+                self.resolution.remarks.push(Remark { by: Some(by), kind, fatal: false });
+                Asked::Assumed
+            }
+            // A link's output has not been installed yet, and the compiler has the DLL.
+            (Err(_), _) if self.resolution.binary(0).data.is_empty() && is_mingw_runtime(&key) => {
+                let kind = RemarkKind::CompilerDll(file);
                 self.resolution.remarks.push(Remark { by: Some(by), kind, fatal: false });
                 Asked::Assumed
             }

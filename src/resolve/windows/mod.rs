@@ -10,7 +10,7 @@ mod vocabulary;
 
 pub use folders::Folders;
 
-use crate::model::{Binary, Error, Kind, LtoKind, Module, Reason};
+use crate::model::{Binary, Error, Kind, LtoKind, Machine, Module, Platform, Reason};
 use crate::read;
 use std::path::PathBuf;
 
@@ -18,6 +18,16 @@ use std::path::PathBuf;
 pub fn lib_folders() -> Vec<PathBuf> {
     let list = std::env::var("LIB").unwrap_or_default();
     list.split(';').filter(|entry| !entry.is_empty()).map(PathBuf::from).collect()
+}
+
+/// Where a MinGW cross toolchain keeps its libraries.
+pub fn mingw_folder(platform: Platform) -> String {
+    let machine = match platform.machine {
+        Machine::X86 => "i686",
+        Machine::AARCH64 => "aarch64",
+        _ => "x86_64",
+    };
+    format!("/usr/{machine}-w64-mingw32/lib")
 }
 
 /// Whether an object was compiled for MinGW, by the marks that GCC and Clang leave.
@@ -47,12 +57,12 @@ pub fn is_mingw(object: &Module) -> bool {
 pub fn opaque(object: &Binary) -> Option<Error> {
     let what = match object.member {
         Some(_) => {
-            "it holds objects compiled with /GL, which only MSVC reads. Its index says what they define, but what they need is unknown; build it without /GL to audit it"
+            "holds objects compiled with /GL, which only MSVC reads. Its index says what they define, but what they need is unknown; build it without /GL to audit it"
         }
         None => {
-            "it was compiled with /GL, which only MSVC reads, so what it defines and needs is unknown; compile it without /GL to audit it"
+            "was compiled with /GL, which only MSVC reads, so what it defines and needs is unknown; compile it without /GL to audit it"
         }
     };
     (object.kind == Kind::Lto(LtoKind::Msvc))
-        .then(|| Reason::Unmodelled(what.into()).at(&object.path))
+        .then(|| Reason::Unjudged(what.into()).at(&object.path))
 }

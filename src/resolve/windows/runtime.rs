@@ -94,6 +94,7 @@ fn guess(symbol: &[u8], machine: Machine) -> Guess {
             Guess::From(Supplier::Python)
         }
         [b'_', b'_' | b'A'..=b'Z', ..] => Guess::From(Supplier::Compiler),
+        _ if name.ends_with("CRTStartup") => Guess::From(Supplier::Compiler),
         _ if is_c_library(name) || starts(PREFIXES) => Guess::From(Supplier::Compiler),
         _ if is_windows_api(name) => Guess::From(Supplier::Windows),
         [b'_', ..] if imported => Guess::From(Supplier::Compiler),
@@ -150,7 +151,7 @@ pub fn assume<'a>(
             count(names.len(), "name"),
             list(&names)
         );
-        Reason::Usage(what).at(&path)
+        Reason::Unjudged(what).at(&path)
     });
     let holes = holes.collect_vec();
     drop(by_file);
@@ -164,6 +165,22 @@ pub fn is_linker_defined(name: &[u8]) -> bool {
         __guard_eh_cont_count __guard_eh_cont_table __enclave_config __safe_se_handler_table \
         __safe_se_handler_count __volatile_metadata __AbsoluteZero";
     name.starts_with(b"__") && NAMES.split(' ').any(|known| known.as_bytes() == name)
+}
+
+/// The names that MinGW's linkers define, whatever number of underscores a machine puts first.
+pub fn is_script_defined(name: &[u8]) -> bool {
+    const NAMES: &str = "ImageBase image_base CTOR_LIST DTOR_LIST IAT_start IAT_end end etext \
+        RUNTIME_PSEUDO_RELOC_LIST RUNTIME_PSEUDO_RELOC_LIST_END rt_psrelocs_start rt_psrelocs_end \
+        rt_psrelocs_size bss_start bss_end data_start data_end tls_start tls_end dll \
+        dll_characteristics file_alignment section_alignment loader_flags subsystem";
+    let bare = text(name);
+    let bare = bare.trim_matches('_');
+    let starts = ["crt_x", "major_", "minor_", "size_of_"];
+    is_linker_defined(
+        name.strip_prefix(b"_").filter(|rest| rest.starts_with(b"__")).unwrap_or(name),
+    ) || NAMES.split(' ').any(|known| known == bare)
+        && (name.starts_with(b"__") || matches!(bare, "end" | "etext"))
+        || name.starts_with(b"__") && starts.iter().any(|start| bare.starts_with(start))
 }
 
 #[cfg(test)]

@@ -3,11 +3,11 @@
 use super::runtime::{assume, is_linker_defined};
 use super::spelling::{export_for, library_file, library_stem, pointee, pointer, unprefixed};
 use super::system::library_supplier;
-use super::{is_mingw, lib_folders, opaque, settings};
+use super::{is_mingw, lib_folders, mingw_folder, opaque, settings};
 use crate::model::coff::{Directive, Remark, RemarkKind, Supplier};
 use crate::model::{
-    Arrival, Binary, Kind, Machine, Place, Placed, Resolution, Stage, State, Symbol, SymbolKind,
-    Unresolved, file_name, text,
+    Arrival, Binary, Kind, Place, Placed, Resolution, Stage, State, Symbol, SymbolKind, Unresolved,
+    file_name, text,
 };
 use crate::read::Uses;
 use crate::resolve::load::Loader;
@@ -75,13 +75,8 @@ fn add_default_libraries<'a>(
         |path| catalog.gather(&[path]).binaries.into_iter().filter(|b| b.platform.fits(platform));
     let mut absent = HashSet::default();
     if binaries[..audited].iter().find(|b| !b.imports.is_empty()).is_some_and(|b| is_mingw(b)) {
-        let arch = match platform.machine {
-            Machine::X86 => "i686",
-            Machine::AARCH64 => "aarch64",
-            _ => "x86_64",
-        };
         for name in MINGW_LIBRARIES.split(' ') {
-            let path = format!("/usr/{arch}-w64-mingw32/lib/lib{name}.a");
+            let path = format!("{}/lib{name}.a", mingw_folder(platform));
             binaries.extend(fitting(catalog.files.on_target(path)));
         }
         // libgcc and libstdc++ are known by their names.

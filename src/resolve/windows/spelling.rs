@@ -34,6 +34,18 @@ pub fn without_size(name: &[u8]) -> &[u8] {
     }
 }
 
+/// For `_f@8`, or the global C++ function `?f@@Y...`, the symbol of a plain C function `f`.
+pub fn undecorated(name: &[u8], machine: Machine) -> Option<Vec<u8>> {
+    match name {
+        [b'?', rest @ ..] => {
+            let (bare, rest) = rest.split_at(memchr::memchr(b'@', rest)?);
+            rest.starts_with(b"@@Y").then(|| prefixed(bare, machine))
+        }
+        _ if without_size(name) == name => None,
+        _ => Some(prefixed(plain(name, machine), machine)),
+    }
+}
+
 /// A symbol as C source spells it.
 pub fn plain(name: &[u8], machine: Machine) -> &[u8] {
     without_size(unprefixed(pointee(name).unwrap_or(name), machine))

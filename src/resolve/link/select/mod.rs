@@ -3,14 +3,17 @@
 mod in_order;
 mod lazy;
 mod ranked;
+mod windows;
+mod windows_roots;
 
+use super::coff::Requests;
 use super::inputs::{Body, Input};
 use super::names::{ArchiveNames, ModuleNames};
 use super::plan::Linker;
 use super::rules::Extraction;
 use super::table::{Definer, Part, Table};
 use super::{Refusal, Refused};
-use crate::model::{Arrival, Binary, Kind, LtoKind, Module, Place, Platform, Reason};
+use crate::model::{Arrival, Binary, Format, Kind, LtoKind, Module, Place, Platform, Reason};
 use foldhash::HashSet;
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -40,24 +43,8 @@ struct Selector<'s, 't, 'a> {
 }
 
 pub fn select(table: &mut Table, platform: Platform) -> Vec<Refusal> {
-    let names = table.names;
-    let named: Vec<_> = (table.inputs.list.par_iter())
-        .map(|input| match &input.body {
-            Body::Module(module) => Named::Module(names.of_module(module)),
-            Body::Archive(archive) => Named::Archive(names.of_archive(archive)),
-        })
-        .collect();
-    table.slots.resize(names.count(), Default::default());
-    let taken = named.iter().map(|named| vec![false; named.len()]).collect();
     let extraction = table.rules.extraction;
-    let mut selector = Selector {
-        table,
-        platform,
-        named,
-        taken,
-        sonames: HashSet::default(),
-        refusals: Vec::new(),
-    };
+    let mut selector = Selector::new(table, platform);
     if selector.table.rules.defines_first {
         selector.assign(..);
     }
@@ -66,6 +53,17 @@ pub fn select(table: &mut Table, platform: Platform) -> Vec<Refusal> {
         Extraction::Lazy => selector.lazily(),
         Extraction::Ranked => selector.by_rank(),
     }
+    selector.assign(..);
+    selector.refusals
+}
+
+pub fn for_windows<'a>(
+    table: &mut Table<'_, 'a>,
+    requests: &mut Requests<'a>,
+    platform: Platform,
+) -> Vec<Refusal> {
+    let mut selector = Selector::new(table, platform);
+    windows::Windows::new(&mut selector, requests).select();
     selector.assign(..);
     selector.refusals
 }
@@ -86,7 +84,20 @@ impl<'a> Named<'a> {
     }
 }
 
-impl<'t, 'a> Selector<'_, 't, 'a> {
+impl<'s, 't, 'a> Selector<'s, 't, 'a> {
+    fn new(table: &'s mut Table<'t, 'a>, platform: Platform) -> Self {
+        let names = table.names;
+        let named: Vec<_> = (table.inputs.list.par_iter())
+            .map(|input| match &input.body {
+                Body::Module(module) => Named::Module(names.of_module(module)),
+                Body::Archive(archive) => Named::Archive(names.of_archive(archive)),
+            })
+            .collect();
+        table.slots.resize(names.count(), Default::default());
+        let taken = named.iter().map(|named| vec![false; named.len()]).collect();
+        Self { table, platform, named, taken, sonames: HashSet::default(), refusals: Vec::new() }
+    }
+
     fn input(&self, input: usize) -> &'t Input<'a> {
         &self.table.inputs.list[input]
     }
@@ -129,18 +140,21 @@ impl<'t, 'a> Selector<'_, 't, 'a> {
     fn objection(&self, input: &Input, module: &Module) -> Option<Refused> {
         let (linker, plugins) = (self.table.plan.linker, &self.table.plan.options.plugins);
         let has_plugin = |name: &str| plugins.iter().any(|plugin| plugin.contains(name));
+        let is_lld = matches!(linker, Linker::Lld | Linker::LldLink);
         match module.kind {
             _ if !module.platform.fits(self.platform) => Some(Refused::Platform(module.platform)),
+            Kind::Lto(LtoKind::Msvc) if linker != Linker::Link => Some(Refused::Lto(LtoKind::Msvc)),
+            Kind::Shared if module.platform.format == Format::Coff => None,
             Kind::Program => Some(Refused::Program),
             Kind::Shared
                 if input.switches.static_only && matches!(linker, Linker::Bfd | Linker::Lld) =>
             {
                 Some(Refused::SharedInStatic)
             }
-            Kind::Lto(LtoKind::Gcc) if linker == Linker::Lld || !has_plugin("lto_plugin") => {
+            Kind::Lto(LtoKind::Gcc) if is_lld || !has_plugin("lto_plugin") => {
                 Some(Refused::Lto(LtoKind::Gcc))
             }
-            Kind::Lto(LtoKind::Llvm) if linker != Linker::Lld && !has_plugin("LLVMgold") => {
+            Kind::Lto(LtoKind::Llvm) if !is_lld && !has_plugin("LLVMgold") => {
                 Some(Refused::Lto(LtoKind::Llvm))
             }
             _ => None,

@@ -1,0 +1,206 @@
+//! The command line that link.exe and lld-link share.
+
+use super::options::{is_inert, is_unmodelled};
+use crate::input::link::Word;
+use crate::model::{Machine, Reason, Result, file_name};
+use crate::read::coff::directive;
+use crate::resolve::link::coff::options::{ImportLibrary, WindowsOptions};
+use crate::resolve::link::plan::{
+    Item, OutputKind, Plan, SearchFolder, Step, Switch, UndefinedPolicy,
+};
+use crate::resolve::windows::spelling::library_file;
+use std::path::Path;
+
+/// `from_windows` says that the program's own name shows the command to be written on Windows.
+pub fn plan(given: Vec<Word>, folder: &Path, from_windows: bool) -> Result<Plan> {
+    let variable = |name| super::split(&std::env::var(name).unwrap_or_default());
+    let hidden = |name| variable(name).into_iter().map(|text| Word::hidden(&text));
+    let plan = Plan { folder: folder.to_owned(), ..Plan::default() };
+    let windows = WindowsOptions { from_windows, ..WindowsOptions::default() };
+    let mut parser = Parser { plan, windows, ..Parser::default() };
+    // `LINK` is a common name in makefiles, where it means the linker itself.
+    let prefix = hidden("LINK").filter(|word| {
+        word.text.starts_with(['/', '-']) && word.text.contains(':') || word.text.ends_with(".lib")
+    });
+    for word in prefix.chain(given).chain(hidden("_LINK_")) {
+        parser.argument(&word).map_err(|reason| reason.about(&word.text))?;
+    }
+    Ok(parser.finish())
+}
+
+#[derive(Default)]
+struct Parser {
+    plan: Plan,
+    windows: WindowsOptions,
+    debug: bool,
+    /// `/OPT:REF` or `/OPT:NOREF`
+    collects: Option<bool>,
+    warnings_fail: bool,
+    ignores_local_imports: bool,
+    sdk: Sdk,
+}
+
+/// Where lld-link is told to find Microsoft's libraries.
+#[derive(Default)]
+struct Sdk {
+    root: Option<String>,
+    tools: Option<String>,
+    tools_version: Option<String>,
+    kit: Option<String>,
+    kit_version: Option<String>,
+}
+
+impl Parser {
+    fn push(&mut self, step: Step, word: &Word) {
+        self.plan.items.push(Item { step, words: word.words.clone() });
+    }
+
+    fn argument(&mut self, word: &Word) -> Result<(), Reason> {
+        let text = word.text.as_str();
+        let option = directive::option(text.as_bytes());
+        // An absolute path on another host also starts with a slash.
+        let is_path = |name: &str| {
+            text.starts_with('/') && (name.contains(['/', '.']) || self.plan.path(text).is_file())
+        };
+        let Some((name, value)) = option.filter(|(name, _)| !is_path(name)) else {
+            self.windows.from_windows |= text.contains('\\');
+            self.push(Step::File(text.into()), word);
+            return Ok(());
+        };
+        let value = value.map(|value| &text[text.len() - value.len()..]);
+        if directive::parse(text.as_bytes())
+            .map_err(|why| Reason::Usage(format!("cannot be read: {why}")))?
+            .is_some()
+        {
+            self.windows.directives.push(text.into());
+        } else if is_unmodelled(&name) {
+            return Err(Reason::Unmodelled(
+                "it changes what resolves, in a way that symaudit cannot predict".into(),
+            ));
+        } else if !(self.flag(&name, value, word)?
+            || self.with_value(&name, value, word)?
+            || is_inert(&name))
+        {
+            return Err(Reason::Unmodelled(
+                "an option that symaudit does not know, which may change what resolves".into(),
+            ));
+        }
+        Ok(())
+    }
+
+    /// False if there is no such option.
+    fn flag(&mut self, name: &str, value: Option<&str>, word: &Word) -> Result<bool, Reason> {
+        let (options, windows) = (&mut self.plan.options, &mut self.windows);
+        let value = value.map(str::to_ascii_lowercase);
+        match (name, value.as_deref()) {
+            ("lib" | "dump" | "edit", None) => {
+                return Err(Reason::Usage("makes this a command that does not link".into()));
+            }
+            ("dll", _) => options.kind = OutputKind::Shared,
+            ("noentry", _) => windows.no_entry = true,
+            ("noimplib", _) => windows.import_library = ImportLibrary::None,
+            ("lldignoreenv", _) => windows.ignores_lib_variable = true,
+            ("wholearchive", None) => windows.all_whole = true,
+            ("debug", value) => self.debug = value != Some("none"),
+            ("wx", value) => self.warnings_fail = value != Some("no"),
+            ("force", value) => {
+                options.allow_duplicates |= matches!(value, None | Some("multiple"));
+                options.undefined_policy.extend(
+                    matches!(value, None | Some("unresolved")).then_some(UndefinedPolicy::Forced),
+                );
+            }
+            ("start-lib", _) => self.push(Step::StartLib, word),
+            ("end-lib", _) => self.push(Step::EndLib, word),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn with_value(&mut self, name: &str, value: Option<&str>, word: &Word) -> Result<bool, Reason> {
+        let given = || {
+            let value = value.filter(|value| !value.is_empty()).map(str::to_owned);
+            value.ok_or_else(|| Reason::Usage("needs a value after a colon".into()))
+        };
+        match name {
+            "out" => self.plan.options.output = Some(given()?),
+            "implib" => self.windows.import_library = ImportLibrary::At(given()?),
+            "libpath" => {
+                self.plan.search.push(SearchFolder { path: given()?, words: word.words.clone() })
+            }
+            "def" => self.push(Step::Exports(given()?), word),
+            "delayload" => self.windows.delay_loads.push(given()?.to_lowercase()),
+            "includeoptional" => self.plan.options.wanted.push(given()?),
+            "machine" => self.windows.machine = Some(machine(&given()?)?),
+            "ignore" => {
+                self.ignores_local_imports |= given()?.split(',').any(|code| code == "4217")
+            }
+            "opt" => {
+                let setting = |part: &str| matches!(part, "ref" | "noref").then_some(part == "ref");
+                self.collects =
+                    given()?.to_lowercase().rsplit(',').find_map(setting).or(self.collects);
+            }
+            "wholearchive" => {
+                let steps = [
+                    Step::Set(Switch::WholeArchive, true),
+                    Step::File(library_file(&given()?)),
+                    Step::Set(Switch::WholeArchive, false),
+                ];
+                steps.into_iter().for_each(|step| self.push(step, word));
+            }
+            "winsysroot" => self.sdk.root = Some(given()?),
+            "vctoolsdir" => self.sdk.tools = Some(given()?),
+            "vctoolsversion" => self.sdk.tools_version = Some(given()?),
+            "winsdkdir" => self.sdk.kit = Some(given()?),
+            "winsdkversion" => self.sdk.kit_version = Some(given()?),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn finish(mut self) -> Plan {
+        self.plan.options.gc_sections = self.collects.unwrap_or(!self.debug);
+        self.windows.local_imports_fail = self.warnings_fail && !self.ignores_local_imports;
+        self.windows.sdk_folders = self.sdk.folders(&self.plan);
+        self.plan.options.windows = self.windows;
+        self.plan
+    }
+}
+
+fn machine(name: &str) -> Result<Machine, Reason> {
+    Ok(match name.to_ascii_lowercase().as_str() {
+        "x64" | "amd64" => Machine::X86_64,
+        "x86" | "i386" | "ix86" => Machine::X86,
+        "arm64" => Machine::AARCH64,
+        "arm" => Machine::ARM,
+        _ => return Err(Reason::Unmodelled("a machine other than x86, x64, arm and arm64".into())),
+    })
+}
+
+impl Sdk {
+    fn folders(&self, plan: &Plan) -> Vec<String> {
+        let versioned = |folder: String, version: &Option<String>| {
+            let version = version.clone().or_else(|| newest(&plan.path(&folder)));
+            format!("{folder}/{}", version.unwrap_or_default())
+        };
+        let in_root = |path: &str| self.root.as_ref().map(|root| format!("{root}/{path}"));
+        let tools = self
+            .tools
+            .clone()
+            .or_else(|| Some(versioned(in_root("VC/Tools/MSVC")?, &self.tools_version)));
+        let kit = self.kit.clone().or_else(|| in_root("Windows Kits/10"));
+        let kit = kit.map(|kit| versioned(format!("{kit}/Lib"), &self.kit_version));
+        let tools =
+            tools.iter().flat_map(|tools| [format!("{tools}/lib"), format!("{tools}/atlmfc/lib")]);
+        tools
+            .chain(kit.iter().flat_map(|kit| [format!("{kit}/ucrt"), format!("{kit}/um")]))
+            .collect()
+    }
+}
+
+/// The name of the subfolder with the highest version number.
+fn newest(folder: &Path) -> Option<String> {
+    let names = std::fs::read_dir(folder).ok()?.flatten().map(|entry| file_name(&entry.path()));
+    let number =
+        |name: &str| name.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<u32>>>();
+    names.filter_map(|name| Some((number(&name)?, name))).max().map(|newest| newest.1)
+}

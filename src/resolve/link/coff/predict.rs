@@ -1,0 +1,237 @@
+//! The DLL or program that a link for Windows would write, and its import library.
+
+use super::exports::Entry;
+use super::options::ImportLibrary;
+use super::rules::Search;
+use super::verdict::Verdict;
+use crate::catalog::Catalog;
+use crate::model::coff::{CoffFacts, Remark, RemarkKind, Stub};
+use crate::model::{
+    Archive, Arena, Kind, Member, Module, Need, Needed, Place, Platform, Result, State, Symbol,
+    SymbolKind, file_name, text,
+};
+use crate::resolve::link::exports::Exports;
+use crate::resolve::link::plan::{OutputKind, Step};
+use crate::resolve::windows::spelling::pointer;
+use foldhash::HashMap;
+use itertools::Itertools;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub struct Prediction<'a> {
+    pub path: PathBuf,
+    pub module: Module<'a>,
+    pub import_library: Option<(PathBuf, Arc<Archive<'a>>)>,
+    pub remarks: Vec<Remark<'a>>,
+}
+
+/// An import library's member, through which `symbol` reaches `export` in `dll`.
+pub fn stub<'a>(
+    arena: &'a Arena,
+    platform: Platform,
+    symbol: &'a [u8],
+    export: &'a [u8],
+    dll: &'a [u8],
+    is_data: bool,
+) -> Module<'a> {
+    let define = |name, kind| Symbol { kind, ..Symbol::new(name, State::Defined) };
+    let mut definitions = vec![define(arena.keep(pointer(symbol)), SymbolKind::Data)];
+    definitions.extend((!is_data).then(|| define(symbol, SymbolKind::Function)));
+    let facts = CoffFacts {
+        stub: Some(Stub { export, delayed: false }),
+        dll: Some(dll),
+        ..CoffFacts::default()
+    };
+    Module {
+        definitions: definitions.into(),
+        coff: Some(facts.into()),
+        ..Module::new(Kind::Object, platform, &[])
+    }
+}
+
+impl<'a> Verdict<'_, '_, 'a> {
+    pub fn predict(&self, catalog: &Catalog<'a>, platform: Platform) -> Result<Prediction<'a>> {
+        let table = self.table;
+        let kind = match self.requests.kind {
+            OutputKind::Program => Kind::Program,
+            OutputKind::Shared => Kind::Shared,
+            OutputKind::Relocatable => Kind::Object,
+        };
+        let path = catalog.files.tidy(&self.output());
+        let mut module = Module::new(kind, platform, &[]);
+        if kind == Kind::Object {
+            self.merge(&mut module);
+            return Ok(Prediction { path, module, import_library: None, remarks: Vec::new() });
+        }
+        let remarks = self.add_imports(&mut module);
+        let entries = numbered(self.exported(&Exports::read(table, catalog)?));
+        let table_name = |(ordinal, entry): &(u32, Entry<'a>)| match entry.export.no_name {
+            true => table.arena.keep(format!("#{ordinal}")),
+            false => entry.name,
+        };
+        let export = |numbered: &(u32, Entry<'a>)| Symbol {
+            index: numbered.0,
+            kind: numbered.1.kind,
+            ..Symbol::new(table_name(numbered), State::Defined)
+        };
+        module.definitions = entries.iter().map(export).collect_vec().into();
+        let forwards = entries
+            .iter()
+            .filter_map(|(ordinal, entry)| Some((*ordinal, entry.forward?)))
+            .collect();
+        module.coff = Some(CoffFacts { forwards, ..CoffFacts::default() }.into());
+
+        let dll = table.arena.keep(self.import_name(&path));
+        let member = |numbered: &(u32, Entry<'a>)| {
+            let Entry { symbol, export, .. } = numbered.1;
+            Module {
+                member: Some(dll),
+                ..stub(table.arena, platform, symbol, table_name(numbered), dll, export.data)
+            }
+        };
+        let members = entries.iter().filter(|entry| !entry.1.export.private).map(member);
+        let import_library = self
+            .import_library_path(&path, !entries.is_empty())
+            .map(|path| (path, archive(members).into()));
+        Ok(Prediction { path, module, import_library, remarks })
+    }
+
+    fn ending(&self) -> &'static str {
+        if self.requests.kind == OutputKind::Shared { "dll" } else { "exe" }
+    }
+
+    /// Microsoft's linkers name the output after the .def file's name for it, or the first object.
+    fn output(&self) -> PathBuf {
+        let plan = self.table.plan;
+        let first = plan.items.iter().find_map(|item| match &item.step {
+            Step::File(name) if !self.requests.rules.is_mingw => Some(name.replace('\\', "/")),
+            _ => None,
+        });
+        let after_first = || {
+            Path::new(&file_name(first.as_deref().unwrap_or("a").as_ref()))
+                .with_extension(self.ending())
+        };
+        let name: PathBuf = match (&plan.options.output, self.requests.output_name) {
+            (Some(name), _) => name.replace('\\', "/").into(),
+            (None, Some(name)) => self.with_ending(&text(name)).into(),
+            (None, None) => after_first(),
+        };
+        plan.path(name)
+    }
+
+    fn with_ending(&self, name: &str) -> String {
+        if name.contains('.') { name.into() } else { format!("{name}.{}", self.ending()) }
+    }
+
+    /// What those who link with the import library will ask the loader for.
+    fn import_name(&self, path: &Path) -> String {
+        self.requests
+            .output_name
+            .map_or_else(|| file_name(path), |name| self.with_ending(&text(name)))
+    }
+
+    fn import_library_path(&self, output: &Path, has_exports: bool) -> Option<PathBuf> {
+        let (plan, is_mingw) = (self.table.plan, self.requests.rules.is_mingw);
+        match &plan.options.windows.import_library {
+            ImportLibrary::At(name) if has_exports || is_mingw => {
+                Some(plan.path(name.replace('\\', "/")))
+            }
+            ImportLibrary::Default if has_exports && !is_mingw => {
+                Some(output.with_extension("lib"))
+            }
+            _ => None,
+        }
+    }
+
+    /// `-r`: one object with all that the inputs define, and all that they still need.
+    fn merge(&self, module: &mut Module<'a>) {
+        let table = self.table;
+        let objects = || table.parts.iter().filter(|part| !part.names.module.is_linked());
+        let definitions = objects().flat_map(|part| part.names.module.definitions.all());
+        module.definitions =
+            definitions.unique_by(|symbol| symbol.name).copied().collect_vec().into();
+        let imports = objects().flat_map(|part| table.imports(&part.names));
+        let open = imports.filter(|(name, _)| table.slot(*name).is_undefined());
+        module.imports = open.unique_by(|entry| entry.0).map(|entry| entry.1).collect();
+    }
+
+    /// The DLL that the stub at `place` imports from. MinGW's refer to a head, and that to a tail.
+    fn dll_of(&self, place: Place, depth: usize) -> Option<&'a [u8]> {
+        let table = self.table;
+        table.binary(place).coff.as_ref()?.dll.or_else(|| {
+            let slots = table.parts[place].names.imports.iter().map(|&name| table.slot(name));
+            let mut owners = slots
+                .filter(|slot| depth > 0 && !slot.is_undefined())
+                .map(|slot| slot.owner as Place);
+            owners.find_map(|owner| {
+                self.dll_of(owner, depth - 1).filter(|_| table.binary(owner).stub().is_none())
+            })
+        })
+    }
+
+    fn add_imports(&self, module: &mut Module<'a>) -> Vec<Remark<'a>> {
+        let (table, options) = (self.table, &self.table.plan.options.windows);
+        let stubs = table
+            .resolution
+            .binaries()
+            .enumerate()
+            .filter_map(|(place, binary)| Some((place, binary.stub()?)));
+        let mut stubs = stubs.collect_vec();
+        // GNU ld keeps every import table whole.
+        if table.plan.options.gc_sections
+            && self.requests.rules.search != Search::InOrder
+            && !stubs.is_empty()
+        {
+            let reached = self.reached();
+            stubs.retain(|(place, _)| reached.contains(place));
+        }
+        let (mut entries, mut remarks) = (HashMap::default(), Vec::new());
+        for (place, stub) in stubs {
+            let Some(name) = self.dll_of(place, 2) else { continue };
+            let key = text(name).to_lowercase();
+            let is_delayed = stub.delayed || options.delay_loads.contains(&key);
+            if let ([only], true) =
+                (table.binary(place).definitions.all(), is_delayed && !stub.delayed)
+            {
+                remarks.push(Remark {
+                    by: Some(place),
+                    kind: RemarkKind::DelayedData(only.name),
+                    fatal: true,
+                });
+            }
+            let needed = &mut module.dynamic.needed;
+            let at = *entries.entry((key, is_delayed)).or_insert_with(|| {
+                needed.push(Needed {
+                    name,
+                    kind: if is_delayed { Need::Delayed } else { Need::Required },
+                });
+                needed.len() - 1
+            });
+            module.imports.push(Symbol {
+                library: u16::try_from(at).ok(),
+                ..Symbol::new(stub.export, State::Undefined)
+            });
+        }
+        remarks
+    }
+}
+
+/// The exports in order of ordinal. Those that were given none follow the rest, in order of name.
+fn numbered(mut entries: Vec<Entry>) -> Vec<(u32, Entry)> {
+    entries.sort_by_key(|entry| (entry.export.ordinal.is_none(), entry.export.ordinal, entry.name));
+    let mut numbered = Vec::new();
+    for entry in entries {
+        let next = numbered.last().map_or(1, |last: &(u32, Entry)| last.0 + 1);
+        numbered.push((entry.export.ordinal.map_or(next, u32::from), entry));
+    }
+    numbered
+}
+
+fn archive<'a>(modules: impl Iterator<Item = Module<'a>>) -> Archive<'a> {
+    let (mut members, mut index) = (Vec::new(), Vec::new());
+    for (position, module) in (0..).zip(modules) {
+        index.extend(module.definitions.all().iter().map(|symbol| (symbol.name, position)));
+        members.push(Member { name: module.member.unwrap_or_default(), module: Ok(module.into()) });
+    }
+    Archive { members, index: Some(index) }
+}

@@ -1,0 +1,236 @@
+//! What is wrong with a link for Windows once all of its files are in.
+
+use super::Requests;
+use crate::model::coff::{Remark, RemarkKind, Supplier};
+use crate::model::{Duplicate, Kind, LtoKind, Place, Resolution, State, Symbol, Unresolved};
+use crate::read::Uses;
+use crate::resolve::link::Body;
+use crate::resolve::link::names::Name;
+use crate::resolve::link::plan::{OutputKind, Plan, UndefinedPolicy};
+use crate::resolve::link::table::{Table, Use};
+use crate::resolve::link::verdict::MERELY_WANTED;
+use crate::resolve::windows::runtime::{assume, is_linker_defined, is_script_defined};
+use crate::resolve::windows::settings;
+use crate::resolve::windows::spelling::{library_stem, pointee, pointer, unprefixed, without_size};
+use crate::resolve::windows::system::library_supplier;
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+use std::cell::{LazyCell, OnceCell};
+
+pub struct Verdict<'v, 't, 'a> {
+    pub table: &'v Table<'t, 'a>,
+    pub requests: &'v Requests<'a>,
+    /// Defined names, by their spelling without `@12`.
+    unsized_names: OnceCell<HashMap<&'a [u8], Name>>,
+    indexed: OnceCell<HashSet<&'a [u8]>>,
+}
+
+/// How a reference is satisfied.
+#[derive(Clone, Copy)]
+pub enum Bound {
+    To(Name),
+    /// `__imp_X`, through a pointer that the linker makes to this `X`.
+    MadeUp(Name),
+    /// By the linker itself, or as a null address.
+    Nothing,
+}
+
+#[derive(Default)]
+pub struct Judgement<'a> {
+    unresolved: Vec<Unresolved<'a>>,
+    duplicates: Vec<Duplicate<'a>>,
+    remarks: Vec<Remark<'a>>,
+    /// Missing names that an input has with `__imp_` added or taken away.
+    near: HashSet<&'a [u8]>,
+    main: Option<&'a [u8]>,
+}
+
+impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
+    pub fn new(table: &'v Table<'t, 'a>, requests: &'v Requests<'a>) -> Self {
+        Self { table, requests, unsized_names: OnceCell::new(), indexed: OnceCell::new() }
+    }
+
+    fn defined(&self, text: &'a [u8]) -> Option<Name> {
+        Some(self.table.names.of(text)).filter(|&name| !self.table.slot(name).is_undefined())
+    }
+
+    /// The name itself if it is defined, or else the end of its chain of fallbacks.
+    fn follow(&self, mut name: Name) -> Option<Bound> {
+        let requests = self.requests;
+        for _ in 0..=requests.fallbacks.len() {
+            let slot = self.table.slot(name);
+            if !slot.is_undefined() {
+                return Some(Bound::To(name));
+            }
+            if requests.rules.weak_serves_only_weak && slot.by_objects == Use::Strong {
+                return None;
+            }
+            let Some(target) = requests.fallbacks.get(&name)?.target else {
+                return Some(Bound::Nothing);
+            };
+            name = target;
+        }
+        None
+    }
+
+    pub fn bind(&self, name: Name, text: &'a [u8]) -> Option<Bound> {
+        let (table, rules) = (self.table, self.requests.rules);
+        let mingw = &table.plan.options.windows.mingw;
+        let made_up = || match self
+            .follow(table.names.of(pointee(text).filter(|_| rules.makes_pointers)?))?
+        {
+            Bound::To(name) => Some(Bound::MadeUp(name)),
+            other => Some(other),
+        };
+        let auto_imported = || {
+            let is_on = rules.is_mingw && !mingw.no_auto_import;
+            is_on.then(|| self.defined(table.arena.keep(pointer(text))))?.map(Bound::To)
+        };
+        let resized = || {
+            (rules.is_mingw && !mingw.no_stdcall_fixup).then(|| self.resized(text))?.map(Bound::To)
+        };
+        let supplied = || self.is_supplied(name, text).then_some(Bound::Nothing);
+        self.follow(name).or_else(supplied).or_else(made_up).or_else(auto_imported).or_else(resized)
+    }
+
+    /// MinGW binds `_f@8` to `_f`, and the other way round.
+    fn resized(&self, text: &'a [u8]) -> Option<Name> {
+        if without_size(text) != text {
+            return self.defined(without_size(text));
+        }
+        let sized = self.unsized_names.get_or_init(|| {
+            let objects = self.table.resolution.binaries().filter(|binary| !binary.is_linked());
+            let names =
+                objects.flat_map(|binary| binary.definitions.all()).map(|symbol| symbol.name);
+            let sized = names.filter(|name| without_size(name) != *name);
+            sized.map(|name| (without_size(name), self.table.names.of(name))).collect()
+        });
+        sized.get(text).copied()
+    }
+
+    fn is_supplied(&self, name: Name, text: &[u8]) -> bool {
+        let plain = unprefixed(text, self.requests.machine);
+        self.table.assigned.contains(&name)
+            || match self.requests.rules.is_mingw {
+                true => is_script_defined(text),
+                // A precompiled header's marker only forces its object in.
+                false => {
+                    is_linker_defined(plain) || memchr::memmem::find(text, b"_PchSym_").is_some()
+                }
+            }
+    }
+
+    pub fn judge(&self) -> Judgement<'a> {
+        let (table, requests) = (self.table, self.requests);
+        let mut judgement = Judgement { main: requests.main, ..Judgement::default() };
+        for by in (0..table.parts.len()).filter(|&by| !table.binary(by).is_linked()) {
+            let uses = LazyCell::new(|| Uses::of(table.binary(by)));
+            for (name, symbol) in table.imports(&table.parts[by].names) {
+                let is_needed =
+                    table.slot(name).by_objects == Use::Strong && symbol.index != MERELY_WANTED;
+                let counts = || {
+                    is_needed && (!requests.rules.asks_relocations || uses.includes(symbol.name))
+                };
+                self.check(&mut judgement, name, Unresolved { by, symbol }, counts);
+            }
+        }
+        let sources = requests.exports.iter().filter_map(|export| export.source);
+        for root in
+            requests.roots.iter().copied().chain(sources).unique_by(|root| (root.by, root.name))
+        {
+            let gap = Unresolved { by: root.by, symbol: Symbol::new(root.text, State::Undefined) };
+            self.check(&mut judgement, root.name, gap, || true);
+        }
+        let options = &table.plan.options;
+        let is_forced = options.undefined_policy.contains(&UndefinedPolicy::Forced);
+        if is_forced || options.kind == OutputKind::Relocatable {
+            judgement.unresolved.clear();
+        }
+        if !options.allow_duplicates {
+            judgement.duplicates = self.duplicates();
+        }
+        if !requests.rules.asks_relocations {
+            let modules = table.resolution.binaries().map(|binary| &*binary.module).enumerate();
+            judgement.remarks.extend(settings::mismatches(modules, |stem| requests.ignores(stem)));
+        }
+        judgement
+    }
+
+    fn check(
+        &self,
+        judgement: &mut Judgement<'a>,
+        name: Name,
+        gap: Unresolved<'a>,
+        counts: impl Fn() -> bool,
+    ) {
+        let (table, text) = (self.table, gap.symbol.name);
+        match self.bind(name, text) {
+            Some(Bound::MadeUp(target)) => {
+                let kind = RemarkKind::LocalImport {
+                    name: text,
+                    definer: table.slot(target).owner as Place,
+                };
+                let fatal = table.plan.options.windows.local_imports_fail;
+                judgement.remarks.push(Remark { by: Some(gap.by), kind, fatal });
+            }
+            None if counts() => {
+                judgement.unresolved.push(gap);
+                let other = pointee(text).unwrap_or_else(|| table.arena.keep(pointer(text)));
+                judgement.near.extend(self.is_at_hand(other).then_some(text));
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether an object in the link, or a library's index, has the name.
+    fn is_at_hand(&self, text: &'a [u8]) -> bool {
+        let indexed = self.indexed.get_or_init(|| {
+            let archives = self.table.inputs.list.iter().filter_map(|input| match &input.body {
+                Body::Archive(archive) => archive.index.as_ref(),
+                Body::Module(_) => None,
+            });
+            archives.flatten().map(|entry| entry.0).collect()
+        });
+        self.defined(text).is_some() || indexed.contains(text)
+    }
+
+    fn duplicates(&self) -> Vec<Duplicate<'a>> {
+        let table = self.table;
+        let clashes = table.clashes.iter().map(|clash| {
+            let name = table.binary(clash.second.0).definitions.all()[clash.second.1 as usize].name;
+            Duplicate { name, first: clash.first.0, second: clash.second.0 }
+        });
+        let conflicts = self.requests.conflicts.iter().map(|conflict| Duplicate { ..*conflict });
+        clashes.chain(conflicts).collect()
+    }
+}
+
+impl<'a> Judgement<'a> {
+    pub fn record(self, resolution: &mut Resolution<'a>, plan: &Plan) {
+        (resolution.unresolved, resolution.duplicates) = (self.unresolved, self.duplicates);
+        resolution.remarks.extend(self.remarks);
+        // Any of the names may be in an object that cannot be read, which is a hole already.
+        if resolution.binaries().any(|b| b.kind == Kind::Lto(LtoKind::Msvc) && b.member.is_none()) {
+            resolution.unresolved.clear();
+        }
+        if !plan.is_from_windows() || cfg!(windows) {
+            return;
+        }
+        let mut absent = HashSet::default();
+        resolution.missing_libraries.retain(|missing| {
+            let stem = library_stem(&missing.name);
+            let Some(supplier) = library_supplier(&stem) else { return true };
+            let kind = RemarkKind::AssumedLibrary(format!("{stem}.lib"), supplier);
+            resolution.remarks.push(Remark { by: missing.by, kind, fatal: false });
+            absent.insert(supplier);
+            false
+        });
+        // The C runtime would have brought in kernel32.lib, and called `main`.
+        if absent.contains(&Supplier::Compiler) {
+            absent.insert(Supplier::Windows);
+            let gap = |name| Unresolved { by: 0, symbol: Symbol::new(name, State::Undefined) };
+            resolution.unresolved.extend(self.main.map(gap));
+        }
+        assume(resolution, |supplier| absent.contains(&supplier), |name| self.near.contains(name));
+    }
+}
