@@ -1,0 +1,3 @@
+#include "count.h"
+
+int main() { return count(); }

@@ -1,0 +1,4 @@
+inline int& count() {
+  static int value;
+  return value;
+}

@@ -1,0 +1,3 @@
+int helper(void);
+
+int answer(void) { return helper(); }

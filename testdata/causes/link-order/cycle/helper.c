@@ -1,0 +1,3 @@
+int base(void);
+
+int helper(void) { return base(); }

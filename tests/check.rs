@@ -1,0 +1,181 @@
+//! `check`: what makes up a set, and how a report reaches the user.
+
+mod common;
+
+use common::{Dir, names, string};
+
+fn library(dir: &Dir, name: &str, source: &str, flags: &str) {
+    dir.write("source.c", source).sh(&format!("gcc -shared -fPIC source.c {flags} -o '{name}'"));
+}
+
+const HOLED: &str = "int zq_absent(void); int f(void) { return zq_absent(); }";
+
+#[test]
+fn a_folder_is_walked_by_content_and_each_file_counts_once() {
+    let dir = Dir::new();
+    dir.write("set/notes.so", "not a library").write("set/empty.a", "");
+    library(&dir, "set/plugin.bin", HOLED, "-g");
+    dir.sh("cd set; ln -s plugin.bin a.so; ln plugin.bin z.so; ln -s nowhere b.so; ln -s c.so c.so; ln -s . again
+            mkfifo pipe.so; objcopy --only-keep-debug plugin.bin plugin.debug");
+    let audit = dir.audit("check set");
+    let symbols = &audit.expect(1, &["error[missing-symbol]"]).only("missing-symbol")["symbols"];
+    assert_eq!(symbols[0]["referenced_by"], serde_json::json!(["set/plugin.bin"]));
+    assert_eq!(audit.json["files_checked"], 1);
+}
+
+#[test]
+fn a_provider_takes_part_and_its_own_gaps_are_a_note() {
+    let dir = Dir::new();
+    library(&dir, "libhost.so", HOLED, "-Wl,-soname,libhost.so");
+    library(
+        &dir,
+        "plugin.so",
+        "int f(void); int g(void) { return f(); }",
+        "libhost.so -Wl,-rpath,'$ORIGIN'",
+    );
+    dir.audit("check plugin.so --with libhost.so").expect(0, &["note[missing-symbol]"]);
+    // Without --with it is a dependency like any other, whose gap stops the plug-in from loading.
+    dir.audit("check plugin.so").expect(1, &["error[missing-symbol]"]);
+}
+
+#[test]
+fn weak_and_unused_references_are_no_finding() {
+    let dir = Dir::new();
+    let source = "__attribute__((weak)) int zq(void); int f(void) { return zq(); } __asm__(\".globl zq_unused\");";
+    library(&dir, "liba.so", source, "");
+    dir.sh("gcc -c source.c; nm source.o | grep zq_unused");
+    dir.audit("check liba.so source.o").expect(0, &[]);
+}
+
+#[test]
+fn a_hosts_names_are_one_note_in_a_plugin_and_an_error_in_the_loader() {
+    let dir = Dir::new();
+    library(
+        &dir,
+        "module.so",
+        "int PyList_New(), _Py_Dealloc(); int f(void) { return PyList_New() + _Py_Dealloc(); }",
+        "",
+    );
+    let audit = dir.audit("check module.so");
+    assert_eq!(names(&audit.expect(0, &["note[missing-symbol]"]).findings()[0]).len(), 2);
+    dir.audit("load module.so").expect(1, &["error[missing-symbol]"]);
+    library(&dir, "other.so", "int Pyramid(); int f(void) { return Pyramid(); }", "");
+    dir.audit("check other.so").expect(1, &["error[missing-symbol]"]);
+}
+
+#[test]
+fn objects_may_use_the_runtimes_and_the_linkers_names() {
+    let dir = Dir::new();
+    let source = "#include <cmath>\n#include <iostream>\n#include <thread>\n#include <cstdlib>\n
+        extern char _end; extern \"C\" int zq_other(); thread_local int x; __int128 big;
+        int f(double d) { std::cout << std::cbrt(d) << &_end << x << long(big / 3); std::atexit(0); std::thread(zq_other).join(); return 0; }";
+    dir.write("a.cc", source).write("b.c", "int zq_other(void) { return 0; }");
+    dir.sh("g++ -fPIC -c a.cc; gcc -c b.c; ar rc liba.a a.o; mkdir more; mv b.o more; rm a.o");
+    dir.audit("check liba.a more").expect(0, &[]);
+    let audit = dir.audit("check liba.a");
+    assert_eq!(audit.only("missing-symbol")["symbols"][0]["referenced_by"][0], "liba.a(a.o)");
+    assert_eq!(audit.failed_names(), ["zq_other".to_owned()].into());
+}
+
+#[test]
+fn bad_input_is_named_and_the_rest_is_still_audited() {
+    let dir = Dir::new();
+    library(&dir, "good.so", HOLED, "");
+    dir.write("empty.so", "").write("notes.txt", "hello there").write("docs/readme", "text");
+    dir.write("cut.so", &dir.read("good.so")[..3000]).write("head.so", &dir.read("good.so")[..20]);
+    dir.sh("gcc -c source.c; ar rc whole.a source.o; head -c 500 whole.a > cut.a; mkfifo pipe; ar rcT thin.a source.o; rm source.o");
+    let inputs = [
+        ("absent.so", "no such file"),
+        ("empty.so", "is empty"),
+        ("notes.txt", "is not an ELF"),
+        ("cut.so", "cut short"),
+        ("head.so", "cut short"),
+        ("cut.a", "cut short"),
+        ("thin.a", "source.o: no such file"),
+        ("pipe", "not a regular file"),
+        ("docs", "holds no binary"),
+    ];
+    for (input, reason) in inputs {
+        let run = dir.symaudit(&format!("check good.so {input}"));
+        assert_eq!(run.code, 2, "{input}: {run:?}");
+        assert!(
+            run.stderr.starts_with(&format!("symaudit: {input}")) && run.stderr.contains(reason),
+            "{run:?}"
+        );
+        assert!(
+            run.stdout.contains("zq_absent") && run.stdout.contains("1 not audited"),
+            "{run:?}"
+        );
+        assert!(
+            string(&dir.audit(&format!("check {input}")).json["not_audited"][0]["reason"])
+                .contains(reason)
+        );
+        assert_eq!(dir.symaudit(&format!("load {input}")).code, 2, "{input}");
+    }
+    assert_eq!(dir.symaudit("check good.so --search nowhere").code, 2);
+    assert_eq!(dir.symaudit("check good.so --with nowhere").code, 2);
+    assert_eq!(dir.symaudit("check good.so --sysroot nowhere").code, 2);
+}
+
+fn wordy() -> Dir {
+    let dir = Dir::new();
+    let declarations = (0..400).map(|n| {
+        format!("void zq{n}(std::map<std::string, std::vector<std::string>>&, std::string);\n")
+    });
+    let calls = (0..400).map(|n| format!("zq{n}(m, s);"));
+    let source = format!(
+        "#include <map>\n#include <string>\n#include <vector>\n{}void f(std::map<std::string, std::vector<std::string>>& m, std::string& s) {{ {} }}",
+        declarations.collect::<String>(),
+        calls.collect::<String>()
+    );
+    dir.write("a.cc", source).sh("g++ -shared -fPIC a.cc -o liba.so");
+    dir
+}
+
+#[test]
+fn text_is_readable_fits_the_width_and_is_the_same_each_time() {
+    let dir = wordy();
+    let text = dir.symaudit("check liba.so").stdout;
+    assert!(
+        text.contains("zq0(std::map<std::string, std::vector<std::string>>&, std::string)"),
+        "{text}"
+    );
+    assert!(text.contains("more (--verbose)") && !text.contains('\x1b'), "{text}");
+    let narrow = dir.try_sh("COLUMNS=50 \"$SYMAUDIT\" load liba.so").stdout;
+    assert!(narrow.lines().all(|line| line.chars().count() <= 50), "{narrow}");
+    for command in ["check liba.so --verbose", "--format json check liba.so"] {
+        let first = dir.symaudit(command).stdout;
+        assert!(first.contains("zq399"));
+        assert!((0..3).all(|_| dir.symaudit(command).stdout == first));
+    }
+    let piped = dir.sh(
+        "\"$SYMAUDIT\" --format json check liba.so 2>errors | head -c 1 >/dev/null; cat errors",
+    );
+    assert_eq!(piped, "");
+}
+
+#[test]
+fn colour_is_for_terminals_and_no_color_turns_it_off() {
+    if !common::have(&["script"]) {
+        return;
+    }
+    let dir = Dir::new();
+    library(&dir, "liba.so", HOLED, "");
+    let on_terminal = |setting: &str| {
+        dir.try_sh(&format!("env -u NO_COLOR TERM=xterm {setting} script -qc '\"$SYMAUDIT\" check liba.so' /dev/null")).stdout
+    };
+    assert!(on_terminal("").contains("\x1b["));
+    assert!(on_terminal("NO_COLOR=1").starts_with("error[missing-symbol]"));
+}
+
+#[test]
+fn names_cannot_steer_the_terminal() {
+    let dir = Dir::new();
+    library(&dir, "lib\x1b[2J.so", HOLED, "");
+    let mut bytes = dir.read("lib\x1b[2J.so");
+    let at = memchr::memmem::find(&bytes, b"zq_absent").unwrap();
+    bytes[at..at + 5].copy_from_slice(b"\x1b[2J\n");
+    dir.write("lib\x1b[2J.so", bytes);
+    let text = dir.try_sh("CLICOLOR_FORCE=1 \"$SYMAUDIT\" check .").stdout;
+    assert!(text.contains("\\u{1b}[2J\\nsent") && !text.contains("\x1b[2J"), "{text}");
+}
