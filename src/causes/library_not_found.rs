@@ -2,10 +2,13 @@
 
 use super::faults::{Absence, Faults, Gap, claim, finding, symbol_count, symbols, who_needs};
 use super::library_not_reachable::origin_path;
-use super::link::edits::{Priority, add_folder, reach};
+use super::link::edits::{Priority, add_folder, add_folder_of, reach};
 use super::scene::Scene;
+use super::windows::absent_library;
 use crate::catalog::folder_of;
 use crate::model::{Binary, Cause, Evidence, Finding, Fix, Format, Stage, shell_word, text};
+use crate::resolve::windows::spelling::library_stem;
+use crate::resolve::windows::system::{is_mingw_runtime, library_supplier};
 use foldhash::HashMap;
 use itertools::Itertools;
 
@@ -40,7 +43,13 @@ pub fn set_aside<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> 
     let owner = |gap: &Gap<'s, 'a>| {
         let mut absent = gap.resolution.missing_libraries.iter();
         let missing = match bound_library(gap) {
-            Some(name) => absent.find(|missing| missing.name.as_bytes() == name),
+            Some(name) => absent.find(|missing| {
+                missing
+                    .name
+                    .as_bytes()
+                    .strip_prefix(name)
+                    .is_some_and(|rest| rest.is_empty() || rest == b".dll")
+            }),
             None => absent.find(|&missing| {
                 let copy = copies
                     .entry(&missing.name)
@@ -82,9 +91,14 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
         let is_elsewhere = needed.any(|need| is_named_after(gap.name(), &text(need.name)));
         gap.suspects().next().filter(|_| !is_elsewhere).map(|missing| missing.name.as_str())
     });
-    let groups = claim(&mut faults.absences, |absence| Some(absence.item.name.as_str()));
-    let describe = |(name, absences): (&str, Vec<Absence<'s, 'a>>)| {
-        describe(scene, name, &absences, &faults.lost.remove(name).unwrap_or_default())
+    let groups = claim(&mut faults.absences, |absence| {
+        let is_caseless = absence.resolution.binary(0).platform.format == Format::Coff;
+        Some(if is_caseless { absence.name.to_lowercase() } else { absence.name.clone() })
+    });
+    let describe = |(_, absences): (String, Vec<Absence<'s, 'a>>)| {
+        let names = absences.iter().map(|absence| absence.item.name.as_str());
+        let gaps = names.filter_map(|name| faults.lost.remove(name)).concat();
+        describe(scene, &absences[0].name, &absences, &gaps)
     };
     groups.into_iter().map(describe).collect()
 }
@@ -122,6 +136,12 @@ fn describe<'a>(
         .evidence
         .extend((!items.is_empty()).then(|| Evidence::List { title: "sought in".into(), items }));
     finding.why.extend(first.obstacle.iter().map(|error| format!("The search ends at {error}.")));
+    let at_link = first.resolution.stage == Stage::Link;
+    if let Some((link, path)) = scene.link.filter(|_| at_link).zip(absent_library(scene, name)) {
+        return finding
+            .why(format!("It is at {}.", path.display()))
+            .fix(add_folder_of(scene, link, &path));
+    }
     if let (Some(link), Some(copy), None) = (scene.link, &copy, &first.obstacle) {
         finding.why.push(format!("It is at {}.", copy.path.display()));
         finding.fixes = match first.referrer {
@@ -141,10 +161,27 @@ fn describe<'a>(
                 shell_word(&entry)
             )
         }
+        (None, Some(copy), _) if copy.platform.format == Format::Coff => {
+            let root = first.resolution.binary(0).name();
+            format!(
+                "it is at {}: copy it beside {root}, or put that folder on the search path",
+                copy.label()
+            )
+        }
         (None, Some(copy), _) => {
             format!("it is at {}: put that folder on the search path", copy.label())
         }
-        _ if first.resolution.stage == Stage::Link => {
+        _ if is_mingw_runtime(&name.to_lowercase()) => {
+            format!("{name} comes with MinGW: ship it beside the program, or link with -static")
+        }
+        _ if name.to_lowercase().ends_with(".lib")
+            && library_supplier(&library_stem(name)).is_some() =>
+        {
+            format!(
+                "{name} comes with Visual C++ or an SDK: set LIB to its folder, or give /winsysroot"
+            )
+        }
+        _ if at_link => {
             format!("install or build {name}, or add its folder to the library path")
         }
         _ => format!("install {name}; if it comes with something else, give that with --with"),

@@ -55,7 +55,7 @@ fn is_object(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "o" || ending == "obj")
 }
 
-fn among<'s, 'a>(
+pub fn among<'s, 'a>(
     scene: &Scene<'s, 'a>,
     faults: &mut Faults<'s, 'a>,
     paths: &[PathBuf],

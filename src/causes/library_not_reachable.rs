@@ -20,7 +20,7 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
     };
     let misnamed = claim(&mut faults.unreachable, |m| is_misnamed(m).then(|| library(m).id()));
     let elsewhere = claim(&mut faults.unreachable, |miss| Some(folder_of(&library(miss).path)));
-    let misnamed = misnamed.into_iter().map(|(_, misses)| no_soname_link(&misses));
+    let misnamed = misnamed.into_iter().map(|(_, misses)| no_soname_link(scene, &misses));
     let elsewhere =
         elsewhere.into_iter().map(|(folder, misses)| off_the_path(scene, folder, &misses));
     let mut findings: Vec<_> = misnamed.chain(elsewhere).collect();
@@ -31,7 +31,7 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
     findings
 }
 
-fn no_soname_link(misses: &[Miss]) -> Finding {
+fn no_soname_link(scene: &Scene, misses: &[Miss]) -> Finding {
     let (name, library) = (&misses[0].name, misses[0].resolution.binary(misses[0].library));
     let link = folder_of(&library.path).join(file_name(Path::new(name)));
     let command = shell_line(&["ln", "-s", &library.name(), &link.to_string_lossy()]);
@@ -40,7 +40,10 @@ fn no_soname_link(misses: &[Miss]) -> Finding {
     finding(Cause::LibraryNotReachable, misses, summary)
         .library(name)
         .why("The loader looks for a file of exactly the needed name.")
-        .fix(Fix::advice("add the link, in a folder on the search path").paste([command]))
+        .fix(
+            Fix::advice("add the link, in a folder on the search path")
+                .paste((!scene.catalog.files.is_packaged(&library.path)).then_some(command)),
+        )
 }
 
 fn off_the_path(scene: &Scene, folder: &Path, misses: &[Miss]) -> Finding {
@@ -91,7 +94,9 @@ fn off_the_path(scene: &Scene, folder: &Path, misses: &[Miss]) -> Finding {
         );
         let patch =
             |asker: &&Binary| shell_line(&["patchelf", "--add-rpath", entry, &asker.label()]);
-        finding.fixes.push(Fix::advice(text).paste(askers.map(patch)));
+        finding.fixes.push(Fix::advice(text).paste(
+            askers.filter(|asker| !scene.catalog.files.is_packaged(&asker.path)).map(patch),
+        ));
     }
     finding
 }

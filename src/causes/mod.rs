@@ -54,6 +54,7 @@ const REGISTRY: &[Rule] = &[
     library_not_reachable::find,
     shadowed_library::find,
     symbol_version::find,
+    windows::close_by,
     library_not_found::set_aside,
     version_skew::second_copy,
     underlinked::find,

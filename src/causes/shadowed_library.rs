@@ -1,6 +1,7 @@
 //! `shadowed-library`: the copy that won the search lacks what a copy that lost has.
 
 use super::faults::{Fault, Faults, claim, finding, symbol_count, symbols, who_needs};
+use super::library_not_found::bound_library;
 use super::link::edits::{Priority, reach};
 use super::scene::Scene;
 use crate::catalog::folder_of;
@@ -33,8 +34,14 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
         Some(pair)
     };
     let mut gaps = claim(&mut faults.gaps, |gap| {
-        pick(gap.resolution, &|loser| {
-            loser.winner != gap.by && provides(&loser.copy, gap.key(), gap.version())
+        pick(gap.resolution, &|loser| match bound_library(gap)
+            .filter(|_| gap.symbol.library.is_some())
+        {
+            Some(dll) => {
+                gap.resolution.dependency(gap.by, dll) == Some(loser.winner)
+                    && loser.copy.export(gap.name()).is_some()
+            }
+            None => loser.winner != gap.by && provides(&loser.copy, gap.key(), gap.version()),
         })
     });
     let versions = claim(&mut faults.versions, |missing| {
@@ -98,6 +105,10 @@ fn describe<T>(
         (folder_of(&placed.binary.path).display(), folder_of(&copy.path).display());
     let is_misnamed = losing_via.is_none() && !file_name(&copy.path).eq_ignore_ascii_case(name);
     let (reason, fix) = match losing_via {
+        _ if *via == Via::Beside => (
+            format!("the folder of {} is searched first", resolution.binary(0).name()),
+            format!("copy {loser} over it"),
+        ),
         Some(other) if other == via => (
             format!("{wrong} comes before {right} in {via}"),
             format!("put {right} first in {via}"),
@@ -121,7 +132,7 @@ fn describe<T>(
     let summary = format!("the wrong copy of {name} is loaded: it lacks {lacking}");
     let edits = scene
         .link
-        .filter(|_| !is_misnamed)
+        .filter(|_| !is_misnamed && *via != Via::Beside)
         .map(|link| reach(scene, link, copy, resolution.binary(*by), Priority::First));
     Finding { fixes: edits.unwrap_or_default(), ..finding(Cause::ShadowedLibrary, faults, summary) }
         .library(name)

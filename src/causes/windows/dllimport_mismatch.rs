@@ -1,15 +1,17 @@
 //! `dllimport-mismatch`: the reference and the definition disagree on whether a DLL lies between.
 
-use super::Remarked;
+use super::{Remarked, at_link};
 use crate::causes::Scene;
 use crate::causes::faults::{
     Faults, Gap, claim, finding, gap_finding, referrers, symbol_count, who_needs,
 };
+use crate::causes::link::edits::{flags, replace, spell_path};
 use crate::model::coff::RemarkKind;
 use crate::model::{
-    Binary, Cause, Finding, FindingSymbol, Fix, Format, Stage, count, file_name, list, text,
+    Addition, Binary, Cause, Edit, Finding, FindingSymbol, Fix, Place, count, file_name, list, text,
 };
 use crate::names::demangle;
+use crate::resolve::link::Link;
 use crate::resolve::windows::spelling::{export_for, pointee, pointer};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
@@ -23,19 +25,57 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
     let local = claim(&mut faults.remarks, definer);
     let mut findings = local.iter().map(|(path, remarks)| made_up(path, remarks)).collect_vec();
 
-    let is_link = |gap: &Gap| {
-        gap.resolution.stage == Stage::Link && gap.binary().platform.format == Format::Coff
-    };
-    let counterparts = counterparts(scene, faults.gaps.iter().filter(|gap| is_link(gap)));
+    findings.extend(refused(scene, faults));
+
+    // With auto-import, a pointer that was not reached is a matter of order.
+    let auto_imports = scene.link.is_some_and(Link::auto_imports);
+    let counts = |gap: &Gap| at_link(gap) && (pointee(gap.name()).is_some() || !auto_imports);
+    let counterparts = counterparts(scene, faults.gaps.iter().filter(|gap| counts(gap)));
     let groups = claim(&mut faults.gaps, |gap| {
-        let definer = counterparts.get(gap.name()).filter(|_| is_link(gap))?;
+        let definer = counterparts.get(gap.name()).filter(|_| counts(gap))?;
         Some((&definer.path, pointee(gap.name()).is_some()))
     });
     findings.extend(groups.iter().map(|((path, wants_pointer), gaps)| match wants_pointer {
-        true => static_definition(path, gaps),
-        false => data_in_dll(path, gaps),
+        true => static_definition(scene, path, gaps),
+        false => data_in_dll(scene, path, gaps),
     }));
     findings
+}
+
+/// A DLL where its import library belongs, and data that cannot be delay-loaded.
+fn refused<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
+    let Some(link) = scene.link else { return Vec::new() };
+    let dlls = claim(&mut faults.remarks, |remark| {
+        remark.by.filter(|_| remark.kind == RemarkKind::DllAsInput)
+    });
+    let mut findings =
+        dlls.iter().map(|(dll, remarks)| dll_as_input(scene, link, *dll, remarks)).collect_vec();
+    let data = claim(&mut faults.remarks, |remark| {
+        let dll = remark.referrer?.coff.as_ref()?.dll?;
+        matches!(remark.kind, RemarkKind::DelayedData(_)).then_some(text(dll))
+    });
+    findings.extend(data.iter().map(|(dll, remarks)| {
+        let symbols = remarked_symbols(remarks);
+        let summary = format!("{dll} cannot be delay-loaded, because the link imports data from it");
+        Finding { symbols, ..finding(Cause::DllimportMismatch, remarks, summary) }
+            .library(&**dll)
+            .why("A delay import is bound at the first call, and nothing is called when data is read (LNK1194).")
+            .fix(Fix::advice(format!("drop /DELAYLOAD:{dll}, or reach the data through a function")))
+    }));
+    findings
+}
+
+fn dll_as_input(scene: &Scene, link: &Link, dll: Place, remarks: &[Remarked]) -> Finding {
+    let path = &link.resolution.binary(dll).path;
+    let (name, library) = (file_name(path), path.with_extension("lib"));
+    let words = link.input_of(dll).and_then(|input| input.words.clone());
+    let fix = match words.filter(|_| scene.catalog.exists(&library)) {
+        Some(words) => replace([words].into_iter(), &name, spell_path(scene, link, &library)),
+        None => Fix::advice(format!("link {} in its place", file_name(&library))),
+    };
+    let summary =
+        format!("{} cannot take {name}: it links with a DLL's import library", link.plan.linker);
+    finding(Cause::DllimportMismatch, remarks, summary).library(name).fix(fix)
 }
 
 /// For each missing name, a file in the set that has it with `__imp_` added or taken away.
@@ -74,38 +114,51 @@ fn undo_import(users: &str) -> String {
     )
 }
 
-fn static_definition(path: &Path, gaps: &[Gap]) -> Finding {
+fn static_definition(scene: &Scene, path: &Path, gaps: &[Gap]) -> Finding {
     let name = file_name(path);
     let summary =
         format!("{} {} from a DLL, but {name} is static code", who_needs(gaps), symbol_count(gaps));
-    gap_finding(Cause::DllimportMismatch, gaps, summary)
+    let mut finding = gap_finding(Cause::DllimportMismatch, gaps, summary)
         .library(&name)
         .lead(format!("{} defines them, without the __imp_ pointer", path.display()))
         .why("A name declared __declspec(dllimport) is reached through __imp_NAME, which only an import library defines.")
         .fix(Fix::advice(undo_import(&list(&referrers(gaps)))))
-        .fix(Fix::advice(format!("or link the import library of the DLL build, in place of {name}")))
+        .fix(Fix::advice(format!("or link the import library of the DLL build, in place of {name}")));
+    if scene.link.is_some_and(|link| link.plan.linker.is_msvc()) {
+        let names = gaps.iter().filter_map(|gap| pointee(gap.name())).unique();
+        let words = names.map(|name| format!("/INCLUDE:{}", text(name))).collect_vec();
+        let text = "to link without recompiling, add /INCLUDE for each name; the linker then makes up the pointers, and warns (LNK4217)";
+        finding.fixes.push(Fix::edit(text, vec![Edit::Append(Addition::Linker(words))]));
+    }
+    finding
 }
 
-fn data_in_dll(path: &Path, gaps: &[Gap]) -> Finding {
+fn data_in_dll(scene: &Scene, path: &Path, gaps: &[Gap]) -> Finding {
     let name = file_name(path);
     let summary = format!(
         "{} {} of data that {name} offers only to __declspec(dllimport)",
         who_needs(gaps),
         symbol_count(gaps)
     );
-    gap_finding(Cause::DllimportMismatch, gaps, summary)
+    let mut finding = gap_finding(Cause::DllimportMismatch, gaps, summary)
         .library(&name)
         .why("An import library has a stub for each function, but for data only the pointer __imp_NAME.")
         .fix(Fix::advice(format!(
-            "declare them __declspec(dllimport) when compiling {}; if a macro such as NAME_STATIC or NAME_EXPORTS is set there, unset it",
+            "declare them __declspec(dllimport) when compiling {}; if a macro such as NAME_STATIC is set there, unset it",
             list(&referrers(gaps))
-        )))
+        )));
+    if scene.link.is_some_and(|link| !link.plan.linker.is_msvc()) {
+        let edit = Edit::Append(flags(&["--enable-auto-import"]));
+        finding.fixes.push(Fix::edit("add -Wl,--enable-auto-import", vec![edit]));
+    }
+    finding
 }
 
-/// The link succeeds, with warning LNK4217.
-fn made_up(path: &Path, remarks: &[Remarked]) -> Finding {
+fn remarked_symbols(remarks: &[Remarked]) -> Vec<FindingSymbol> {
     let named = remarks.iter().filter_map(|remark| match remark.kind {
-        RemarkKind::LocalImport { name, .. } => Some((name, remark.referrer?.label())),
+        RemarkKind::LocalImport { name, .. } | RemarkKind::DelayedData(name) => {
+            Some((name, remark.referrer?.label()))
+        }
         _ => None,
     });
     let symbol = |(name, referenced_by): (&[u8], Vec<String>)| FindingSymbol {
@@ -114,8 +167,12 @@ fn made_up(path: &Path, remarks: &[Remarked]) -> Finding {
         referenced_by,
         ..FindingSymbol::default()
     };
-    let symbols = named.into_group_map().into_iter().sorted().map(symbol).collect_vec();
-    let name = file_name(path);
+    named.into_group_map().into_iter().sorted().map(symbol).collect()
+}
+
+/// The link succeeds, with warning LNK4217.
+fn made_up(path: &Path, remarks: &[Remarked]) -> Finding {
+    let (name, symbols) = (file_name(path), remarked_symbols(remarks));
     let summary = format!(
         "{} {} from a DLL, but {name} is in the same link",
         who_needs(remarks),

@@ -3,12 +3,19 @@
 mod assumed;
 mod dllimport_mismatch;
 mod forwarders;
+mod link_inputs;
+mod mingw;
 mod other_compiler;
 mod runtime_mismatch;
+mod unexported;
 
+pub use link_inputs::absent_library;
+
+use super::faults::Gap;
 use super::{Fault, Faults, Scene};
 use crate::model::coff::Remark;
-use crate::model::{Finding, Severity};
+use crate::model::{Finding, Format, Severity, Stage};
+use std::path::Path;
 
 type Remarked<'s, 'a> = Fault<'s, 'a, Remark<'a>>;
 
@@ -20,5 +27,32 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
     findings.extend(forwarders::find(faults));
     findings.extend(dllimport_mismatch::find(scene, faults));
     findings.extend(other_compiler::find(scene, faults));
+    findings.extend(mingw::find(scene, faults));
+    findings.extend(link_inputs::shadowed(scene, faults));
     findings
+}
+
+/// These come after the rules that find the very name on the link line or in another copy.
+pub fn close_by<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
+    let mut findings = unexported::find(scene, faults);
+    findings.extend(link_inputs::not_linked(scene, faults));
+    findings
+}
+
+/// Whether it is a COFF object's reference.
+fn at_link(gap: &Gap) -> bool {
+    gap.resolution.stage == Stage::Link && gap.binary().platform.format == Format::Coff
+}
+
+fn ends_in(path: &Path, endings: &[&str]) -> bool {
+    path.extension()
+        .is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
+}
+
+fn is_dll(path: &Path) -> bool {
+    ends_in(path, &["dll"])
+}
+
+fn is_object(path: &Path) -> bool {
+    ends_in(path, &["obj", "o"])
 }

@@ -2,9 +2,7 @@
 
 use crate::causes::Scene;
 use crate::causes::faults::{Faults, Gap, claim, gap_finding, referrers, symbol_count, who_needs};
-use crate::model::{
-    Binary, Cause, Finding, Fix, Format, Stage, Twin, agree, file_name, list, text,
-};
+use crate::model::{Binary, Cause, Finding, Fix, Format, Twin, agree, file_name, list, text};
 use crate::names::{Name, Outline, demangle};
 use crate::resolve::windows::is_mingw;
 use crate::resolve::windows::spelling::plain;
@@ -125,9 +123,7 @@ fn other_names<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Ve
 fn other_runtime(faults: &mut Faults) -> Vec<Finding> {
     let mut first_is_mingw = HashMap::default();
     let mut strangers = HashMap::default();
-    for gap in faults.gaps.iter().filter(|gap| {
-        gap.resolution.stage == Stage::Link && gap.binary().platform.format == Format::Coff
-    }) {
+    for gap in faults.gaps.iter().filter(|gap| super::at_link(gap)) {
         let Some(compiler) = Compiler::of_helper(gap) else { continue };
         let resolution = gap.resolution;
         let mingw = *first_is_mingw

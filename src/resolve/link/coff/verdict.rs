@@ -171,7 +171,11 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
                     definer: table.slot(target).owner as Place,
                 };
                 let fatal = table.plan.options.windows.local_imports_fail;
-                judgement.remarks.push(Remark { by: Some(gap.by), kind, fatal });
+                // An `/INCLUDE` of the name on the line says that this is meant.
+                let slot = table.slot(target);
+                if fatal || slot.by_objects != Use::Strong || slot.referrer != 0 {
+                    judgement.remarks.push(Remark { by: Some(gap.by), kind, fatal });
+                }
             }
             None if counts() => {
                 judgement.unresolved.push(gap);
