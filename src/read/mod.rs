@@ -9,6 +9,7 @@ mod lto;
 pub mod script;
 pub mod sites;
 
+pub use elf::is_zeroed;
 pub use elf::layout::{Layout, Section, layout};
 pub use elf::relocated;
 

@@ -55,6 +55,23 @@ pub struct Outcome<'a> {
     pub chains: Vec<Chain>,
 }
 
+/// The gravest of each kind of fault.
+fn severities(all: &Faults) -> Vec<Severity> {
+    fn of<T>(faults: &[Fault<T>]) -> Option<Severity> {
+        faults.iter().map(|fault| fault.severity).min()
+    }
+
+    let gravest = [
+        of(&all.gaps),
+        of(&all.absences),
+        of(&all.versions),
+        of(&all.unreachable),
+        of(&all.duplicates),
+        of(&all.remarks).filter(|&severity| severity == Severity::Error),
+    ];
+    gravest.into_iter().flatten().collect()
+}
+
 impl<'a> Attempt<'a> {
     /// The failures of the link, then those of the load.
     fn faults(&self) -> Faults<'_, 'a> {
@@ -74,30 +91,16 @@ impl<'a> Attempt<'a> {
         faults
     }
 
-    fn severities(&self) -> Vec<Severity> {
-        fn of<T>(faults: &[Fault<T>]) -> Option<Severity> {
-            faults.iter().map(|fault| fault.severity).min()
-        }
-        let all = self.faults();
-        let gravest = [
-            of(&all.gaps),
-            of(&all.absences),
-            of(&all.versions),
-            of(&all.unreachable),
-            of(&all.duplicates),
-            of(&all.remarks).filter(|&severity| severity == Severity::Error),
-        ];
-        gravest.into_iter().flatten().collect()
-    }
-
     /// Whether the output could be loaded with nothing else in the process.
-    fn loads(&self) -> bool {
-        self.works() && (self.link.output.kind == Kind::Program || self.severities().is_empty())
+    fn loads(&self) -> Option<bool> {
+        let mut faults = Faults::default();
+        faults.add(self.load.as_ref()?, |_| Some(Severity::Error));
+        Some(!severities(&faults).contains(&Severity::Error))
     }
 
     /// Whether it links, and if it is a program, starts.
     pub fn works(&self) -> bool {
-        self.link.succeeds() && !self.severities().contains(&Severity::Error)
+        self.link.succeeds() && !severities(&self.faults()).contains(&Severity::Error)
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -106,7 +109,7 @@ impl<'a> Attempt<'a> {
             linker: self.link.plan.linker.id(),
             name: self.link.plan.linker.to_string(),
             links: self.link.succeeds(),
-            loads: self.load.as_ref().map(|_| self.loads()),
+            loads: self.loads(),
             undefined: failures
                 .map(|gap| text(gap.symbol.name).into_owned())
                 .sorted()
@@ -179,7 +182,7 @@ impl<'c, 'a> Linking<'c, 'a> {
         let (link, faults) = (&attempt.link, attempt.faults());
         let is_blind = |hole: &Error| !matches!(hole.reason, Reason::Unjudged(_));
         if link.resolution.holes.iter().any(is_blind)
-            || (attempt.severities().is_empty()
+            || (severities(&faults).is_empty()
                 && link.refusals.is_empty()
                 && faults.remarks.is_empty())
         {

@@ -33,7 +33,9 @@ pub fn find<'s, 'a>(
         (!index.contains(&(member.symbol, member.member as u32))).then_some(member.input)
     });
     let unindexed = link.refusals.iter().filter(|refusal| refusal.why == Refused::NoIndex);
-    groups.extend(unindexed.map(|refusal| (refusal.input, Vec::new())));
+    groups.extend(unindexed.filter_map(|refusal| {
+        Some((link.inputs.list.iter().position(|input| input.path == refusal.path)?, Vec::new()))
+    }));
     let groups = groups.into_iter().unique_by(|group| &link.inputs.list[group.0].path);
     groups.map(|(input, gaps)| describe(scene, link, &link.inputs.list[input], &gaps)).collect()
 }

@@ -8,17 +8,17 @@ use itertools::Itertools;
 pub fn find<'s, 'a>(_: &Scene<'s, 'a>, link: &'s Link<'a>, _: &mut Faults<'s, 'a>) -> Vec<Finding> {
     let (linker, wanted) = (link.plan.linker, link.output.platform);
     let describe = |why: Refused| {
-        let paths = link
-            .refusals
-            .iter()
-            .filter(|refusal| refusal.why == why)
-            .map(|r| &link.inputs.list[r.input].path);
+        let paths =
+            link.refusals.iter().filter(|refusal| refusal.why == why).map(|refusal| &refusal.path);
         let paths = paths.unique().collect_vec();
         let names = paths.iter().map(|path| file_name(path)).collect_vec();
         let (fault, fix) = match why {
             Refused::NoIndex => return None,
             Refused::Platform(platform) => {
                 (format!("built for {platform}, not {wanted}"), format!("use a build for {wanted}"))
+            }
+            Refused::Script => {
+                ("a full linker script".into(), "link with GNU ld, gold or LLD".into())
             }
             Refused::Program => {
                 ("a program".into(), "link the objects or libraries that it was made from".into())

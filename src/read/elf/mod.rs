@@ -58,6 +58,20 @@ pub fn locals(data: &[u8]) -> Result<Vec<Symbol<'_>>, Reason> {
     })
 }
 
+/// Whether a library's variable is in `.bss`, and so may once have been a common symbol.
+pub fn is_zeroed(library: &Module, symbol: &Symbol) -> bool {
+    let is_zeroed = at_width!(library.data, |file| {
+        let table = file
+            .section_of_type(elf::SHT_DYNSYM)
+            .map(|table| file.symbols_in(table))
+            .transpose()?;
+        let raw = table.and_then(|table| table.symbols.get(symbol.index as usize));
+        let home = raw.and_then(|raw| file.sections.get(usize::from(raw.st_shndx(file.endian).0)));
+        Ok(home.is_some_and(|home| home.sh_type(file.endian) == elf::SHT_NOBITS))
+    });
+    is_zeroed.unwrap_or(false)
+}
+
 /// The indexes of the symbols that some relocation uses, where that can be told.
 pub fn relocated(module: &Module) -> Option<HashSet<u32>> {
     if module.is_linked() {
@@ -131,6 +145,10 @@ impl<'a, H: Header> File<'a, H> {
         let Some(section) = self.section_of_type(elf::SHT_SYMTAB) else {
             return Ok(SymbolTable { symbols: &[], strings: &[] });
         };
+        self.symbols_in(section)
+    }
+
+    fn symbols_in(&self, section: &H::SectionHeader) -> Result<SymbolTable<'a, H>, Reason> {
         Ok(SymbolTable {
             symbols: section.data_as_array(self.endian, self.data)?,
             strings: self.section_data(section.sh_link(self.endian))?,

@@ -53,6 +53,16 @@ pub enum Command {
     Discard(String),
 }
 
+impl Command {
+    /// Whether even mold reads it.
+    pub fn is_basic(&self) -> bool {
+        match self {
+            Self::Assign(assignment) => !assignment.provide && !assignment.hidden,
+            _ => matches!(self, Self::Input(_) | Self::Group(_) | Self::Versions(_)),
+        }
+    }
+}
+
 pub struct ScriptInput {
     /// A path, a file name or `-lNAME`.
     pub name: String,

@@ -72,6 +72,8 @@ pub struct Scripted {
     pub discard: Vec<String>,
     /// A script lays out the output in place of the linker's own.
     pub replaces_layout: bool,
+    /// A script that does more than name inputs, versions and aliases.
+    pub advanced: Option<Arc<Path>>,
 }
 
 pub struct Inputs<'a> {
@@ -272,6 +274,9 @@ impl<'a> Opener<'_, 'a> {
         }
         for command in &script.commands {
             let scripted = &mut self.inputs.scripted;
+            if !command.is_basic() {
+                scripted.advanced.get_or_insert_with(|| path.into());
+            }
             match command {
                 Command::Input(inputs) => self.script_inputs(inputs, path, depth)?,
                 Command::Group(inputs) => {

@@ -38,8 +38,15 @@ pub struct Liveness<'l, 't, 'a> {
     keep: Matcher<()>,
     discard: Matcher<()>,
     objects: Vec<OnceLock<Option<Object<'a>>>>,
-    /// The references in live sections, once garbage has been collected.
-    collected: OnceLock<HashSet<(Place, u32)>>,
+    collected: OnceLock<Survivors>,
+}
+
+/// What garbage collection leaves.
+struct Survivors {
+    /// For each module, which of its sections.
+    sections: Vec<Vec<bool>>,
+    /// The references in those sections that lead out of the objects.
+    references: HashSet<(Place, u32)>,
 }
 
 impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
@@ -138,8 +145,16 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
         move |index| {
             object.is_none()
                 || used.contains(&index)
-                || collected.is_some_and(|live| live.contains(&(place, index)))
+                || collected.is_some_and(|live| live.references.contains(&(place, index)))
         }
+    }
+
+    /// Whether the definition of a name reaches the output.
+    pub fn holds(&self, name: Name) -> bool {
+        let survives = |(place, section): (Place, u32)| {
+            self.collected.get_or_init(|| self.collect()).sections[place][section as usize]
+        };
+        !self.collects() || self.section_of(name).is_none_or(survives)
     }
 
     fn section_of(&self, name: Name) -> Option<(Place, u32)> {
@@ -203,7 +218,7 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
         roots
     }
 
-    fn collect(&self) -> HashSet<(Place, u32)> {
+    fn collect(&self) -> Survivors {
         (0..self.objects.len()).into_par_iter().for_each(|place| _ = self.object(place));
         let objects =
             || (0..self.objects.len()).filter_map(|place| Some((place, self.object(place)?)));
@@ -246,6 +261,6 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
                 }
             }
         }
-        live
+        Survivors { sections: marks, references: live }
     }
 }

@@ -54,7 +54,7 @@ pub struct Link<'a> {
 /// An input that the linker stops at.
 #[derive(PartialEq)]
 pub struct Refusal {
-    pub input: usize,
+    pub path: Arc<Path>,
     pub why: Refused,
 }
 
@@ -66,6 +66,8 @@ pub enum Refused {
     SharedInStatic,
     /// This linker cannot read that compiler's IR.
     Lto(LtoKind),
+    /// mold reads only the scripts that stand in for libraries.
+    Script,
 }
 
 impl<'a> Link<'a> {
@@ -100,7 +102,10 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, plan: Plan) -> Resu
     };
     let mut table = start(catalog.arena, names, &plan, &inputs, platform);
     (table.resolution.missing_libraries, table.resolution.holes) = (missing, holes);
-    let refusals = select::select(&mut table, platform);
+    let mut refusals = select::select(&mut table, platform);
+    let beyond_mold =
+        inputs.scripted.advanced.clone().filter(|_| plan.linker == plan::Linker::Mold);
+    refusals.extend(beyond_mold.map(|path| Refusal { path, why: Refused::Script }));
     if table.rules.library_check == LibraryCheck::FollowNeeded {
         needed::follow(&mut table, catalog, platform);
     }
@@ -170,6 +175,7 @@ fn start<'t, 'a>(
         resolution: Resolution::new(Stage::Link),
         parts: Vec::new(),
         clashes: Vec::new(),
+        undefined_seen: 0,
         wraps,
         assigned: assignments.map(|assignment| names.of(keep(&assignment.name))).collect(),
         slots: Vec::new(),

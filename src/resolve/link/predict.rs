@@ -194,6 +194,8 @@ impl<'a> Verdict<'_, '_, 'a> {
     /// Whether an undefined name that the link lets through becomes an import, and not just zero.
     fn leaves_to_loader(&self, slot: Slot) -> bool {
         slot.visibility == Visibility::Default
+            && (self.table.plan.options.kind == OutputKind::Shared
+                || self.table.rules.imports_ignored_names)
     }
 
     fn exported(&self, versions: &mut Versions<'a>) -> Vec<Symbol<'a>> {

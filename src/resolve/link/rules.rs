@@ -34,6 +34,13 @@ pub struct Rules {
     pub versioned_library_references: bool,
     /// `--defsym` holds from the start, so that no member is taken for the name.
     pub defines_first: bool,
+    /// Where an object refers to a name weakly, a library's strong reference does not make it
+    /// wanted or missing.
+    pub objects_set_binding: bool,
+    /// A name that a program is allowed to leave undefined becomes an import, rather than zero.
+    pub imports_ignored_names: bool,
+    /// `--wrap` changes libraries' references too.
+    pub wraps_libraries: bool,
     /// A version script may name what is not defined.
     pub allows_undefined_version: bool,
 }
@@ -48,6 +55,9 @@ impl Linker {
                 extracts_for_common: true,
                 versioned_library_references: true,
                 defines_first: false,
+                objects_set_binding: false,
+                imports_ignored_names: false,
+                wraps_libraries: true,
                 allows_undefined_version: true,
             },
             Self::Gold => &Rules {
@@ -57,6 +67,9 @@ impl Linker {
                 extracts_for_common: false,
                 versioned_library_references: true,
                 defines_first: true,
+                objects_set_binding: true,
+                imports_ignored_names: true,
+                wraps_libraries: true,
                 allows_undefined_version: true,
             },
             // Those for Windows go by `coff::rules`.
@@ -67,6 +80,9 @@ impl Linker {
                 extracts_for_common: false,
                 versioned_library_references: true,
                 defines_first: false,
+                objects_set_binding: true,
+                imports_ignored_names: true,
+                wraps_libraries: false,
                 allows_undefined_version: false,
             },
             Self::Mold => &Rules {
@@ -76,6 +92,9 @@ impl Linker {
                 extracts_for_common: true,
                 versioned_library_references: false,
                 defines_first: true,
+                objects_set_binding: false,
+                imports_ignored_names: false,
+                wraps_libraries: false,
                 allows_undefined_version: true,
             },
         }

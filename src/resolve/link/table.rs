@@ -5,9 +5,10 @@ use super::names::{ModuleNames, Name, Names};
 use super::plan::{Linker, Plan};
 use super::rules::{Rules, Strictness};
 use crate::model::{
-    Arena, Arrival, Binary, Binding, Format, Place, Placed, Resolution, State, Symbol, SymbolKind,
-    Visibility,
+    Arena, Arrival, Binary, Binding, Format, Module, Place, Placed, Resolution, State, Symbol,
+    SymbolKind, Visibility,
 };
+use crate::read::is_zeroed;
 use foldhash::HashMap;
 use std::sync::Arc;
 
@@ -55,7 +56,7 @@ impl Slot {
         self.definer <= Definer::Offer
     }
 
-    /// Whether an archive member would be taken for it.
+    /// Whether it is undefined, and referred to strongly.
     pub fn is_wanted(&self) -> bool {
         self.is_undefined() && self.by_objects.max(self.by_libraries) == Use::Strong
     }
@@ -89,6 +90,8 @@ pub struct Table<'t, 'a> {
     /// In step with `resolution.placed`.
     pub parts: Vec<Part<'a>>,
     pub clashes: Vec<Clash>,
+    /// How many names objects have left undefined, as gold counts them to know when a group is done.
+    pub undefined_seen: usize,
     /// `--wrap`: what a reference to a name means instead.
     pub wraps: HashMap<Name, (Name, &'a [u8])>,
     /// The names of the scripts' assignments, in their order.
@@ -112,6 +115,19 @@ impl<'a> Table<'_, 'a> {
         self.resolution.binary(place)
     }
 
+    /// Whether an archive that comes up now would be searched for a name.
+    pub fn wants(&self, name: Name, slot: Slot) -> bool {
+        slot.is_wanted()
+            && !(self.rules.objects_set_binding && slot.by_objects == Use::Weak)
+            && !(self.rules.defines_first && self.is_assigned(name))
+    }
+
+    /// Whether `--defsym` or a script defines a name, whatever the inputs do.
+    pub fn is_assigned(&self, name: Name) -> bool {
+        let mut assignments = self.assigned.iter().zip(&self.inputs.scripted.assignments);
+        assignments.any(|(&assigned, (_, assignment))| assigned == name && !assignment.provide)
+    }
+
     /// The definition that a name is bound to, if a module holds it.
     pub fn definition(&self, slot: Slot) -> Option<&Symbol<'a>> {
         let in_module = !slot.is_undefined() && slot.definer != Definer::Script;
@@ -126,7 +142,7 @@ impl<'a> Table<'_, 'a> {
         if is_library && symbol.version.index > 1 && !self.rules.versioned_library_references {
             name = self.names.of(symbol.name);
         }
-        if !self.wraps.is_empty() && (!is_library || self.plan.linker == Linker::Bfd) {
+        if !self.wraps.is_empty() && (!is_library || self.rules.wraps_libraries) {
             (name, symbol.name) = self.wraps.get(&name).copied().unwrap_or((name, symbol.name));
         }
         (name, symbol)
@@ -179,7 +195,9 @@ impl<'a> Table<'_, 'a> {
         let yields = definer == Definer::Common
             && held.definer == Definer::Library
             && symbol.visibility == Visibility::Default
-            && self.definition(held).is_some_and(|other| self.overrides_common(other));
+            && self.definition(held).is_some_and(|other| {
+                self.overrides_common(self.binary(held.owner as Place), other)
+            });
         if (definer, held.definer) == (Definer::Strong, Definer::Strong) {
             self.clashes.push(Clash {
                 first: (held.owner as Place, held.position),
@@ -196,25 +214,32 @@ impl<'a> Table<'_, 'a> {
     }
 
     /// Whether a library's definition is preferred to an object's common symbol.
-    fn overrides_common(&self, symbol: &Symbol) -> bool {
+    fn overrides_common(&self, library: &Module, symbol: &Symbol) -> bool {
         match self.plan.linker {
-            Linker::Bfd => is_real_data(symbol),
+            Linker::Bfd => is_real_data(symbol) && !is_zeroed(library, symbol),
             Linker::Mold => true,
             _ => false,
         }
     }
 
     /// Whether a library's definition would become the one that the name is bound to.
-    pub fn library_would_define(&self, name: Name, symbol: &Symbol) -> bool {
+    pub fn library_would_define(&self, library: &Module, name: Name, symbol: &Symbol) -> bool {
         let slot = self.slot(name);
+        let displaces = match slot.definer {
+            Definer::None | Definer::Offer => true,
+            Definer::Common => self.overrides_common(library, symbol),
+            // Elsewhere the first library wins, as in the loader.
+            Definer::Library if self.plan.linker == Linker::Mold => {
+                !symbol.is_weak() && self.definition(slot).is_some_and(Symbol::is_weak)
+            }
+            _ => false,
+        };
         // A hidden name must be defined within the output.
-        slot.visibility == Visibility::Default
-            && (slot.is_undefined()
-                || (slot.definer == Definer::Common && self.overrides_common(symbol)))
+        displaces && slot.visibility == Visibility::Default
     }
 
     fn define_in_library(&mut self, name: Name, symbol: &Symbol, place: Place, position: u32) {
-        if self.library_would_define(name, symbol) {
+        if self.library_would_define(self.binary(place), name, symbol) {
             let slot = self.slot_mut(name);
             if slot.definer == Definer::Common {
                 slot.by_objects = Use::Strong;
@@ -232,6 +257,10 @@ impl<'a> Table<'_, 'a> {
     ) -> (Name, &'a [u8]) {
         let (name, symbol) = self.import(names, position);
         let strength = if symbol.is_weak() { Use::Weak } else { Use::Strong };
+        let before = self.slot(name);
+        self.undefined_seen += usize::from(
+            before.is_undefined() && before.by_objects == Use::None && !names.module.is_linked(),
+        );
         let slot = self.slot_mut(name);
         if strength > slot.by_objects.max(slot.by_libraries) {
             slot.referrer = place as u32;

@@ -23,7 +23,10 @@ pub struct Verdict<'v, 't, 'a> {
 impl<'a> Verdict<'_, '_, 'a> {
     pub fn duplicates(&self) -> Vec<Duplicate<'a>> {
         let table = self.table;
-        let clashes = table.clashes.iter().filter(|_| !table.plan.options.allow_duplicates);
+        let options = &table.plan.options;
+        let is_unchecked =
+            table.plan.linker == Linker::Mold && options.kind == OutputKind::Relocatable;
+        let clashes = table.clashes.iter().filter(|_| !options.allow_duplicates && !is_unchecked);
         let is_repeatable = |(place, position)| self.live.is_repeatable(place, position);
         let real =
             clashes.filter(|clash| !(is_repeatable(clash.second) && is_repeatable(clash.first)));
@@ -50,8 +53,8 @@ impl<'a> Verdict<'_, '_, 'a> {
     pub fn is_strong(&self, slot: Slot, symbol: &Symbol) -> bool {
         match self.table.plan.linker {
             Linker::Mold => !symbol.is_weak(),
-            Linker::Bfd => slot.by_objects.max(slot.by_libraries) == Use::Strong,
-            _ => slot.by_objects == Use::Strong,
+            _ if self.table.rules.objects_set_binding => slot.by_objects == Use::Strong,
+            _ => slot.is_wanted(),
         }
     }
 
@@ -142,7 +145,7 @@ impl<'a> Verdict<'_, '_, 'a> {
             let slot = table.slot(name);
             if slot.is_in_objects() {
                 let is_checked = match linker {
-                    Linker::Bfd => is_program,
+                    Linker::Bfd => is_program && self.live.holds(name),
                     Linker::Lld => is_checked,
                     _ => false,
                 };
@@ -154,6 +157,7 @@ impl<'a> Verdict<'_, '_, 'a> {
             let is_ours = match linker {
                 Linker::Bfd => slot.by_objects == Use::None || self.live.collects(),
                 Linker::Gold => slot.by_objects == Use::None && slot.referrer as Place == place,
+                Linker::Lld => slot.by_objects != Use::Weak,
                 _ => true,
             };
             is_checked && slot.is_undefined() && is_ours && !self.is_supplied(name, symbol.name)

@@ -56,7 +56,7 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, mut plan: Plan) -> 
     let mut table = start(catalog.arena, names, &plan, &inputs, platform);
     (table.resolution.missing_libraries, table.resolution.holes) = (missing, holes);
     let mut requests = Requests::new(&table, defaults, platform);
-    let mut refusals = select::for_windows(&mut table, &mut requests, platform);
+    let refusals = select::for_windows(&mut table, &mut requests, platform);
     let unknown = table.resolution.binaries().filter_map(opaque).collect::<Vec<_>>();
     table.resolution.holes.extend(unknown);
 
@@ -70,7 +70,6 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, mut plan: Plan) -> 
 
     let renumbered = drop_unused(&mut inputs, |input| requests.libraries.takes_part(input));
     origins.iter_mut().flatten().for_each(|input| *input = renumbered[*input]);
-    refusals.iter_mut().for_each(|refusal| refusal.input = renumbered[refusal.input]);
     let output = Binary { path: prediction.path.into(), module: prediction.module.into() };
     let (dropped, import_library) = (Vec::new(), prediction.import_library);
     Ok(Link { plan, inputs, resolution, origins, dropped, refusals, output, import_library })

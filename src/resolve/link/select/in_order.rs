@@ -4,6 +4,7 @@ use super::{Candidate, Named, Selector, extracted};
 use crate::model::{Arrival, Key};
 use crate::resolve::link::Refused;
 use crate::resolve::link::names::{ArchiveNames, ModuleNames, Name};
+use crate::resolve::link::plan::Linker;
 use crate::resolve::link::table::{Definer, Use, is_real_data};
 use foldhash::HashSet;
 
@@ -17,16 +18,27 @@ impl<'a> Selector<'_, '_, 'a> {
             let group = groups.next_if(|group| group.start == next).cloned();
             let run = group.clone().unwrap_or(next..next + 1);
             loop {
-                let before = self.table.parts.len();
+                let before = self.progress();
                 for input in run.clone() {
-                    self.assign(input..=input);
+                    if !self.table.rules.defines_first {
+                        self.assign(input..=input);
+                    }
                     self.visit(input, &mut listed);
                 }
-                if group.is_none() || self.table.parts.len() == before {
+                if group.is_none() || self.progress() == before {
                     break;
                 }
             }
             next = run.end;
+        }
+    }
+
+    /// A group is searched again while this changes. gold overlooks what libraries leave undefined.
+    fn progress(&self) -> usize {
+        if self.table.plan.linker == Linker::Gold {
+            self.table.undefined_seen
+        } else {
+            self.table.parts.len()
         }
     }
 
@@ -52,7 +64,8 @@ impl<'a> Selector<'_, '_, 'a> {
                 let candidate = Candidate { input, member: member as usize };
                 let replaces_common =
                     || slot.definer == Definer::Common && self.replaces_common(candidate, name);
-                if (slot.is_wanted() || replaces_common()) && !self.is_taken(candidate) {
+                if (self.table.wants(name, slot) || replaces_common()) && !self.is_taken(candidate)
+                {
                     let referrer = if slot.is_wanted() { slot.referrer } else { slot.owner };
                     self.add(candidate, extracted(referrer, self.spelling(candidate, name)));
                     took = true;
@@ -91,7 +104,8 @@ impl<'a> Selector<'_, '_, 'a> {
             let is_used = slot.by_objects == Use::Strong
                 || slot.definer == Definer::Common
                 || (slot.by_libraries == Use::Strong && !is_listed);
-            is_used && self.table.library_would_define(name, &symbols[position as usize])
+            is_used
+                && self.table.library_would_define(&names.module, name, &symbols[position as usize])
         };
         let is_kept = !(self.table.rules.drops_in_place && file.switches.as_needed)
             || names.all_definitions().any(serves);

@@ -20,8 +20,9 @@ impl<'a> Selector<'_, '_, 'a> {
     fn offer(&mut self, member: Candidate) {
         let Some(names) = self.names(member) else { return };
         for (position, name) in names.all_definitions() {
+            let is_wanted = self.table.wants(name, self.table.slot(name));
             let slot = self.table.slot_mut(name);
-            if slot.definer == Definer::None && slot.is_wanted() {
+            if slot.definer == Definer::None && is_wanted {
                 let arrival = extracted(
                     slot.referrer,
                     names.module.definitions.all()[position as usize].name,
@@ -52,7 +53,7 @@ impl<'a> Selector<'_, '_, 'a> {
             };
             let (name, text) = self.table.refer(*place, names, position);
             let slot = self.table.slot(name);
-            if slot.definer == Definer::Offer && slot.is_wanted() {
+            if slot.definer == Definer::Offer && !names.module.imports[position].is_weak() {
                 let member =
                     Candidate { input: slot.owner as usize, member: slot.position as usize };
                 next = Some((member, extracted(*place as u32, text)));

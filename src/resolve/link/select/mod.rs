@@ -45,9 +45,7 @@ struct Selector<'s, 't, 'a> {
 pub fn select(table: &mut Table, platform: Platform) -> Vec<Refusal> {
     let extraction = table.rules.extraction;
     let mut selector = Selector::new(table, platform);
-    if selector.table.rules.defines_first {
-        selector.assign(..);
-    }
+
     match extraction {
         Extraction::InOrder => selector.in_order(),
         Extraction::Lazy => selector.lazily(),
@@ -131,7 +129,7 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
     }
 
     fn refuse(&mut self, input: usize, why: Refused) {
-        let refusal = Refusal { input, why };
+        let refusal = Refusal { path: self.input(input).path.clone(), why };
         if !self.refusals.contains(&refusal) {
             self.refusals.push(refusal);
         }

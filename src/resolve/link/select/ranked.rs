@@ -3,13 +3,14 @@
 use super::{Candidate, Selector, extracted};
 use crate::model::{Arrival, State, Symbol, Visibility};
 use crate::resolve::link::names::{ModuleNames, Name};
-use crate::resolve::link::table::Definer;
+
 use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 
-/// Lower wins, and then the earlier file.
-fn rank(symbol: &Symbol, is_loose_object: bool) -> u8 {
-    match (symbol.state, is_loose_object) {
+/// Lower wins, and then the earlier file. At first no object counts as reached, not even one that
+/// is named on the line.
+fn rank(symbol: &Symbol, is_reached_object: bool) -> u8 {
+    match (symbol.state, is_reached_object) {
         (State::Common, true) => 5,
         (State::Common, false) => 6,
         (_, true) => 1 + u8::from(symbol.is_weak()),
@@ -31,13 +32,14 @@ impl<'a> Selector<'_, '_, 'a> {
         let files = self.files();
         // A library cannot serve a name that some object hides, which shows only once it is reached.
         let mut hidden = HashSet::default();
-        let reached = loop {
+        let mut reached = HashMap::default();
+        loop {
             let known = hidden.len();
-            let reached = self.reach(&files, &mut hidden);
+            self.reach(&files, &mut reached, &mut hidden);
             if hidden.len() == known {
-                break reached;
+                break;
             }
-        };
+        }
         let mut order: Vec<_> = reached.keys().copied().filter(|&file| file != 0).collect();
         order.sort_unstable();
         let places: HashMap<usize, u32> = order.iter().copied().zip(1..).collect();
@@ -73,28 +75,36 @@ impl<'a> Selector<'_, '_, 'a> {
         files
     }
 
-    fn reach(&self, files: &[File<'a>], hidden: &mut HashSet<Name>) -> HashMap<usize, Reach<'a>> {
+    fn reach(
+        &self,
+        files: &[File<'a>],
+        reached: &mut HashMap<usize, Reach<'a>>,
+        hidden: &mut HashSet<Name>,
+    ) {
         const NONE: (u8, u32) = (u8::MAX, 0);
         let mut best = vec![NONE; self.table.names.count()];
         for (at, file) in (0..).zip(files) {
+            let is_reached = reached.contains_key(&(at as usize));
             let (symbols, is_library) =
                 (file.names.module.definitions.all(), file.names.module.is_linked());
             for (position, name) in file.names.all_definitions() {
-                let rank = rank(&symbols[position as usize], file.is_root && !is_library);
+                let rank = rank(&symbols[position as usize], is_reached && !is_library);
                 if rank < best[name.index()].0 && !(is_library && hidden.contains(&name)) {
                     best[name.index()] = (rank, at);
                 }
             }
         }
         let holder = |name: Name| {
-            let is_scripted = self.table.slot(name).definer == Definer::Script;
+            let is_scripted = self.table.is_assigned(name);
             best.get(name.index())
                 .filter(|&&best| best != NONE && !is_scripted)
                 .map(|best| (best.0, best.1 as usize))
         };
-        let mut pending: Vec<usize> =
-            (0..files.len()).rev().filter(|&at| files[at].is_root).collect();
-        let mut reached: HashMap<usize, Reach> = pending.iter().map(|&at| (at, None)).collect();
+        for root in (0..files.len()).filter(|&at| files[at].is_root) {
+            reached.insert(root, None);
+        }
+        let mut pending: Vec<usize> = reached.keys().copied().collect();
+        pending.sort_unstable_by(|a, b| b.cmp(a));
         while let Some(at) = pending.pop() {
             let names = &files[at].names;
             let symbols = names.module.definitions.all();
@@ -125,6 +135,5 @@ impl<'a> Selector<'_, '_, 'a> {
                 }
             }
         }
-        reached
     }
 }
