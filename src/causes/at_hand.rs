@@ -14,6 +14,8 @@ const MAX_PRODUCT: usize = 64;
 pub struct AtHand<'s, 'a> {
     /// What the gaps were resolved against, then the rest of the set.
     pub binaries: Vec<&'s Binary<'a>>,
+    /// The set is small enough to be one product, or is one link.
+    pub is_product: bool,
     /// The members of the set that count even for a resolution in which they took no part.
     bystanders: HashSet<ModuleId>,
 }
@@ -29,6 +31,7 @@ impl<'s, 'a> AtHand<'s, 'a> {
         let binaries = resolutions.flat_map(|r| r.binaries()).chain(set.clone());
         Self {
             binaries: binaries.unique_by(|binary| binary.id()).collect(),
+            is_product,
             bystanders: set.map(Binary::id).collect(),
         }
     }

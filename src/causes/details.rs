@@ -29,23 +29,22 @@ pub fn add(findings: &mut [Finding], gaps: &[Gap]) {
 
 fn add_table(finding: &mut Finding) {
     let has_table = finding.evidence.iter().any(|e| matches!(e, Evidence::Templates { .. }));
-    let is_lacking =
-        |symbol: &FindingSymbol| symbol.twin.is_none() && symbol.demangled.contains('<');
-    let is_about_gaps = finding.cause != Cause::DuplicateSymbol;
+    let may_be = |symbol: &&FindingSymbol| symbol.twin.is_none() && symbol.demangled.contains('<');
+    let least = MIN_TABLE.max(finding.symbols.len() / 2 + 1);
     if has_table
-        || !is_about_gaps
-        || finding.symbols.len() < MIN_TABLE
-        || !finding.symbols.iter().all(is_lacking)
+        || finding.cause == Cause::DuplicateSymbol
+        || finding.symbols.iter().filter(may_be).count() < least
     {
         return;
     }
     let instantiation = |symbol: &FindingSymbol| {
-        Name::from_text(&symbol.demangled)
-            .filter(|name| name.arguments().is_some() && !name.is_standard())
+        Name::from_text(&symbol.demangled).filter(|name| name.arguments().is_some())
     };
-    let names: Option<Vec<Name>> = finding.symbols.par_iter().map(instantiation).collect();
-    let table = names.map(|names| templates(names.iter().map(|name| (name, Presence::Missing))));
-    finding.evidence.extend(table.map(|templates| Evidence::Templates { templates }));
+    let names: Vec<Name> = finding.symbols.par_iter().filter_map(instantiation).collect();
+    if names.iter().filter(|name| !name.is_standard()).count() >= least {
+        let templates = templates(names.iter().map(|name| (name, Presence::Missing)));
+        finding.evidence.push(Evidence::Templates { templates });
+    }
 }
 
 fn add_sites(mut symbols: Vec<&mut FindingSymbol>, gaps: &[Gap]) {

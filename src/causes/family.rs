@@ -90,6 +90,8 @@ struct Share<'s, 'a> {
 pub struct Lack<'s, 'a> {
     pub family: Family<'a>,
     pub gaps: Vec<Gap<'s, 'a>>,
+    /// How many names of the family all referrers together lack.
+    pub missing: usize,
     /// How many other names of the family the referrer uses, and gets.
     pub used: usize,
     /// The file that defines most of the family. Loose objects count as one file.
@@ -129,6 +131,9 @@ pub fn lacks<'s, 'a>(at_hand: &AtHand<'s, 'a>, gaps: &[Gap<'s, 'a>]) -> Vec<Lack
         let family = families(gap).find(is_defined).or_else(|| families(gap).next())?;
         Some((&gap.binary().path, family))
     });
+    let names =
+        groups.iter().flat_map(|((_, family), gaps)| gaps.iter().map(|gap| (*family, gap.name())));
+    let missing_in = names.unique().counts_by(|(family, _)| family);
     let lack = |((path, family), gaps): ((_, Family<'a>), Vec<Gap<'s, 'a>>)| {
         let concerned = |family| {
             let all = shares.get(&family).into_iter().flatten();
@@ -138,7 +143,14 @@ pub fn lacks<'s, 'a>(at_hand: &AtHand<'s, 'a>, gaps: &[Gap<'s, 'a>]) -> Vec<Lack
         let has_inline = concerned(closest).iter().any(|s| s.inline > 0 && !s.binary.is_linked());
         let missing = gaps.iter().map(Gap::name).unique().count();
         let used = imports.get(&(path, family)).map_or(0, |all| all.saturating_sub(missing));
-        Lack { family, used, holder: holder(concerned(family), gaps[0].name()), has_inline, gaps }
+        Lack {
+            family,
+            missing: missing_in[&family],
+            used,
+            holder: holder(concerned(family), gaps[0].name()),
+            has_inline,
+            gaps,
+        }
     };
     groups.into_iter().map(lack).collect()
 }
@@ -204,9 +216,5 @@ impl Lack<'_, '_> {
         let mut names = self.gaps.iter().map(Gap::name).chain(held).take(200);
         matches!(self.family, Family::Scope { .. })
             && names.any(|raw| crate::names::Name::of(raw).is_some_and(|name| name.is_member()))
-    }
-
-    pub fn missing(&self) -> usize {
-        self.gaps.iter().map(Gap::name).unique().count()
     }
 }

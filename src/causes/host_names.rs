@@ -2,7 +2,7 @@
 
 use super::faults::{Faults, Gap, claim, gap_finding, symbol_count, who_needs};
 use super::scene::{Job, Scene};
-use crate::model::{Cause, Finding, Fix, Key, Kind, Severity, Stage};
+use crate::model::{Binary, Cause, Finding, Fix, Key, Kind, Severity, Stage};
 
 struct Host {
     name: &'static str,
@@ -49,7 +49,8 @@ const HOSTS: &[Host] = &[
     Host { name: "the program", prefixes: &[], mark: "main" },
 ];
 
-fn host_of(scene: &Scene, gap: &Gap) -> Option<usize> {
+/// `copies` are the files in the set that are each host.
+fn host_of(scene: &Scene, copies: &[Vec<&Binary>], gap: &Gap) -> Option<usize> {
     let has_prefix = |prefix: &&str| {
         // `PyList_New` is Python's; `Pyramid` is not.
         let rest = gap.name().strip_prefix(prefix.as_bytes());
@@ -68,20 +69,40 @@ fn host_of(scene: &Scene, gap: &Gap) -> Option<usize> {
     let is_here = || {
         gap.resolution.binaries().any(|binary| binary.is_linked() && binary.definitions.has(mark))
     };
-    (is_plugin && gap.version().is_none() && !is_here()).then_some(host)
+    // A host elsewhere in the set will be there when it loads the plug-in, but must have the name.
+    let mut copies = copies[host].iter().filter(|copy| copy.platform.fits(gap.binary().platform));
+    let is_refuted =
+        copies.clone().next().is_some() && !copies.any(|copy| copy.definitions.has(gap.key()));
+    (is_plugin && gap.version().is_none() && !is_refuted && !is_here()).then_some(host)
 }
 
 pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
-    let groups = claim(&mut faults.gaps, |gap| host_of(scene, gap));
+    if faults.gaps.is_empty() {
+        return Vec::new();
+    }
+    let copies_of = |host: &Host| {
+        let mark = Key::new(host.mark.as_bytes());
+        scene
+            .set
+            .iter()
+            .filter(|binary| binary.is_linked() && binary.definitions.has(mark))
+            .collect()
+    };
+    let copies: Vec<Vec<_>> = HOSTS.iter().map(copies_of).collect();
+    let groups = claim(&mut faults.gaps, |gap| host_of(scene, &copies, gap));
     let describe = |(host, gaps): (usize, Vec<Gap>)| {
-        let host = HOSTS[host].name;
+        let (copy, host) = (copies[host].first(), HOSTS[host].name);
         let summary = format!("{} {} from {host}", who_needs(&gaps), symbol_count(&gaps));
         let finding = gap_finding(Cause::MissingSymbol, &gaps, summary);
         if scene.job == Job::Load {
             let advice = format!("give the host with --with, to load this as {host} would");
             finding.why("A plug-in gets these from the program that loads it, and cannot be loaded alone.").fix(Fix::advice(advice))
         } else {
-            let why = "These are left to the host on purpose. Give the host with --with to have them checked.";
+            let checked = match copy {
+                Some(copy) => format!("{} has them.", copy.name()),
+                None => "Give the host with --with to have them checked.".to_owned(),
+            };
+            let why = format!("These are left to the host on purpose. {checked}");
             Finding { severity: Severity::Note, ..finding }.why(why)
         }
     };

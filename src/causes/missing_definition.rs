@@ -121,10 +121,9 @@ fn describe<'s, 'a>(kin: &Kin<'s, 'a>, gaps: &[Gap<'s, 'a>], homes: &[String]) -
     let mut finding = gap_finding(Cause::MissingDefinition, gaps, summary);
     match homes {
         [] => finding.likely = true,
-        _ => finding.why.push(format!(
-            "The rest is defined in {}, so no other library is to provide this.",
-            list(homes)
-        )),
+        _ => finding
+            .why
+            .push(format!("The rest is defined in {}, so this belongs there too.", list(homes))),
     }
     finding.evidence.extend(near_spellings(&kin.at_hand, gaps));
     let members = gaps.iter().into_group_map_by(|gap| Member::of(kin.name(gap)));

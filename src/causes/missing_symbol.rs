@@ -4,12 +4,17 @@ use super::at_hand::{AtHand, c_name};
 use super::faults::{Faults, Gap, claim, gap_finding, symbol_count, who_needs};
 use super::known::Library;
 use super::near::near_spellings;
-use super::scene::Scene;
+use super::scene::{Job, Scene};
 use crate::model::{Cause, Finding, Fix, Kind, Stage};
 
 pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
-    let groups = claim(&mut faults.gaps, |gap| Some(Library::of(c_name(gap.name(), gap.binary()))));
-    let describe = |(library, gaps): (Option<Library>, Vec<Gap<'s, 'a>>)| {
+    let groups = claim(&mut faults.gaps, |gap| {
+        let library = Library::of(c_name(gap.name(), gap.binary()));
+        // The plug-ins of different programs lie in different folders.
+        let is_apart = library.is_none() && scene.job == Job::Check && gap.binary().is_linked();
+        Some((library, gap.binary().path.parent().filter(|_| is_apart)))
+    });
+    let describe = |((library, _), gaps): ((Option<Library>, _), Vec<Gap<'s, 'a>>)| {
         let summary = format!("{} {} that nothing provides", who_needs(&gaps), symbol_count(&gaps));
         let mut finding = gap_finding(Cause::MissingSymbol, &gaps, summary);
         finding.evidence.extend(near_spellings(&AtHand::new(scene, &gaps), &gaps));

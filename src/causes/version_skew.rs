@@ -82,21 +82,24 @@ fn overlaps(file: &[Binary], holder: &Holder) -> bool {
 pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
     let bound = claim(&mut faults.gaps, |gap| bound_to(gap).map(Binary::id));
     let mut findings = bound.iter().filter_map(|(_, gaps)| describe_bound(gaps)).collect_vec();
-    let lacks = lacks(&AtHand::new(scene, &faults.gaps), &faults.gaps);
-    let skewed = lacks.into_iter().filter(is_skewed).map(|lack| (lack, None)).collect_vec();
+    let at_hand = AtHand::new(scene, &faults.gaps);
+    let skewed = lacks(&at_hand, &faults.gaps).into_iter().filter(|lack| is_skewed(&at_hand, lack));
+    let skewed = skewed.map(|lack| (lack, None)).collect_vec();
     findings.extend(report(faults, &skewed));
     findings
 }
 
 /// Whether the holder is the family's one home, and what it lacks is too little to be a library.
-fn is_skewed(lack: &Lack) -> bool {
+fn is_skewed(at_hand: &AtHand, lack: &Lack) -> bool {
     let Some(holder) = lack.holder.as_ref().filter(|holder| !is_loose(holder.binary)) else {
         return false;
     };
-    let (gap, held, missing) = (&lack.gaps[0], holder.names.len(), lack.missing());
+    let (gap, held, missing) = (&lack.gaps[0], holder.names.len(), lack.missing);
     let is_named = lack.family.gives_name_to(&holder.binary.path);
     let is_known = Library::of(c_name(gap.name(), gap.binary())).is_some();
-    if held < 4 * holder.elsewhere {
+    let is_own = holder.binary.path == gap.binary().path;
+    let is_stranger = !(is_own || lack.used > 0 || at_hand.is_product);
+    if is_stranger || held < 4 * holder.elsewhere {
         return false;
     }
     if gap.suspects().next().is_some() {
@@ -105,10 +108,14 @@ fn is_skewed(lack: &Lack) -> bool {
             || lack.is_class();
     }
     match lack.family {
-        _ if holder.binary.path == gap.binary().path => match is_known {
-            true => missing <= 2 * held,
-            false => matches!(lack.family, Family::Prefix(_)) && held >= 3 && missing <= held,
-        },
+        _ if is_own && is_known => missing <= 2 * held,
+        // A family that is nearly all of a file is no copy of something else.
+        Family::Prefix(_) if is_own => {
+            let file = at_hand.binaries.iter().filter(|binary| binary.path == holder.binary.path);
+            let all: usize = file.map(|binary| binary.definitions.all().len()).sum();
+            held >= 3 && missing <= held && 10 * held < 9 * all
+        }
+        _ if is_own => false,
         Family::Root(_) => missing <= lack.used.max(2) && (is_named || lack.used > 0),
         _ if is_named || is_known || lack.is_class() => missing <= (2 * held).max(8),
         Family::Scope { .. } => missing <= 2 * held,

@@ -22,12 +22,14 @@ pub fn demangle(name: &str) -> Option<String> {
     Some(as_linkers_print(name, text))
 }
 
-/// The mangled text without template arguments, if all of the name's own identifiers are in that.
+/// The codes outside template arguments, each followed by a space, if the name's own identifiers
+/// are all among them. Rust spells its generic arguments within identifiers, with `$`.
 pub fn without_arguments(name: &str) -> Option<String> {
     let is_class = |ty: &str| ty.starts_with(|c: char| c.is_ascii_digit() || "NSZ".contains(c));
     let of_type = name.strip_prefix("_ZTI").or(name.strip_prefix("_ZTS"));
-    let outside = of_type.is_none_or(is_class).then(|| Scan::of(name))??.outside;
-    (!outside.contains("cv")).then_some(outside)
+    let is_plain = of_type.is_none_or(is_class) && !name.starts_with("_ZTC");
+    let outside = is_plain.then(|| Scan::of(name))??.outside;
+    (!outside.contains(" c v ") && !outside.contains('$')).then_some(outside)
 }
 
 fn print(name: &str) -> Option<String> {
@@ -113,7 +115,7 @@ struct Scan {
     mended: String,
     /// Where in `mended` an `sr` is followed by an abbreviation or a substitution.
     old_scopes: Vec<usize>,
-    /// What lies outside all template arguments.
+    /// The codes outside all template arguments, each followed by a space.
     outside: String,
 }
 
@@ -162,7 +164,9 @@ impl Scan {
                 scan.old_scopes.push(scan.mended.len());
             }
             scan.mended.push_str(code);
-            scan.outside.push_str(if within.in_arguments { "" } else { code });
+            if !within.in_arguments {
+                scan.outside.extend([code, " "]);
+            }
             rest = if code == "Dp" { scan.disguise(tail) } else { tail };
             if let Some(inner) = within.enter(code, previous, converts) {
                 let constructs = matches!(previous.as_bytes(), [b'C', b'1'..=b'5']);
@@ -204,6 +208,7 @@ fn code_len(text: &[u8], within: Open, previous: &str) -> usize {
     let numbered = |end: usize| (text.get(end) == Some(&b'_')).then_some(end + 1);
     match text {
         [b'.', ..] => text.len(),
+        [b'T', b'h' | b'v' | b'c', ..] => run(2, |b| b.is_ascii_digit() || b"hvn_".contains(b)),
         [b'_', b'0'..=b'9', ..] => 2,
         [b'0'..=b'9', ..] | [b'B', b'0'..=b'9', ..] => {
             let (start, end) = (usize::from(text[0] == b'B'), run(1, u8::is_ascii_digit));

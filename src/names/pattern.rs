@@ -53,7 +53,11 @@ impl Pattern {
         Ok(Self {
             source: pattern.trim().to_owned(),
             literals: literals(pattern).iter().map(|word| Finder::new(word).into_owned()).collect(),
-            path_literals: if spelled.starts_with("_Z") { Vec::new() } else { literals(&plain) },
+            path_literals: if spelled.starts_with("_Z") {
+                Vec::new()
+            } else {
+                path_literals(&plain)
+            },
             plain: glob(&plain)?,
             detailed: (has_arguments || has_parameters).then(|| glob(spelled)).transpose()?,
             has_arguments,
@@ -80,7 +84,8 @@ impl Pattern {
     /// The name, if it matches and is an instantiation; or else the class template around it that
     /// matches.
     pub fn instantiation(&self, raw: &[u8]) -> Option<Name> {
-        let mut name = self.may_match_path(raw).then(|| Name::of(raw))??;
+        let is_local = raw.starts_with(b"_ZZ") || raw.starts_with(b"_ZGVZ");
+        let mut name = (!is_local && self.may_match_path(raw)).then(|| Name::of(raw))??;
         name.arguments()?;
         let mut is_whole = true;
         while name.arguments().is_some() {
@@ -176,4 +181,10 @@ fn literals(pattern: &str) -> Vec<String> {
     let mut words: Vec<&str> = certain.split_whitespace().filter(spelled_out).collect();
     words.sort_by_key(|word| std::cmp::Reverse(word.len()));
     words.into_iter().map(str::to_owned).collect()
+}
+
+/// The same, with a space after one that must end its identifier.
+fn path_literals(plain: &str) -> Vec<String> {
+    let end = |word: String| if plain.ends_with(&word) { word + " " } else { word };
+    literals(plain).into_iter().map(end).collect()
 }

@@ -146,6 +146,9 @@ fn patterns_match_qualified_names() {
         ("phi::*Kernel<*loat, *>", kernel, true),
         ("phi::*Kernel<*, phi::CPUContext>", kernel, false),
         ("AddKernel", kernel, false),
+        ("phi::*Kernel", wrapper, false),
+        ("phi::Kernel*", wrapper, true),
+        ("A::operator ns::B", "_ZN1AcvN2ns1BEEv", true),
         ("*AddKernel*", wrapper, false),
         (kernel, kernel, true),
         ("_ZN3phi*", kernel, true),
@@ -175,7 +178,7 @@ fn patterns_match_qualified_names() {
 fn every_name_matches_its_own_text() {
     for (raw, _) in NAMES {
         let own = Name::of(raw.as_bytes()).unwrap();
-        assert!(Pattern::new(&own.plain()).unwrap().may_match(raw.as_bytes()), "{raw}");
+        assert!(Pattern::new(&own.plain()).unwrap().matches(raw.as_bytes()), "{raw}");
     }
 }
 

@@ -325,3 +325,66 @@ fn unqualified(ty: &str) -> String {
         |piece| str::trim_end_matches(piece, |c: char| c.is_alphanumeric() || c == '_');
     pieces.into_iter().map(before_scope).chain([last]).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::names::{self, Name, Presence};
+
+    fn table(entries: &[(String, Presence)], width: usize, verbose: bool) -> String {
+        let parsed =
+            entries.iter().map(|(text, presence)| (Name::from_text(text).unwrap(), *presence));
+        let parsed = parsed.collect_vec();
+        templates(
+            &names::templates(parsed.iter().map(|(name, presence)| (name, *presence))),
+            width,
+            verbose,
+        )
+    }
+
+    #[test]
+    fn the_argument_that_varies_runs_across() {
+        let entries = [
+            ("phi::AddKernel<phi::GPU, float>", Presence::Defined),
+            ("phi::AddKernel<phi::GPU, phi::dtype::float16>", Presence::Missing),
+            ("phi::CastKernel<phi::GPU, double>", Presence::Unexported),
+        ];
+        let expected = "\
+phi::*Kernel<phi::GPU, T>   float   double   float16
+AddKernel                     ok             MISSING
+CastKernel                          HIDDEN
+";
+        assert_eq!(
+            table(&entries.map(|(text, state)| (text.to_owned(), state)), 100, true),
+            expected
+        );
+    }
+
+    #[test]
+    fn every_cell_is_shown_within_any_width() {
+        let mut random = fastrand::Rng::with_seed(7);
+        let types = NUMBERS.iter().map(|number| number.0.to_owned());
+        let types = types.chain((0..30).map(|n| format!("ns::SomeLongTypeName{n}"))).collect_vec();
+        for _ in 0..30 {
+            let mut entry = |_| {
+                let (template, ty) = (random.usize(..12), &types[random.usize(..types.len())]);
+                (format!("ns::Op{template}<{ty}, {}>", random.usize(..2)), Presence::Missing)
+            };
+            let entries = (0..150).map(&mut entry).sorted().dedup().collect_vec();
+            let width = random.usize(40..140);
+            let drawn = table(&entries, width, true);
+            assert!(drawn.lines().all(|line| line.len() <= width), "{width}\n{drawn}");
+            assert_eq!(drawn.split_whitespace().filter(|word| *word == "x").count(), entries.len());
+        }
+    }
+
+    #[test]
+    fn a_brief_table_shows_what_is_missing_and_counts_the_rest() {
+        let state = |n| if n == 777 { Presence::Missing } else { Presence::Defined };
+        let entries = (0..1000).map(|n| (format!("f<{n}>"), state(n))).collect_vec();
+        let drawn = table(&entries, 80, false);
+        assert_eq!(drawn.lines().count(), 3, "{drawn}");
+        assert!(drawn.starts_with("f<T>  777") && drawn.contains("MISS"), "{drawn}");
+        assert!(drawn.ends_with("more instantiations (--verbose)\n"), "{drawn}");
+    }
+}

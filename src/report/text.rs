@@ -3,12 +3,13 @@
 use super::page::{BOLD, DIM, Page};
 use super::tables;
 use crate::model::{
-    Cause, Evidence, Finding, FindingSymbol, Fix, Report, Severity, Site, file_name, list,
-    shell_line,
+    Cause, Evidence, Finding, FindingSymbol, Fix, Report, Severity, Site, Template, file_name,
+    list, shell_line,
 };
 use crate::names::{Name, Special, readable};
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
+use rayon::prelude::*;
 use std::path::Path;
 
 /// Where the text after `why` and `fix` starts.
@@ -73,19 +74,15 @@ fn symbols(page: &mut Page, finding: &Finding) {
     if let Some(lead) = &finding.lead {
         page.line(2, &format!("{lead}:"));
     }
+    let mut listed = finding.symbols.iter().collect_vec();
     if let Some(templates) = table {
-        page.gap();
-        let table =
-            tables::templates(templates, page.layout.width.saturating_sub(4), page.layout.verbose);
-        table
-            .lines()
-            .for_each(|row| if row.is_empty() { page.gap() } else { page.unwrapped(4, row) });
-        page.gap();
+        self::table(page, templates);
         if !page.layout.verbose {
-            let first = finding.symbols.iter().flat_map(|symbol| &symbol.sites).next();
-            return first
-                .into_iter()
-                .for_each(|first| page.wrapped(("    ", DIM), (&site(first, false), DIM), 6));
+            listed = untabled(finding);
+        }
+        if listed.is_empty() {
+            let first = finding.symbols.iter().flat_map(|symbol| &symbol.sites).take(1);
+            first.for_each(|first| page.wrapped(("    ", DIM), (&site(first, false), DIM), 6));
         }
     }
     // The summary names the referrer, if there is only one.
@@ -95,7 +92,26 @@ fn symbols(page: &mut Page, finding: &Finding) {
     let sides =
         if finding.cause == Cause::RemovedSymbol { ["was", "now"] } else { ["wanted", "found"] };
     let few = if finding.severity == Severity::Note { 3 } else { 5 };
-    page.some(4, few, &finding.symbols, |page, item| symbol(page, item, name_referrers, sides));
+    page.some(4, few, &listed, |page, item| symbol(page, item, name_referrers, sides));
+}
+
+fn table(page: &mut Page, templates: &[Template]) {
+    let table =
+        tables::templates(templates, page.layout.width.saturating_sub(4), page.layout.verbose);
+    for block in table.split("\n\n") {
+        page.gap();
+        block.lines().for_each(|row| page.unwrapped(4, row));
+    }
+    page.gap();
+}
+
+/// The symbols that are no instantiations, and so are not in a finding's table.
+fn untabled(finding: &Finding) -> Vec<&FindingSymbol> {
+    let is_tabled = |symbol: &FindingSymbol| {
+        finding.cause == Cause::MissingInstantiation
+            || Name::from_text(&symbol.demangled).is_some_and(|name| name.arguments().is_some())
+    };
+    finding.symbols.par_iter().filter(|symbol| !is_tabled(symbol)).collect()
 }
 
 fn symbol(page: &mut Page, symbol: &FindingSymbol, name_referrers: bool, sides: [&str; 2]) {

@@ -8,4 +8,4 @@ template <class T> void (*handler())(T) { return nullptr; }
 template <class C> int first(const typename C::value_type&) { return 0; }
 template <std::size_t N, bool B> int sized(int (&)[N]) { return 0; }
 template <class T> bool operator<<(Any, T) { return false; }
-template <class T> T zero = 0;
+template <class T> T Any::zero = 0;

@@ -6,5 +6,5 @@ int main() {
   Box<int>().put(pointer);
   handler<char>();
   return print(1, 2.0, "text") + twice(0) + first<std::vector<int>>(0) + sized<3, true>(three) +
-         (any << 'c') + zero<long>;
+         (any << 'c') + Any::zero<long>;
 }
