@@ -85,7 +85,7 @@ fn templates_lists_instantiations_and_not_what_mentions_them() {
     }
     let text = dir.symaudit("templates phi::Buffer libk.so user.o").stdout;
     assert!(
-        text.starts_with("phi::Buffer<T>   int    long\nBuffer            ok   MISSING\n"),
+        text.starts_with("phi::Buffer<T>   int     long\nBuffer            ok   MISSING\n"),
         "{text}"
     );
     assert_eq!(

@@ -210,6 +210,7 @@ fn code_len(text: &[u8], within: Open, previous: &str) -> usize {
         [b'.', ..] => text.len(),
         [b'T', b'h' | b'v' | b'c', ..] => run(2, |b| b.is_ascii_digit() || b"hvn_".contains(b)),
         [b'_', b'0'..=b'9', ..] => 2,
+        [b'T' | b'G', b'A'..=b'Z', ..] if previous.is_empty() => 2,
         [b'0'..=b'9', ..] | [b'B', b'0'..=b'9', ..] => {
             let (start, end) = (usize::from(text[0] == b'B'), run(1, u8::is_ascii_digit));
             // A value or an index, which no identifier follows.

@@ -35,6 +35,13 @@ pub fn parse(text: &str) -> Option<Name> {
     };
     name.special = special;
     name.access = words(&text[..text.len() - rest.len()]);
+    if let [.., class, leaf] = &mut name.path[..]
+        && name.convention.is_some()
+        && (leaf.name.trim_start_matches('~'), &leaf.arguments) == (&class.name, &class.arguments)
+    {
+        // MSVC says `Box<int>::~Box<int>`.
+        leaf.arguments = None;
+    }
     // link.exe says "const Widget::`vftable'".
     if name.path.len() > 1 && name.leaf().name.starts_with("`vftable'") {
         name.path.pop();
@@ -135,7 +142,10 @@ impl<'t> Cursor<'t> {
         if segment.name.ends_with('<') {
             self.eat(" ");
         }
-        segment.arguments = self.group('<').map(split_list);
+        // MSVC gives a template constructor its class's arguments, and then its own.
+        while let Some(list) = self.group('<') {
+            segment.arguments = Some(split_list(list));
+        }
         self.tags(&mut segment.tags);
         // MSVC marks which base a table or thunk serves: "{for `Base'}", "`adjustor{8}'".
         self.group('{').or_else(|| self.group('`'));

@@ -146,7 +146,9 @@ fn outline(pattern: &str) -> (String, bool, bool) {
     let (mut plain, mut has_arguments) = (String::new(), false);
     let mut rest = pattern;
     while let Some(c) = rest.chars().next() {
-        let in_operator = plain.ends_with("operator") || plain.ends_with("operator<");
+        let in_operator = plain.ends_with("operator")
+            || plain.ends_with("operator<")
+            || plain.contains("operator ");
         match c {
             '<' if !in_operator => {
                 has_arguments = true;

@@ -16,6 +16,8 @@ const NAMES: &[(&str, &str)] = &[
     ("_Z1fSt8functionIFviEE", "f(std::function<void (int)>)"),
     ("_ZZ1fiE1x", "f(int)::x"),
     ("_ZTVN2ns1AE", "vtable for ns::A"),
+    ("_ZTSN2ns1AE", "typeinfo name for ns::A"),
+    ("_ZTI1A", "typeinfo for A"),
     ("_ZTIPKc", "typeinfo for char const*"),
     ("_ZThn8_N1A1fEv", "non-virtual thunk to A::f()"),
     ("_ZTv0_n24_N1AD1Ev", "virtual thunk to A::~A()"),
@@ -62,6 +64,8 @@ fn splits_a_name() {
     assert_eq!(split.result.unwrap(), "class B*");
     assert_eq!(split.convention.unwrap(), "__stdcall");
     assert_eq!(split.access.unwrap(), "public: virtual");
+    assert_eq!(name("__cdecl Box<int>::~Box<int>(void)").qualified(), "Box<int>::~Box");
+    assert_eq!(name("__cdecl Box<int>::Box<int><char>(char)").qualified(), "Box<int>::Box<char>");
     assert_eq!(name("vtable for ns::A").scope().len(), 2);
     assert_eq!(name("void (*ns::f<int>(char))(long)").signature(), "(char)");
     assert_eq!(name("f<int>(int)::{lambda()#1}::operator()() const").arguments(), None);

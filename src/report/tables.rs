@@ -223,7 +223,7 @@ impl<'t> Grid<'t> {
         };
         let least = labels.min(style.width * 3 / 8);
         let crowded = least + needs(false) > style.width;
-        let most = style.width.saturating_sub(needs(crowded)).max(least);
+        let most = style.width.saturating_sub(needs(crowded)).max(least).max(style.width / 8);
         let margin =
             if self.heading.width() <= most { self.heading.width().max(labels) } else { labels };
         let margin = margin.min(most);
