@@ -120,6 +120,8 @@ pub struct Module<'a> {
     pub coff: Option<Box<CoffFacts<'a>>>,
     /// The whole file, for what is read only after a failure. Empty for a prediction.
     pub data: &'a [u8],
+    /// For a prediction, the objects that it is made of.
+    pub parts: Vec<Arc<Module<'a>>>,
 }
 
 impl<'a> Module<'a> {
@@ -135,6 +137,7 @@ impl<'a> Module<'a> {
             dynamic: Dynamic::default(),
             coff: None,
             data,
+            parts: Vec::new(),
         }
     }
 

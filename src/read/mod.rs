@@ -13,7 +13,7 @@ pub use elf::is_zeroed;
 pub use elf::layout::{Layout, Section, layout};
 pub use elf::relocated;
 
-use crate::model::{Archive, Arena, Format, Kind, Module, Reason, Symbol};
+use crate::model::{Archive, Arena, Binding, Format, Key, Kind, Module, Reason, Symbol};
 use foldhash::HashSet;
 use script::Script;
 use std::sync::Arc;
@@ -73,6 +73,12 @@ fn module<'a>(data: &'a [u8], arena: &'a Arena) -> Result<Module<'a>, Reason> {
 
 /// The definitions that a module keeps to itself, as far as stripping has left their names.
 pub fn locals<'a>(module: &Module<'a>) -> Vec<Symbol<'a>> {
+    if !module.parts.is_empty() {
+        let globals = module.parts.iter().flat_map(|part| part.definitions.all());
+        let unexported = globals.filter(|symbol| !module.definitions.has(Key::new(symbol.name)));
+        let unexported = unexported.map(|symbol| Symbol { binding: Binding::Local, ..*symbol });
+        return unexported.chain(module.parts.iter().flat_map(|part| locals(part))).collect();
+    }
     match module.platform.format {
         Format::Elf => elf::locals(module.data).unwrap_or_default(),
         Format::Coff => coff::locals(module),

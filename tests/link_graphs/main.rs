@@ -61,6 +61,8 @@ fn really(dir: &Dir, command: &[String], output: Output) -> Real {
             "DSO",
             "bad value",
             "version script",
+            "fatal:",
+            "--no-allow-shlib-undefined: ",
         ];
         let is_complete = !stops.iter().any(|stop| link.stderr.contains(stop));
         let outcome =
@@ -104,7 +106,12 @@ fn compare(dir: &Dir, graph: &Graph, linker: &str, root: &Dir) -> Result<(), Str
         || (graph.output == Output::Program && real.outcome.loads == Some(false));
     let agrees = (ours.links, ours.loads, audit.code)
         == (real.outcome.links, real.outcome.loads, fails.into())
-        && (!real.is_complete || ours.undefined == real.outcome.undefined);
+        && match (real.is_complete, real.outcome.links) {
+            (true, _) => ours.undefined == real.outcome.undefined,
+            (false, false) => ours.undefined.is_superset(&real.outcome.undefined),
+            // The loader also lists what an absent library would have provided.
+            (false, true) => true,
+        };
     if !agrees {
         return Err(format!(
             "real {:?}\nours {ours:?}, exit {}\n{}",

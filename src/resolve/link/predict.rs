@@ -115,6 +115,8 @@ impl<'a> Verdict<'_, '_, 'a> {
         };
         let mut versions = Versions(vec![Version::default(); 2]);
         let mut module = Module::new(kind, platform, &[]);
+        module.parts =
+            self.objects().skip(1).map(|place| table.binary(place).module.clone()).collect();
         module.definitions = self.exported(&mut versions).into();
         module.imports = self.imported(&outward, &needed, &mut versions);
         module.versions = if versions.0.len() > 2 { versions.0 } else { Vec::new() };
@@ -170,7 +172,11 @@ impl<'a> Verdict<'_, '_, 'a> {
                 {
                     continue;
                 }
-                if is_hole && !uses.get_or_insert_with(|| self.live.uses(place))(symbol.index) {
+                let is_dropped = slot.definer == Definer::Library
+                    && !needed.contains_key(&(slot.owner as Place));
+                if (is_hole || is_dropped)
+                    && !uses.get_or_insert_with(|| self.live.uses(place))(symbol.index)
+                {
                     continue;
                 }
                 seen.insert(name);

@@ -34,9 +34,6 @@ pub struct Rules {
     pub versioned_library_references: bool,
     /// `--defsym` holds from the start, so that no member is taken for the name.
     pub defines_first: bool,
-    /// Where an object refers to a name weakly, a library's strong reference does not make it
-    /// wanted or missing.
-    pub objects_set_binding: bool,
     /// A name that a program is allowed to leave undefined becomes an import, rather than zero.
     pub imports_ignored_names: bool,
     /// `--wrap` changes libraries' references too.
@@ -55,7 +52,7 @@ impl Linker {
                 extracts_for_common: true,
                 versioned_library_references: true,
                 defines_first: false,
-                objects_set_binding: false,
+
                 imports_ignored_names: false,
                 wraps_libraries: true,
                 allows_undefined_version: true,
@@ -67,7 +64,7 @@ impl Linker {
                 extracts_for_common: false,
                 versioned_library_references: true,
                 defines_first: true,
-                objects_set_binding: true,
+
                 imports_ignored_names: true,
                 wraps_libraries: true,
                 allows_undefined_version: true,
@@ -80,7 +77,7 @@ impl Linker {
                 extracts_for_common: false,
                 versioned_library_references: true,
                 defines_first: false,
-                objects_set_binding: true,
+
                 imports_ignored_names: true,
                 wraps_libraries: false,
                 allows_undefined_version: false,
@@ -92,7 +89,7 @@ impl Linker {
                 extracts_for_common: true,
                 versioned_library_references: false,
                 defines_first: true,
-                objects_set_binding: false,
+
                 imports_ignored_names: false,
                 wraps_libraries: false,
                 allows_undefined_version: true,

@@ -41,6 +41,8 @@ pub struct Slot {
     pub definer: Definer,
     pub by_objects: Use,
     pub by_libraries: Use,
+    /// What the linker makes of those references together.
+    pub binding: Use,
     /// The narrowest that any object gives it.
     pub visibility: Visibility,
     /// The defining module's place; for an offer, the input.
@@ -58,7 +60,7 @@ impl Slot {
 
     /// Whether it is undefined, and referred to strongly.
     pub fn is_wanted(&self) -> bool {
-        self.is_undefined() && self.by_objects.max(self.by_libraries) == Use::Strong
+        self.is_undefined() && self.binding == Use::Strong
     }
 
     pub fn is_in_objects(&self) -> bool {
@@ -117,9 +119,7 @@ impl<'a> Table<'_, 'a> {
 
     /// Whether an archive that comes up now would be searched for a name.
     pub fn wants(&self, name: Name, slot: Slot) -> bool {
-        slot.is_wanted()
-            && !(self.rules.objects_set_binding && slot.by_objects == Use::Weak)
-            && !(self.rules.defines_first && self.is_assigned(name))
+        slot.is_wanted() && !(self.rules.defines_first && self.is_assigned(name))
     }
 
     /// Whether `--defsym` or a script defines a name, whatever the inputs do.
@@ -261,7 +261,15 @@ impl<'a> Table<'_, 'a> {
         self.undefined_seen += usize::from(
             before.is_undefined() && before.by_objects == Use::None && !names.module.is_linked(),
         );
+        let binding = match (self.plan.linker, names.module.is_linked(), before.binding) {
+            (Linker::Bfd | Linker::Mold, ..) | (.., Use::None) => before.binding.max(strength),
+            // In gold and LLD, a library's reference counts only if it is the first.
+            (_, true, _) => before.binding,
+            (Linker::Lld, false, _) if before.by_objects == Use::None => strength,
+            (_, false, _) => before.binding.max(strength),
+        };
         let slot = self.slot_mut(name);
+        slot.binding = binding;
         if strength > slot.by_objects.max(slot.by_libraries) {
             slot.referrer = place as u32;
         }

@@ -6,7 +6,7 @@ use super::names::Name;
 use super::needed::copies_needed;
 use super::plan::{Linker, OutputKind};
 use super::rules::LibraryCheck;
-use super::table::{Definer, Slot, Table, Use};
+use super::table::{Clash, Definer, Slot, Table, Use};
 use crate::model::{Arrival, Duplicate, Place, State, Symbol, Unresolved, Visibility};
 use crate::resolve::linker_names::{bounded_section, is_defined_by};
 use foldhash::HashSet;
@@ -24,9 +24,13 @@ impl<'a> Verdict<'_, '_, 'a> {
     pub fn duplicates(&self) -> Vec<Duplicate<'a>> {
         let table = self.table;
         let options = &table.plan.options;
-        let is_unchecked =
-            table.plan.linker == Linker::Mold && options.kind == OutputKind::Relocatable;
-        let clashes = table.clashes.iter().filter(|_| !options.allow_duplicates && !is_unchecked);
+        let is_unchecked = |clash: &Clash| {
+            let name = table.parts[clash.second.0].names.definitions[clash.second.1 as usize];
+            table.plan.linker == Linker::Mold
+                && (options.kind == OutputKind::Relocatable || table.is_assigned(name))
+        };
+        let clashes =
+            table.clashes.iter().filter(|clash| !options.allow_duplicates && !is_unchecked(clash));
         let is_repeatable = |(place, position)| self.live.is_repeatable(place, position);
         let real =
             clashes.filter(|clash| !(is_repeatable(clash.second) && is_repeatable(clash.first)));
@@ -53,7 +57,7 @@ impl<'a> Verdict<'_, '_, 'a> {
     pub fn is_strong(&self, slot: Slot, symbol: &Symbol) -> bool {
         match self.table.plan.linker {
             Linker::Mold => !symbol.is_weak(),
-            _ if self.table.rules.objects_set_binding => slot.by_objects == Use::Strong,
+
             _ => slot.is_wanted(),
         }
     }
@@ -156,8 +160,12 @@ impl<'a> Verdict<'_, '_, 'a> {
             // GNU ld and gold leave a name that an object also uses to the object's relocations.
             let is_ours = match linker {
                 Linker::Bfd => slot.by_objects == Use::None || self.live.collects(),
-                Linker::Gold => slot.by_objects == Use::None && slot.referrer as Place == place,
-                Linker::Lld => slot.by_objects != Use::Weak,
+                Linker::Gold => {
+                    slot.is_wanted()
+                        && slot.by_objects != Use::Strong
+                        && slot.referrer as Place == place
+                }
+                Linker::Lld => slot.is_wanted(),
                 _ => true,
             };
             is_checked && slot.is_undefined() && is_ours && !self.is_supplied(name, symbol.name)
@@ -173,15 +181,17 @@ impl<'a> Verdict<'_, '_, 'a> {
         if table.plan.options.undefined_version.unwrap_or(table.rules.allows_undefined_version) {
             return Vec::new();
         }
-        let patterns = self.exports.nodes.iter().flat_map(|node| &node.global);
+        let patterns =
+            self.exports.nodes.iter().flat_map(|node| node.global.iter().chain(&node.local));
         let names = patterns
             .filter(|p| !p.is_glob && !p.demangled)
             .map(|p| table.arena.keep(p.text.clone()));
-        let missing = names.filter(|&name| {
-            table.slot(table.names.of(name)).definer == Definer::None
-                || table.slot(table.names.of(name)).definer == Definer::Library
-        });
-        let missing = missing.filter(|&name| !self.is_supplied(table.names.of(name), name));
+        let is_defined = |text| {
+            let name = table.names.of(text);
+            !matches!(table.slot(name).definer, Definer::None | Definer::Library)
+                || self.is_supplied(name, text)
+        };
+        let missing = names.filter(|&text| !is_defined(text));
         missing
             .map(|name| Unresolved { by: 0, symbol: Symbol::new(name, State::Undefined) })
             .collect()
