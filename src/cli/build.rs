@@ -1,12 +1,51 @@
 //! `symaudit build`
 
+use super::options::AuditArgs;
 use super::output::{Output, Status};
-use crate::model::{Reason, Result};
+use crate::audit::build::{Progress, build};
+use crate::audit::policy::Scope;
+use crate::model::Result;
+use crate::report::targets::Targets;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use std::path::PathBuf;
+use std::time::Duration;
 
+/// Will every link step of this build folder succeed, before any has run?
 #[derive(clap::Args)]
-#[command(hide = true)]
-pub struct Args {}
+#[command(after_help = "Example:\n  symaudit build out my_app")]
+pub struct Args {
+    /// A folder with Ninja files or CMake's Makefiles, or one Ninja file
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Only these targets and what they need: names, outputs, or aliases such as `all`
+    #[arg(value_name = "TARGET")]
+    targets: Vec<String>,
+    #[command(flatten)]
+    audit: AuditArgs,
+}
 
-pub fn run(_: Args, _: &Output) -> Result<Status> {
-    Err(Reason::Usage("is not in this release".into()).about("build"))
+pub fn run(args: Args, output: &Output) -> Result<Status> {
+    let scope = if args.targets.is_empty() { Scope::Build } else { Scope::Part };
+    let (catalog, sources, gate) = args.audit.open(scope)?;
+    let style = ProgressStyle::with_template("auditing {pos}/{len} {wide_bar}");
+    let bar = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden())
+        .with_style(style.expect("the template is valid"));
+    let outcome = build(catalog, &args.folder, &args.targets, &sources, &bar);
+    bar.finish_and_clear();
+    let (audited, targets) = outcome?;
+    Ok(output.emit(&gate.judge(catalog, audited), &Targets { targets }))
+}
+
+/// Shown on a terminal, once the audit has taken a second.
+impl Progress for ProgressBar {
+    fn expect(&self, more: usize) {
+        self.inc_length(more as u64);
+    }
+
+    fn advance(&self) {
+        if self.is_hidden() && self.elapsed() > Duration::from_secs(1) {
+            self.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        self.inc(1);
+    }
 }

@@ -1,12 +1,53 @@
 //! `symaudit explain`
 
+use super::options::{GateArgs, SourceArgs};
 use super::output::{Output, Status};
+use crate::audit::explain::explain;
+use crate::audit::policy::Scope;
 use crate::model::{Reason, Result};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
+const LARGEST_LOG: u64 = 1 << 30;
+
+/// What is this wall of errors telling me?
 #[derive(clap::Args)]
-#[command(hide = true)]
-pub struct Args {}
+#[command(after_help = "Example:\n  ninja -C out 2>&1 | symaudit explain - -C out")]
+pub struct Args {
+    /// The output of a failed build, link or load; `-` is standard input
+    #[arg(value_name = "LOG")]
+    log: PathBuf,
+    /// Where the build ran, to audit its files if they are still there
+    #[arg(short = 'C', long, value_name = "DIR")]
+    directory: Option<PathBuf>,
+    #[command(flatten)]
+    sources: SourceArgs,
+    #[command(flatten)]
+    gate: GateArgs,
+}
 
-pub fn run(_: Args, _: &Output) -> Result<Status> {
-    Err(Reason::Usage("is not in this release".into()).about("explain"))
+pub fn run(args: Args, output: &Output) -> Result<Status> {
+    let gate = args.gate.open(Scope::Part)?;
+    let (catalog, sources) = args.sources.open()?;
+    if let Some(folder) = args.directory.as_ref().filter(|folder| !folder.is_dir()) {
+        return Err(Reason::Usage("-C takes a folder that exists".into()).at(folder));
+    }
+    let name = if args.log == Path::new("-") { Path::new("standard input") } else { &args.log };
+    let folder = args.directory.unwrap_or_default();
+    let report = read(&args.log).and_then(|log| explain(catalog, log, &folder, &sources));
+    Ok(output.emit(&gate.settle(report.map_err(|reason| reason.at(name))?), &()))
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Reason> {
+    let source: Box<dyn Read> = match path == Path::new("-") {
+        true => Box::new(io::stdin()),
+        false => Box::new(File::open(path)?),
+    };
+    let mut log = Vec::new();
+    match source.take(LARGEST_LOG + 1).read_to_end(&mut log)? as u64 {
+        0 => Err(Reason::Empty),
+        1..=LARGEST_LOG => Ok(log),
+        _ => Err(Reason::Limit("a log may have 1 GB at most".into())),
+    }
 }

@@ -12,6 +12,7 @@ pub mod page;
 pub mod queries;
 pub mod sarif;
 pub mod tables;
+pub mod targets;
 pub mod text;
 pub mod tree;
 

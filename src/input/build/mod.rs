@@ -93,6 +93,17 @@ pub enum Flaw {
 }
 
 impl Step {
+    pub fn is_library(&self) -> bool {
+        let name = file_name(&self.output);
+        let is_shared = name.contains(".so.") || name.ends_with(".so") || name.ends_with(".dll");
+        is_shared || (matches!(self.action, Action::Archive { .. }) && !self.is_intermediate())
+    }
+
+    /// Whether it only gathers objects for the next step, as CMake's MinGW rules do.
+    pub fn is_intermediate(&self) -> bool {
+        self.output.ends_with("objects.a")
+    }
+
     /// Every path at which the step leaves something that a linker or loader can use.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         let others = self.other_paths.iter().chain(&self.import_library);

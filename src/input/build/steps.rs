@@ -47,7 +47,7 @@ impl Follower<'_> {
             match tool::effect(&words) {
                 Some(Effect::Enter(next)) => folder = locate(&folder, next),
                 Some(Effect::Link { output, .. }) if command.computed => {
-                    let why = "its command takes words from another program's output";
+                    let why = "takes words from another program's output";
                     self.add(&folder, output, Action::Unknown(why));
                 }
                 Some(effect) => self.apply(effect, &words, &folder),
@@ -55,7 +55,7 @@ impl Follower<'_> {
             }
         }
         if self.job.role == Role::Link && self.done.steps.is_empty() {
-            let why = "its command runs no linker or archiver that symaudit knows";
+            let why = "runs no linker or archiver that symaudit knows";
             self.add(&folder, None, Action::Unknown(why));
         }
         self.done

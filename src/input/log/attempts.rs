@@ -35,8 +35,8 @@ pub struct Collector<'t> {
     by_output: HashMap<&'t str, usize>,
     /// What make said of the commands that failed.
     failed_commands: HashMap<usize, Attempt<'t>>,
-    /// The links that make said failed and whose commands are not shown, with the last burst then.
-    failed_unseen: Vec<(Attempt<'t>, usize)>,
+    /// The jobs that make said failed, each with the last burst before it said so.
+    failed_jobs: Vec<(Attempt<'t>, usize)>,
     folders: Vec<&'t str>,
     last_object: Option<&'t str>,
     skipped: HashMap<&'t str, &'t str>,
@@ -121,7 +121,16 @@ impl<'t> Collector<'t> {
             }
             _ => {
                 let (entered, failures) = (self.folders.last().copied(), vec![failure]);
-                self.others.push(Attempt { target, output, entered, command: None, failures });
+                let made_by = output.and_then(|file| self.by_output.get(base_name(file)));
+                let command = made_by.map(|&at| self.commands[at].clone());
+                self.others.push(Attempt {
+                    target,
+                    output,
+                    makefile: None,
+                    entered,
+                    command,
+                    failures,
+                });
             }
         }
     }
@@ -175,9 +184,9 @@ impl<'t> Collector<'t> {
     pub fn finish(mut self) -> Vec<Attempt<'t>> {
         self.end_burst();
         let mut attempts = Vec::new();
-        let mut unseen = std::mem::take(&mut self.failed_unseen).into_iter().peekable();
+        let mut failed = std::mem::take(&mut self.failed_jobs).into_iter().peekable();
         for (number, burst) in std::mem::take(&mut self.bursts).into_iter().enumerate() {
-            let named = std::iter::from_fn(|| unseen.next_if(|(_, last)| *last <= number));
+            let named = std::iter::from_fn(|| failed.next_if(|(_, last)| *last <= number));
             let named: Vec<Attempt> = named.map(|(job, _)| job).take(MOST_JOBS).collect();
             match burst.unmixed {
                 true => attempts.push(burst.job),
@@ -224,23 +233,34 @@ impl<'t> Collector<'t> {
     ) -> Vec<Attempt<'t>> {
         let target = burst.job.target.or(file.and_then(cmake_target));
         let plain = Attempt { target, entered: burst.job.entered, ..Attempt::default() };
+        let named = named
+            .iter()
+            .filter(|job| target.is_none() || job.target.is_none_or(|own| Some(own) == target));
+        let uses = |command: &LinkCommand| file.is_some_and(|file| command.mentions(file));
+        let users = named
+            .clone()
+            .filter(|job| job.command.as_deref().is_some_and(uses))
+            .cloned()
+            .collect_vec();
+        if !users.is_empty() {
+            return users;
+        }
         let recent = (0..burst.commands_before).rev().take(MOST_JOBS);
-        let has = |at: &usize| file.is_some_and(|file| self.commands[*at].mentions(file));
-        let mut likely: Vec<usize> = recent.clone().filter(has).collect();
-        if likely.is_empty() && named.is_empty() && target.is_none() {
+        let mut likely = recent.clone().filter(|&at| uses(&self.commands[at])).collect_vec();
+        let named = named.cloned().collect_vec();
+        if likely.is_empty() && !named.is_empty() {
+            return named;
+        } else if likely.is_empty() && target.is_none() {
             // The file came by `-l`, from a response file or from the compiler itself.
             likely.extend(recent);
         }
-        let rank = |at: &&usize| {
-            let exact = file.is_some_and(|file| self.commands[**at].spells(file));
-            (exact, self.failed_commands.contains_key(*at), **at)
+        let rank = |&at: &usize| {
+            let exact = file.is_some_and(|file| self.commands[at].spells(file));
+            (exact, self.failed_commands.contains_key(&at), at)
         };
-        if let Some(at) = likely.iter().max_by_key(rank) {
-            let job = self.failed_commands.get(at).unwrap_or(&plain).clone();
-            return vec![Attempt { command: Some(self.commands[*at].clone()), ..job }];
-        }
-        let jobs = named.iter().filter(|job| target.is_none() || job.target == target);
-        Some(jobs.cloned().collect_vec()).filter(|jobs| !jobs.is_empty()).unwrap_or(vec![plain])
+        let Some(at) = likely.into_iter().max_by_key(rank) else { return vec![plain] };
+        let job = self.failed_commands.get(&at).unwrap_or(&plain).clone();
+        vec![Attempt { command: Some(self.commands[at].clone()), ..job }]
     }
 }
 
@@ -269,7 +289,13 @@ pub fn make_failed<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
         return;
     }
     let (target, entered) = (cmake_target(place), log.folders.last().copied());
-    let job = Attempt { target, output: Some(output), entered, ..Attempt::default() };
+    let job = Attempt {
+        target,
+        output: Some(output),
+        makefile: Some(place),
+        entered,
+        ..Attempt::default()
+    };
     if name.ends_with(".o") || name.ends_with(".obj") {
         let compilation =
             log.others.last_mut().filter(|last| last.failures[0].speaker == Speaker::Compiler);
@@ -277,11 +303,10 @@ pub fn make_failed<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
         return;
     }
     log.end_burst();
-    match (log.by_output.get(name), log.bursts.len().checked_sub(1)) {
-        (Some(&command), _) => drop(log.failed_commands.insert(command, job)),
-        (None, Some(last)) => log.failed_unseen.push((job, last)),
-        (None, None) => {}
-    }
+    let shown = log.by_output.get(name).copied();
+    let job = Attempt { command: shown.map(|at| log.commands[at].clone()), ..job };
+    log.failed_commands.extend(shown.map(|at| (at, job.clone())));
+    log.failed_jobs.extend(log.bursts.len().checked_sub(1).map(|last| (job, last)));
 }
 
 pub fn linker_ended<'t>(_: &Message<'t>, log: &mut Collector<'t>) {

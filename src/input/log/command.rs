@@ -15,7 +15,7 @@ pub struct LinkCommand<'t> {
     pub output: Option<&'t str>,
     /// From a `cd` before it.
     pub folder: Option<&'t str>,
-    files: OnceLock<HashSet<&'t str>>,
+    files: OnceLock<HashSet<String>>,
 }
 
 impl<'t> LinkCommand<'t> {
@@ -30,9 +30,16 @@ impl<'t> LinkCommand<'t> {
         (!command.computed).then(|| words.collect())
     }
 
+    /// The binaries that it names.
+    pub fn files(&self) -> impl Iterator<Item = &'t str> + use<'t> {
+        binaries(self.arguments)
+    }
+
     /// Whether a file of this name is on the line.
     pub(super) fn mentions(&self, file: &str) -> bool {
-        let files = self.files.get_or_init(|| binaries(self.arguments).map(base_name).collect());
+        let files = self
+            .files
+            .get_or_init(|| self.files().map(|file| base_name(file).to_owned()).collect());
         files.contains(base_name(file))
     }
 

@@ -17,7 +17,7 @@ mod tests;
 
 pub use clean::clean;
 pub use command::LinkCommand;
-pub use pieces::{base_name, is_shared_library};
+pub use pieces::{base_name, is_binary, is_shared_library};
 
 use crate::model::Stage;
 use std::sync::Arc;
@@ -103,6 +103,8 @@ pub struct Attempt<'t> {
     pub target: Option<&'t str>,
     /// What the build tool was making, or the loader was starting.
     pub output: Option<&'t str>,
+    /// The makefile that has its rule.
+    pub makefile: Option<&'t str>,
     /// The folder that the build tool said it had entered.
     pub entered: Option<&'t str>,
     pub command: Option<Arc<LinkCommand<'t>>>,

@@ -1,0 +1,287 @@
+//! Resolves a build's steps in order, each against the predicted outputs of those before it.
+
+use super::advice::Adviser;
+use super::pending::{self, Pending};
+use super::symptoms::Symptoms;
+use super::view::View;
+use super::{Progress, Tally, archive, exports};
+use crate::audit::link::{Choice, Linking};
+use crate::catalog::{Catalog, members};
+use crate::input::build::{Action, Step};
+use crate::input::link::Command;
+use crate::model::{
+    Binary, Cause, Error, Finding, Reason, Report, Result, Severity, TargetOutcome, TargetVerdict,
+    list,
+};
+use crate::read::Contents;
+use foldhash::HashMap;
+use itertools::Itertools;
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(super) fn audit<'c, 'a>(
+    catalog: &'c Catalog<'a>,
+    linking: &Linking<'c, 'a>,
+    view: &View,
+    wanted: &[usize],
+    progress: &dyn Progress,
+    tally: &mut Tally<'a>,
+) {
+    let states = view.build.steps.iter().map(|_| None).collect();
+    let mut run = Run { catalog, linking, view, progress, states };
+    tally.holes.extend(pending::edited_source(view));
+    let judged = run.resolve(wanted);
+    let faulty =
+        judged.iter().copied().filter(|&step| run.state(step).symptoms.is_some()).collect_vec();
+    if !faulty.is_empty() {
+        // What is missing may be in a target that nobody asked for.
+        run.resolve(&(0..view.build.steps.len()).collect_vec());
+        run.diagnose(&faulty, tally);
+    }
+    for number in judged {
+        run.count(number, tally);
+    }
+}
+
+/// What became of one step.
+struct State<'a> {
+    verdict: TargetVerdict,
+    /// Why it was not judged.
+    pending: Option<Pending>,
+    /// The file on disk is what the step would write, so later steps read that.
+    on_disk: bool,
+    output: Option<Contents<'a>>,
+    import_library: Option<(PathBuf, Contents<'a>)>,
+    /// None if there is nothing to diagnose.
+    symptoms: Option<Symptoms>,
+    files: Vec<Arc<Path>>,
+    references: usize,
+}
+
+impl State<'_> {
+    fn new(verdict: TargetVerdict) -> Self {
+        let files = Vec::new();
+        Self {
+            verdict,
+            pending: None,
+            on_disk: false,
+            output: None,
+            import_library: None,
+            symptoms: None,
+            files,
+            references: 0,
+        }
+    }
+
+    fn not_judged(pending: Pending) -> Self {
+        Self { pending: Some(pending), ..Self::new(TargetVerdict::NotJudged) }
+    }
+}
+
+struct Run<'r, 'c, 'a> {
+    catalog: &'c Catalog<'a>,
+    linking: &'r Linking<'c, 'a>,
+    view: &'r View<'r>,
+    progress: &'r dyn Progress,
+    states: Vec<Option<State<'a>>>,
+}
+
+impl<'a> Run<'_, '_, 'a> {
+    fn state(&self, step: usize) -> &State<'a> {
+        self.states[step].as_ref().expect("the step was resolved")
+    }
+
+    /// Resolves the steps that `wanted` come to, and gives them in an order they could run in.
+    fn resolve(&mut self, wanted: &[usize]) -> Vec<usize> {
+        let mut waves = self.view.build.waves(wanted);
+        waves.iter_mut().for_each(|wave| wave.retain(|&step| self.states[step].is_none()));
+        self.progress.expect(waves.iter().map(Vec::len).sum());
+        for wave in &waves {
+            let judge = |&number: &usize| (self.judge(number), self.progress.advance()).0;
+            let states: Vec<State> = wave.par_iter().map(judge).collect();
+            // Only now, so that what a step sees does not hang on which thread was first.
+            for (&number, state) in wave.iter().zip(states) {
+                self.publish(&self.view.build.steps[number], &state);
+                self.states[number] = Some(state);
+            }
+        }
+        waves.concat()
+    }
+
+    fn publish(&self, step: &Step, state: &State<'a>) {
+        let Some(output) = state.output.as_ref().filter(|_| !state.on_disk) else { return };
+        if let Some((path, library)) = &state.import_library {
+            self.catalog.predict(path, library.clone());
+        }
+        for path in std::iter::once(&step.output).chain(&step.other_paths) {
+            self.catalog.predict(path, output.clone());
+        }
+    }
+
+    fn judge(&self, number: usize) -> State<'a> {
+        let step = &self.view.build.steps[number];
+        let needs =
+            || step.needs.iter().filter_map(|&need| Some((need, self.states[need].as_ref()?)));
+        let waiting = needs().filter(|(_, need)| !need.on_disk);
+        let waiting = waiting.filter_map(|(need, state)| Some((need, state.pending.as_ref()?)));
+        if let Some(pending) = Pending::of(step, waiting) {
+            return State::not_judged(pending);
+        }
+        let mut state =
+            self.predict(step).unwrap_or_else(|why| State::not_judged(Pending::Unknown(why)));
+        state.on_disk = step.up_to_date
+            && needs().all(|(_, need)| need.on_disk)
+            && step.paths().all(Path::exists);
+        let stops = |need: &State| {
+            matches!(need.verdict, TargetVerdict::FailsToLink | TargetVerdict::Blocked)
+        };
+        if state.pending.is_none() && needs().any(|(_, need)| stops(need)) {
+            state.verdict = TargetVerdict::Blocked;
+        }
+        state
+    }
+
+    fn predict(&self, step: &Step) -> Result<State<'a>, Vec<Error>> {
+        if let Action::Archive { members, indexed } = &step.action {
+            let members = members.iter().map(|member| self.view.shown(member)).collect_vec();
+            let archive =
+                archive::predict(self.catalog, &members, *indexed).map_err(|error| vec![error])?;
+            let files = members.into_iter().map(Arc::from).collect();
+            let output = Some(Contents::Archive(archive.into()));
+            return Ok(State { output, files, ..State::new(TargetVerdict::Links) });
+        }
+        let attempt = self.command(step).and_then(|command| self.linking.attempt(&command, None));
+        let attempt = attempt.map_err(|error| vec![error])?;
+        let link = &attempt.link;
+        let resolutions = [&link.resolution].into_iter().chain(&attempt.load);
+        let holes = resolutions.flat_map(|resolution| resolution.holes.clone()).collect_vec();
+        if !holes.is_empty() {
+            return Err(holes);
+        }
+        let verdict = match (link.succeeds(), attempt.works()) {
+            (false, _) => TargetVerdict::FailsToLink,
+            (true, false) => TargetVerdict::FailsToLoad,
+            (true, true) => TargetVerdict::Links,
+        };
+        Ok(State {
+            output: Some(Contents::Module(link.output.module.clone())),
+            import_library: link
+                .import_library
+                .clone()
+                .map(|(path, library)| (path, Contents::Archive(library))),
+            symptoms: Symptoms::of(&attempt),
+            files: link.inputs.list.iter().map(|input| input.path.clone()).collect(),
+            references: link.resolution.binaries().map(|binary| binary.imports.len()).sum(),
+            ..State::new(verdict)
+        })
+    }
+
+    fn command(&self, step: &Step) -> Result<Command> {
+        match &step.action {
+            Action::Link(words) => {
+                let words = exports::spelled_out(self.catalog, step, words)?;
+                Command::new(&words, &self.view.shown(&step.folder))
+            }
+            Action::Unknown(why) => Err(Reason::Usage((*why).into()).about("its command")),
+            Action::Archive { .. } => {
+                Err(Reason::Usage("only archives".into()).about("its command"))
+            }
+        }
+    }
+
+    /// Steps with the same symptoms share one diagnosis.
+    fn diagnose(&self, faulty: &[usize], tally: &mut Tally<'a>) {
+        let steps = &self.view.build.steps;
+        let symptoms = |step: &usize| self.state(*step).symptoms.as_ref();
+        let firsts = faulty.iter().unique_by(|step| symptoms(step)).collect_vec();
+        self.progress.expect(firsts.len());
+        let diagnose = |&number: &usize| {
+            let command = self.command(&steps[number])?;
+            let attempt = self.linking.attempt(&command, None)?;
+            let report = self.linking.diagnose(&command, &attempt, Choice::Own);
+            self.progress.advance();
+            Ok(report)
+        };
+        let reports: HashMap<_, Result<Report>> = firsts
+            .par_iter()
+            .map(|step| (symptoms(step), diagnose(step)))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .collect();
+        let unseen = self.unseen_libraries();
+        let adviser = Adviser::new(self.view, self.catalog);
+        for &number in faulty {
+            let report = match &reports[&symptoms(&number)] {
+                Ok(report) => report,
+                Err(error) => {
+                    tally.holes.push(error.clone());
+                    continue;
+                }
+            };
+            tally.holes.extend(report.holes.iter().cloned());
+            for finding in &report.findings {
+                let mut finding =
+                    Finding { targets: vec![self.view.name(&steps[number])], ..finding.clone() };
+                if matches!(
+                    finding.cause,
+                    Cause::MissingSymbol | Cause::MissingDefinition | Cause::MissingInstantiation
+                ) {
+                    finding.why.extend(unseen.clone());
+                }
+                let blocked = self.state(number).verdict == TargetVerdict::Blocked;
+                tally.hits.push(adviser.advise(number, soften(finding, &adviser), blocked));
+            }
+        }
+    }
+
+    fn unseen_libraries(&self) -> Option<String> {
+        let steps = self.view.build.steps.iter().enumerate();
+        let unseen = steps
+            .filter(|(number, step)| step.is_library() && self.state(*number).pending.is_some());
+        let names = unseen.map(|(_, step)| self.view.name(step)).unique().collect_vec();
+        (!names.is_empty())
+            .then(|| format!("A library that is not compiled yet may have them: {}.", list(&names)))
+    }
+
+    fn count(&self, number: usize, tally: &mut Tally<'a>) {
+        let (step, state) = (&self.view.build.steps[number], self.state(number));
+        tally.files.extend(state.files.iter().map(|file| file.to_path_buf()));
+        tally.references += state.references;
+        if step.is_intermediate() {
+            return;
+        }
+        let (name, output) = (self.view.name(step), self.view.shown(&step.output));
+        let reasons = state.pending.iter().flat_map(|pending| pending.explain(self.view, step));
+        tally
+            .holes
+            .extend(reasons.map(|why| Reason::Usage(format!("not judged: {why}")).about(&name)));
+        match &state.output {
+            Some(Contents::Module(module)) => {
+                tally
+                    .binaries
+                    .push(Binary { path: output.as_path().into(), module: module.clone() });
+            }
+            Some(Contents::Archive(archive)) => {
+                tally.binaries.extend(members(&output, archive).into_iter().flatten());
+            }
+            _ => {}
+        }
+        let folder = Path::new(".").join(self.view.shown(&step.folder));
+        let (output, folder) =
+            (output.display().to_string(), self.catalog.files.tidy(&folder).display().to_string());
+        tally.outcomes.push(TargetOutcome { name, output, folder, verdict: state.verdict });
+    }
+}
+
+/// Many builds are meant to run only once they are installed, with their libraries beside them.
+fn soften(finding: Finding, adviser: &Adviser) -> Finding {
+    let is_own = finding.library.as_deref().is_some_and(|library| adviser.builds(library));
+    if finding.cause != Cause::LibraryNotReachable || !is_own || finding.severity != Severity::Error
+    {
+        return finding;
+    }
+    let why =
+        "The build itself succeeds. This matters if the program is run before it is installed.";
+    Finding { severity: Severity::Warning, ..finding.why(why) }
+}

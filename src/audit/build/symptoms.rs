@@ -1,0 +1,70 @@
+//! What is wrong with a link, in a form that tells when two links fail alike.
+
+use crate::audit::link::Attempt;
+use crate::model::{Key, ModuleId, Resolution};
+use crate::resolve::link::{Body, Input};
+use foldhash::HashSet;
+use itertools::Itertools;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+/// Equal for links that one diagnosis fits, such as fifty programs that use one broken library.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Symptoms {
+    links: bool,
+    works: bool,
+    gaps: Vec<(ModuleId, Vec<u8>)>,
+    /// The libraries that are absent or out of the loader's reach.
+    libraries: BTreeSet<String>,
+    /// The inputs that define a missing name all the same, which changes the cause.
+    providers: BTreeSet<PathBuf>,
+    /// Where the fault is the link's own, its output; where it is one of search, its folder.
+    place: Option<PathBuf>,
+}
+
+impl Symptoms {
+    /// None if nothing is wrong.
+    pub fn of(attempt: &Attempt) -> Option<Self> {
+        let link = &attempt.link;
+        let all = || [&link.resolution].into_iter().chain(&attempt.load);
+        let unresolved = || {
+            all().flat_map(|r| r.unresolved.iter().map(|gap| (r.binary(gap.by), gap.symbol.name)))
+        };
+        let absent = all().flat_map(|r| &r.missing_libraries).map(|library| library.name.clone());
+        let libraries: BTreeSet<_> =
+            absent.chain(all().flat_map(|r| &r.unreachable).map(|l| l.name.clone())).collect();
+        let is_peculiar =
+            |r: &Resolution| r.missing_versions.len() + r.duplicates.len() + r.remarks.len() > 0;
+        let is_own = all().any(is_peculiar)
+            || !link.refusals.is_empty()
+            || unresolved().any(|(by, _)| by.id() == link.output.id());
+        let names: HashSet<&[u8]> = unresolved().map(|(_, name)| name).collect();
+        if names.is_empty() && libraries.is_empty() && !is_own {
+            return None;
+        }
+        let keys = names.iter().map(|name| Key::new(name)).collect_vec();
+        let provides = |input: &&Input| match &input.body {
+            Body::Module(module) => {
+                module.is_linked() && keys.iter().any(|key| module.definitions.has(*key))
+            }
+            Body::Archive(archive) => {
+                archive.index.iter().flatten().any(|(name, _)| names.contains(name))
+            }
+        };
+        let folder = link.output.path.parent().filter(|_| !libraries.is_empty());
+        Some(Self {
+            links: link.succeeds(),
+            works: attempt.works(),
+            gaps: unresolved().map(|(by, name)| (by.id(), name.to_vec())).collect(),
+            libraries,
+            providers: link
+                .inputs
+                .list
+                .iter()
+                .filter(provides)
+                .map(|input| input.path.to_path_buf())
+                .collect(),
+            place: is_own.then_some(&*link.output.path).or(folder).map(Path::to_owned),
+        })
+    }
+}
