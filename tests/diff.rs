@@ -76,6 +76,18 @@ fn twins_are_paired() {
 }
 
 #[test]
+fn an_overload_is_paired_with_the_nearest_one() {
+    let old = "int f(int, char) { return 0; } int f(double, double) { return 0; }";
+    let new = "int f(int, char, bool) { return 0; } int f(double, float) { return 0; }";
+    let main = "int f(int, char); int main() { return f(0, 'x'); }";
+    let audit = releases(&Dir::new(), (old, ""), (new, ""), main);
+    let symbols = audit.only("removed-symbol")["symbols"].as_array().unwrap();
+    let pairs: Vec<_> =
+        symbols.iter().map(|s| (string(&s["name"]), string(&s["twin"]["name"]))).collect();
+    assert_eq!(pairs, [("_Z1fdd", "_Z1fdf"), ("_Z1fic", "_Z1ficb")]);
+}
+
+#[test]
 fn the_typeinfo_of_a_class_with_a_key_function_is_no_copy() {
     let dir = Dir::new();
     let class = "namespace n { struct Shape { virtual ~Shape(); }; }\n";

@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 
 const SCHEMA: &str = include_str!("../docs/report.schema.json");
 
+const NO_REPORT: &[&str] = &["help", "completions", "man"];
+
 /// Refuses fields that the schema does not describe, which the published one lets later releases add.
 fn tighten(schema: &mut Value) {
     if schema["type"] == "object" && schema.get("properties").is_some() {
@@ -57,7 +59,17 @@ fn project() -> Dir {
 #[test]
 fn every_command_keeps_to_the_schema() {
     let dir = project();
-    for (command, key) in [
+    let link = "g++ main.o libnew.so -o out";
+    dir.write(
+        "build.ninja",
+        "rule link\n  command = g++ $in -o $out\nbuild out: link main.o libnew.so\n",
+    );
+    dir.sh(&format!("echo '{link}' > log; ! {link} 2>> log"));
+    let commands = [
+        (&*format!("link --why main -- {link}"), "linkers"),
+        ("link --why libold.so -- g++ main.o libold.so", "why"),
+        ("build .", "targets"),
+        ("explain log", "findings"),
         ("check main.o libnew.so app --require absent --ceiling GLIBC_2.1", "findings"),
         ("check absent.so", "not_audited"),
         ("load app", "loads"),
@@ -67,7 +79,15 @@ fn every_command_keeps_to_the_schema() {
         ("diff libold.so libnew.so", "diff"),
         ("causes", "causes"),
         ("causes gpu-arch", "causes"),
-    ] {
+    ];
+    let help = dir.symaudit("--help").stdout;
+    let listed =
+        help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|l| !l.is_empty());
+    for name in listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()) {
+        let tried = commands.iter().any(|(command, _)| command.starts_with(name));
+        assert!(tried || NO_REPORT.contains(&name), "{name} is not held to the schema");
+    }
+    for (command, key) in commands {
         let report = dir.audit(command).json;
         assert!(!report[key].as_array().expect(command).is_empty(), "{command}: {report:#}");
         validate(&report).unwrap_or_else(|error| panic!("{command}: {error}"));

@@ -79,6 +79,25 @@ fn flags_replace_the_config() {
 }
 
 #[test]
+fn links_builds_and_logs_are_gated_too() {
+    let dir = Dir::new();
+    dir.write("a.c", "int gone(void); int main(void) { return gone(); }")
+        .sh("gcc -fPIC -c a.c; ! gcc a.o 2> log");
+    dir.write("build.ninja", "rule link\n  command = gcc $in -o $out\nbuild app: link a.o\n");
+    for command in ["link FLAGS -- gcc a.o", "build . FLAGS", "explain log FLAGS"] {
+        let audit = |flags| dir.audit(&command.replace("FLAGS", flags));
+        audit("").expect(1, &[MISSING]);
+        audit("--write-baseline b.json").expect(0, &[]);
+        audit("--baseline b.json").expect(0, &[]);
+    }
+    let predicted =
+        |flags| dir.audit(&format!("link {flags} -- gcc -shared a.o -o liba.so")).headlines();
+    assert!(predicted("--require other").contains(&"error[required-symbol]".into()));
+    assert!(predicted("--require main --forbid 'm*'").contains(&"error[forbidden-symbol]".into()));
+    assert!(!predicted("--require main").contains(&"error[required-symbol]".into()));
+}
+
+#[test]
 fn a_host_supplies_its_plug_ins() {
     let dir = Dir::new();
     library(&dir, "plugin.so", &["editor_log"], "");

@@ -5,6 +5,7 @@ mod exports;
 mod needs;
 mod pair;
 mod removed;
+mod twins;
 
 use super::{gpu, policy};
 use crate::catalog::Catalog;

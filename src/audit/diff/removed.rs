@@ -1,20 +1,18 @@
 //! The findings for one file's lost exports: gone, changed into a twin, or missing from a template.
 
 use super::copies::{Standing, is_standard, stem};
-use super::exports::{Changes, Export, nature};
+use super::exports::{Changes, Export};
 use super::pair::{File, Pair, Release};
+use super::twins::Twins;
 use crate::model::{
     Cause, Evidence, Finding, FindingSymbol, Fix, Key, Severity, Stage, Template, Twin, agree,
     count, list, text,
 };
-use crate::names::{Name, Presence, demangle, readable, templates};
-use foldhash::{HashMap, HashSet};
+use crate::names::{Name, Presence, demangle, templates};
+use foldhash::HashSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
-
-/// Of more candidates than this, no one is surely the twin, and trying each would take too long.
-const MOST_CANDIDATES: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Loss {
@@ -70,7 +68,7 @@ fn about(file: &File, severity: Severity, summary: String) -> Finding {
     finding.library(file.label())
 }
 
-fn described(export: &Export) -> FindingSymbol {
+pub fn described(export: &Export) -> FindingSymbol {
     FindingSymbol {
         name: text(export.name()).into(),
         demangled: demangle(export.name()).into(),
@@ -181,76 +179,4 @@ fn moved(new: &File, changes: &Changes) -> Option<Finding> {
     finding.symbols = changes.moved.par_iter().map(|(export, _)| described(export)).collect();
     let why = "What is already linked still loads. A new link must name the other library too.";
     (!homes.is_empty()).then(|| finding.why(why))
-}
-
-/// The new exports, by what a twin shares with the name that it replaces.
-struct Twins<'c, 's, 'a> {
-    changes: &'c Changes<'s, 'a>,
-    by_name: HashMap<String, Vec<(Export<'s, 'a>, Option<Name>)>>,
-}
-
-/// A C++ name with its template arguments but not its parameters; a C name without `@12`.
-fn identity(raw: &[u8], name: Option<&Name>) -> String {
-    match name {
-        Some(name) => readable(&name.qualified()) + name.special.map_or("", |s| s.title()),
-        None => text(raw).split('@').next().unwrap_or_default().to_owned(),
-    }
-}
-
-impl<'c, 's, 'a> Twins<'c, 's, 'a> {
-    fn new(changes: &'c Changes<'s, 'a>) -> Self {
-        let stems: HashSet<_> = changes.removed.iter().map(|(e, _)| stem(e.name())).collect();
-        let near = changes.added.par_iter().chain(&changes.copies_added);
-        let near = near.filter(|export| stems.contains(stem(export.name())));
-        let mut by_name = HashMap::<_, Vec<_>>::default();
-        for (export, name) in near.map(|e| (*e, Name::of(e.name()))).collect::<Vec<_>>() {
-            by_name.entry(identity(export.name(), name.as_ref())).or_default().push((export, name));
-        }
-        Self { changes, by_name }
-    }
-
-    fn find(&self, lost: Export, name: Option<&Name>) -> Option<Twin> {
-        if let Some(same) =
-            self.changes.now.named(lost.name()).iter().min_by_key(|e| e.symbol.version.hidden)
-        {
-            return Some(same_name(lost, *same));
-        }
-        let candidates = self.by_name.get(&identity(lost.name(), name))?;
-        let distance = |(export, _): &&(Export, _)| {
-            let end = |raw: &[u8]| raw[raw.len().saturating_sub(256)..].to_vec();
-            strsim::generic_levenshtein(&end(lost.name()), &end(export.name()))
-        };
-        let (export, other) = match &candidates[..] {
-            [only] => only,
-            few if few.len() <= MOST_CANDIDATES => few.iter().min_by_key(distance)?,
-            _ => return None,
-        };
-        let (wanted, found) = match (name, other) {
-            (Some(name), Some(other)) => {
-                let first = name.differences(other).into_iter().next()?;
-                (first.wanted, first.found)
-            }
-            (Some(_), None) => ("C++ linkage".into(), "extern \"C\"".into()),
-            (None, Some(_)) => ("extern \"C\"".into(), "C++ linkage".into()),
-            (None, None) => (lost.to_string(), export.to_string()),
-        };
-        Some(twin(*export, wanted, found))
-    }
-}
-
-/// The name is still there, under another version or as another kind of thing.
-fn same_name(lost: Export, now: Export) -> Twin {
-    let part = |export: Export| match export.version() {
-        _ if lost.version() == now.version() => {
-            nature(export.symbol.kind).unwrap_or_default().into()
-        }
-        Some(version) => format!("version {}", text(version)),
-        None => "no version".to_owned(),
-    };
-    twin(now, part(lost), part(now))
-}
-
-fn twin(export: Export, wanted: String, found: String) -> Twin {
-    let FindingSymbol { name, demangled, .. } = described(&export);
-    Twin { name, demangled, file: export.holder.label(), wanted, found }
 }

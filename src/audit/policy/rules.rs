@@ -134,7 +134,8 @@ fn judge_gpu(cards: &[Card], all: &[Binary], inputs: &[(&Path, &[Binary])], repo
     let with_code: HashSet<_> =
         all.iter().filter(|b| paths.contains(&b.path)).map(Binary::id).collect();
     // What could not be read may be the GPU code.
-    let unread = |binary: &Binary| holes.iter().any(|hole| hole.subject == binary.label());
+    let subjects: HashSet<_> = holes.iter().map(|hole| &hole.subject).collect();
+    let unread = |binary: &Binary| subjects.contains(&binary.label());
     let lacks =
         |binaries: &[Binary]| !binaries.iter().any(|b| with_code.contains(&b.id()) || unread(b));
     if inputs.is_empty() && report.holes.is_empty() && lacks(all) {
