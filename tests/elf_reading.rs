@@ -71,8 +71,8 @@ fn every_width_and_byte_order_reads_as_in_goblin_and_nm() {
         dir.write("a.c", SOURCE).write("a.map", "V1 { plain; }; V2 { weak; } V1;");
         dir.sh(&format!(
             "{cc} -fPIC -fcommon -c a.c
-             {cc} -shared a.o -o gnu.so -Wl,--hash-style=gnu,--version-script=a.map
-             {cc} -shared a.o -o sysv.so -Wl,--hash-style=sysv -s"
+             {cc} -shared -nostdlib a.o -o gnu.so -Wl,--hash-style=gnu,--version-script=a.map
+             {cc} -shared -nostdlib a.o -o sysv.so -Wl,--hash-style=sysv -s"
         ));
         let nm = cc.replace("gcc", "nm");
         for (file, flag) in [("a.o", ""), ("gnu.so", "-D"), ("sysv.so", "-D")] {

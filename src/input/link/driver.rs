@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock};
 
-pub const MARKER: &str = "--symaudit-inputs";
+/// A library, because gfortran adds its runtime only to a command that has an input.
+const MARKER: &str = "-lsymaudit-inputs";
 
 /// Where a command came from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +44,7 @@ impl Drivers {
 
     pub(super) fn line(&self, program: &str, folder: &Path, arguments: &[Word]) -> Result<Line> {
         let mut split = split(arguments, self.trust)?;
-        split.flags.extend(["-###".to_owned(), format!("-Wl,{MARKER}")]);
+        split.flags.extend(["-###".to_owned(), MARKER.to_owned()]);
         let answer = self.ask(program, split.flags, folder)?;
         let words = marked_line(&answer, MARKER, program)?;
         let (linker, words) = (linker_of(&words, &answer, folder), &words[1..]);
