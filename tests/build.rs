@@ -204,6 +204,66 @@ fn the_configurations_that_are_compiled_are_audited() {
     assert_eq!(*targets, serde_json::json!(["twice:Debug", "twice:Release"]));
 }
 
+/// Whether each target's verdict says that its output will be written, and whether it then is.
+fn written_as_predicted(dir: &Dir) -> Audit {
+    let audit = audit(dir, "");
+    dir.try_sh("cd 'a b/out'; if [ -e build.ninja ]; then ninja -k 0; else make -k; fi");
+    for target in audit.json["targets"].as_array().unwrap() {
+        let predicted = ["links", "fails-to-load"].contains(&string(&target["verdict"]));
+        assert_eq!(dir.path().join(string(&target["output"])).exists(), predicted, "{target}");
+    }
+    audit
+}
+
+#[test]
+fn mingw_builds() {
+    if !have(&["cmake", "make", "x86_64-w64-mingw32-gcc"]) {
+        return;
+    }
+    let cross = "-DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc";
+    // The DLLs are not beside the programs until they are installed.
+    let sound = written_as_predicted(&compiled(&format!("{MAKE} {cross}")));
+    assert_eq!((sound.code, verdicts(&sound)["app"]), (0, "fails-to-load"), "{:#}", sound.json);
+    let broken = written_as_predicted(&compiled(&format!("{MAKE}gpu {cross}")));
+    assert_eq!(
+        broken.only("library-not-linked")["fixes"][0]["text"],
+        "target_link_libraries(core PRIVATE gpu)"
+    );
+}
+
+#[test]
+fn msvc_builds() {
+    if !have(&["cmake", "ninja", "clang-cl", "lld-link", "llvm-lib", "llvm-rc"]) {
+        return;
+    }
+    // There is no Windows SDK here, so the project does without a C runtime.
+    let cross = "-DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER=clang-cl -DCMAKE_BUILD_TYPE=Release \
+        -DCMAKE_LINKER=$(command -v lld-link) -DCMAKE_AR=$(command -v llvm-lib) -DCMAKE_C_FLAGS=/Zl \
+        -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY -DCMAKE_C_STANDARD_LIBRARIES= \
+        '-DCMAKE_SHARED_LINKER_FLAGS=/noentry /manifest:no' \
+        '-DCMAKE_EXE_LINKER_FLAGS=/entry:main /manifest:no' \
+        \"-DCMAKE_RUNTIME_OUTPUT_DIRECTORY=$PWD/a b/out/bin\"";
+    written_as_predicted(&compiled(&format!("{NINJA} {cross} -DEXPORT_ALL=ON"))).expect(0, &[]);
+    let hidden = written_as_predicted(&compiled(&format!("{NINJA} {cross} -DEXPORT_ALL=OFF")));
+    assert_eq!(
+        (hidden.headlines()[0].as_str(), &hidden.findings()[0]["library"]),
+        ("error[not-exported]", &"gpu.dll".into())
+    );
+}
+
+#[test]
+fn a_library_that_is_only_predicted_still_shows_what_it_hides() {
+    if have(&["cmake", "ninja"]) {
+        let audit =
+            audit_and_build(&compiled(&format!("{NINJA} -DCMAKE_C_VISIBILITY_PRESET=hidden")));
+        assert!(
+            audit.code == 1 && audit.headlines().iter().all(|h| h.ends_with("[not-exported]")),
+            "{:#}",
+            audit.json
+        );
+    }
+}
+
 #[test]
 fn other_folders_are_refused_with_advice() {
     let dir = Dir::new();

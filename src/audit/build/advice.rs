@@ -3,12 +3,14 @@
 use super::merge::Hit;
 use super::view::View;
 use crate::catalog::{Catalog, members};
+use crate::input::build::files::locate;
 use crate::input::build::{Action, Generator, Step};
-use crate::model::{Addition, Cause, Edit, Finding, Key, Module, file_name};
+use crate::input::log::base_name;
+use crate::model::{Addition, Cause, Edit, Finding, Fix, Key, Module, Severity, Stage, file_name};
 use crate::read::Contents;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub struct Adviser<'r, 'a> {
     view: &'r View<'r>,
@@ -36,8 +38,47 @@ impl<'r, 'a> Adviser<'r, 'a> {
         &self.view.build.steps[number]
     }
 
-    pub fn builds(&self, library: &str) -> bool {
-        self.by_name.contains_key(library)
+    /// A library that a link or load misses reads differently when the build itself makes it.
+    pub fn reconsider(&self, finding: Finding) -> Finding {
+        let is_absent =
+            matches!(finding.cause, Cause::LibraryNotFound | Cause::LibraryNotReachable);
+        let name = finding.library.as_deref().map_or("", base_name);
+        let Some(makers) = self.by_name.get(name).filter(|_| is_absent) else { return finding };
+        let step = self.step(makers[0]);
+        let is_unwritten = |path: &&PathBuf| path.ends_with(name) && !self.catalog.exists(path);
+        match finding.stage {
+            Stage::Load if finding.severity == Severity::Error => {
+                let why = "The build itself succeeds. This matters if the program is run before it is installed.";
+                Finding { severity: Severity::Warning, ..finding.why(why) }
+            }
+            Stage::Link if step.import_library.iter().any(|path| is_unwritten(&path)) => {
+                self.exports_nothing(step, finding)
+            }
+            _ => finding,
+        }
+    }
+
+    fn exports_nothing(&self, step: &Step, absent: Finding) -> Finding {
+        let dll = file_name(&step.output);
+        let summary = format!(
+            "{dll} (target {}) exports nothing, so it has no import library to link",
+            step.target
+        );
+        let finding = Finding::new(Cause::NotExported, absent.severity, Stage::Link, summary)
+            .library(dll)
+            .fix(Fix::advice(
+                "mark what it offers with __declspec(dllexport), or list it in a .def file",
+            ));
+        let all = format!(
+            "set_target_properties({} PROPERTIES WINDOWS_EXPORT_ALL_SYMBOLS ON)",
+            step.target
+        );
+        let finding = if self.view.build.generator == Generator::CMake {
+            finding.fix(Fix::advice(all))
+        } else {
+            finding
+        };
+        Finding { symbols: absent.symbols, targets: absent.targets, files: absent.files, ..finding }
     }
 
     /// `number` is the step that `finding` is about.
@@ -168,6 +209,6 @@ impl<'r, 'a> Adviser<'r, 'a> {
     }
 
     fn absolute(&self, user: usize, word: &str) -> String {
-        crate::input::build::files::locate(&self.step(user).folder, word).display().to_string()
+        locate(&self.step(user).folder, word).display().to_string()
     }
 }

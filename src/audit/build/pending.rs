@@ -88,7 +88,9 @@ fn command(view: &View, step: &Step, files: &[Unready]) -> String {
     }
     let by_makefile = files.iter().chunk_by(|file| &file.makefile);
     let commands = by_makefile.into_iter().map(|(makefile, files)| {
-        let makefile = makefile.iter().flat_map(|makefile| ["-f".to_owned(), inside(makefile)]);
+        // A target's own makefile learns of headers only in a full build, so it must be forced.
+        let options = |makefile| ["-B".to_owned(), "-f".to_owned(), inside(makefile)];
+        let makefile = makefile.as_deref().into_iter().flat_map(options);
         run(makefile.chain(files.map(|file| inside(&file.file))).collect())
     });
     commands.collect_vec().join(" && ")

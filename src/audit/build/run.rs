@@ -10,8 +10,7 @@ use crate::catalog::{Catalog, members};
 use crate::input::build::{Action, Step};
 use crate::input::link::Command;
 use crate::model::{
-    Binary, Cause, Error, Finding, Reason, Report, Result, Severity, TargetOutcome, TargetVerdict,
-    list,
+    Binary, Cause, Error, Finding, Reason, Report, Result, TargetOutcome, TargetVerdict, list,
 };
 use crate::read::Contents;
 use foldhash::HashMap;
@@ -230,7 +229,7 @@ impl<'a> Run<'_, '_, 'a> {
                     finding.why.extend(unseen.clone());
                 }
                 let blocked = self.state(number).verdict == TargetVerdict::Blocked;
-                tally.hits.push(adviser.advise(number, soften(finding, &adviser), blocked));
+                tally.hits.push(adviser.advise(number, adviser.reconsider(finding), blocked));
             }
         }
     }
@@ -272,16 +271,4 @@ impl<'a> Run<'_, '_, 'a> {
             (output.display().to_string(), self.catalog.files.tidy(&folder).display().to_string());
         tally.outcomes.push(TargetOutcome { name, output, folder, verdict: state.verdict });
     }
-}
-
-/// Many builds are meant to run only once they are installed, with their libraries beside them.
-fn soften(finding: Finding, adviser: &Adviser) -> Finding {
-    let is_own = finding.library.as_deref().is_some_and(|library| adviser.builds(library));
-    if finding.cause != Cause::LibraryNotReachable || !is_own || finding.severity != Severity::Error
-    {
-        return finding;
-    }
-    let why =
-        "The build itself succeeds. This matters if the program is run before it is installed.";
-    Finding { severity: Severity::Warning, ..finding.why(why) }
 }

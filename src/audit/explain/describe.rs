@@ -67,7 +67,9 @@ impl Group<'_> {
 
     fn about_a_library(&self, guess: &Guess) -> Option<Finding> {
         let needs = self.needs();
-        let user = wanted::files(self.sightings).first().map_or("its user", |file| base_name(file));
+        let user = wanted::files(self.sightings)
+            .first()
+            .map_or("the code that uses it", |file| base_name(file));
         Some(match guess {
             Guess::Dropped(library) => {
                 let keep = |word: &str| ["-Wl,--push-state,--no-as-needed", word, "-Wl,--pop-state"].map(str::to_owned);
@@ -197,12 +199,13 @@ impl Group<'_> {
             ),
             _ => (
                 Cause::MissingSymbol,
-                "that nothing provided",
-                "The names alone do not tell why: a library may be off the line, or a source out of the build.",
+                "likely from a library or source that was left out",
+                "The names alone do not tell more. With the files, symaudit also looks for definitions that differ in signature, linkage or visibility.",
                 "link the library or build the source that defines them; --search DIR looks for it",
             ),
         };
-        self.start(cause, format!("{} {which}", self.needs())).why(why).fix(Fix::advice(fix))
+        let comma = if which.starts_with("likely") { "," } else { "" };
+        self.start(cause, format!("{}{comma} {which}", self.needs())).why(why).fix(Fix::advice(fix))
     }
 
     fn edited(
@@ -234,9 +237,7 @@ impl Group<'_> {
     /// The command that would settle it.
     fn confirmation(&self, guess: &Guess) -> Fix {
         let name = self.names[0];
-        let file = wanted::files(self.sightings)
-            .first()
-            .map(|file| file.split('(').next().unwrap_or(file));
+        let file = name.first().attempt.output;
         let pattern =
             name.parts.as_ref().map_or(name.identifier().to_owned(), |parts| parts.plain());
         let words: Vec<&str> = match (self.line, file) {

@@ -43,20 +43,19 @@ fn subject<'l>(seen: Sighting<'l>) -> Option<Subject<'l>> {
     })
 }
 
-/// An absent or unfit file accounts for the names that go missing with it: those of the library
-/// that needs it, or with no key, all.
-fn excuses<'l>(attempt: &'l Attempt<'l>) -> HashMap<Option<&'l str>, Subject<'l>> {
-    let excuse = |failure| {
-        let subject = subject(Sighting { attempt, failure })?;
-        match subject {
-            Subject::Library(_) | Subject::Versions(_) => {
-                Some((failure.file.map(base_name), subject))
-            }
-            Subject::Platform | Subject::Index(_) => Some((None, subject)),
-            _ => None,
+/// The causes that account for names that go missing with them, by the library whose names those
+/// are; under no library, for all.
+type Excuses<'l> = HashMap<Option<&'l str>, Subject<'l>>;
+
+fn note_excuse<'l>(excuses: &mut Excuses<'l>, seen: Sighting<'l>) {
+    let (file, subject) = match subject(seen) {
+        Some(subject @ (Subject::Library(_) | Subject::Versions(_))) => {
+            (seen.failure.file, subject)
         }
+        Some(subject @ (Subject::Platform | Subject::Index(_))) => (None, subject),
+        _ => return,
     };
-    attempt.failures.iter().rev().filter_map(excuse).collect()
+    excuses.entry(file.map(base_name)).or_insert(subject);
 }
 
 /// The failures by what they state, and the missing names that want a guess.
@@ -71,9 +70,10 @@ pub fn sort<'l>(attempts: &'l [Attempt<'l>]) -> Sorted<'l> {
         attempts.iter().flat_map(|a| &a.failures).filter(|f| f.speaker == Speaker::WindowsLoader);
     let has_detail = windows.into_iter().any(|f| f.file.is_some() || !is_vague(f.fault));
     for attempt in attempts {
-        let excuses = excuses(attempt);
+        let mut excuses = Excuses::default();
         for failure in &attempt.failures {
             let seen = Sighting { attempt, failure };
+            note_excuse(&mut excuses, seen);
             let excuse =
                 || excuses.get(&failure.file.map(base_name)).or(excuses.get(&None)).copied();
             match subject(seen).or_else(excuse) {
@@ -101,7 +101,13 @@ impl<'l> Sorted<'l> {
     pub fn findings(&self, found: &Found) -> Vec<Finding> {
         let describe = |(subject, sightings): &(Subject, Vec<Sighting>)| {
             let mut finding = describe(*subject, sightings, found);
-            finding.symbols.extend(wanted::symbols(&wanted::collect(sightings.iter().copied())));
+            let names = wanted::collect(sightings.iter().copied());
+            if !names.is_empty() && finding.cause != Cause::DuplicateSymbol {
+                finding.lead =
+                    Some(format!("that likely accounts for {}", count(names.len(), "symbol")));
+            }
+            finding.symbols.extend(wanted::symbols(&names));
+            finding.facts = finding.library.iter().cloned().collect();
             finding
         };
         self.stated.iter().map(describe).collect()
@@ -113,7 +119,7 @@ fn describe(subject: Subject, sightings: &[Sighting], found: &Found) -> Finding 
     let own = sightings.iter().copied().filter(|&seen| self::subject(seen).is_some()).collect_vec();
     let (who, files) = (who_needs(&own), wanted::files(&own));
     let load = |text: &str| {
-        let file = files.first().map_or("FILE".into(), |file| shell_word(file));
+        let file = own[0].attempt.output.map_or("FILE".into(), shell_word);
         Fix::advice(text).paste([format!("symaudit load {file}")])
     };
     match subject {

@@ -53,7 +53,7 @@ fn unready(file: &Path, maker: &Job, reader: &Job) -> Option<Unready> {
 }
 
 /// Every path that a step's words could mean. Those that no job makes are of no account.
-fn named_files(step: &Step) -> Vec<PathBuf> {
+fn named_files<'s>(step: &'s Step) -> Vec<PathBuf> {
     let words = match &step.action {
         Action::Link(words) => words,
         Action::Archive { members, .. } => return members.clone(),
@@ -64,7 +64,8 @@ fn named_files(step: &Step) -> Vec<PathBuf> {
         .iter()
         .flat_map(|word| word.split(if word.starts_with('-') { &[',', '='][..] } else { &[] }));
     while let Some(piece) = pieces.next() {
-        let mut value = |rest| if rest == "" { pieces.next().unwrap_or_default() } else { rest };
+        let mut value =
+            |rest: &'s str| if rest.is_empty() { pieces.next().unwrap_or_default() } else { rest };
         if let Some(folder) = msvc_option(piece, "libpath:").or(piece.strip_prefix("-L")) {
             folders.push(locate(&step.folder, value(folder)));
         } else if let Some(name) = piece.strip_prefix("-l").map(value) {

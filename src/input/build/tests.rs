@@ -81,6 +81,21 @@ build lib\s.lib: CXX_STATIC_LIBRARY_LINKER__s_ s.obj
 }
 
 #[test]
+fn gn_targets_are_named_by_their_files() {
+    let toolchain = "rule solink\n  command = gcc -shared -o $out @$out.rsp && if ! cmp -s a b; then mv a b; fi\n  \
+                     rspfile = $out.rsp\n  rspfile_content = $in $solibs\nsubninja obj/lib/core.ninja\n";
+    let core = "build ./libcore.so | ./libcore.so.TOC: solink obj/lib/a.o\n  solibs = ./libz.so\n";
+    let files = [
+        ("build.ninja", "subninja toolchain.ninja\n"),
+        ("toolchain.ninja", toolchain),
+        ("obj/lib/core.ninja", core),
+    ];
+    let build = build(&files).unwrap();
+    let step = &build.steps[build.select("//lib:core")[0]];
+    assert_eq!(words(step), "gcc|-shared|-o|libcore.so|obj/lib/a.o|./libz.so");
+}
+
+#[test]
 fn a_link_that_cannot_be_followed_is_still_a_step() {
     for command in ["cc $in `pkg-config --libs z` -o $out", "./link.sh $in $out"] {
         let ninja = format!("rule link\n  command = {command}\nbuild app: link a.o\n");

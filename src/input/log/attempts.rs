@@ -142,6 +142,14 @@ impl<'t> Collector<'t> {
         }
     }
 
+    /// Puts a cause before the failures so far. With none, it did no harm.
+    pub fn account_for(&mut self, cause: Failure<'t>) {
+        let failures = &mut self.current.job.failures;
+        if failures.first().is_some_and(|first| first.fault != cause.fault) {
+            failures.insert(0, cause);
+        }
+    }
+
     pub fn last_object(&self) -> Option<&'t str> {
         self.last_object
     }

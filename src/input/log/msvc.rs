@@ -4,7 +4,7 @@
 use super::attempts::Collector;
 use super::phrases::Message;
 use super::pieces::{self, bare, binaries, head, is_binary, last_binary};
-use super::{Fault, Speaker, Spelled};
+use super::{Failure, Fault, Speaker, Spelled};
 
 /// The plain ASCII words that stand before the name, in the languages of Visual Studio.
 const PROSE: &str = "unresolved external symbol verweis auf nicht externes symbole externe non \
@@ -82,6 +82,13 @@ pub fn wrong_machine<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
     if message.after.trim_start().starts_with(':') {
         fail(message, log, Fault::WrongPlatform);
     }
+}
+
+/// `x.lib : warning LNK4272: library machine type 'x86' conflicts with target machine type 'x64'`
+/// comes after the names that were lost with the library.
+pub fn ignored_library<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    let file = last_binary(message.before);
+    log.account_for(Failure { fault: Fault::WrongPlatform, speaker: Speaker::MsvcLinker, file });
 }
 
 /// `LINK : fatal error LNK1181: cannot open input file 'x.lib'`. LNK1104 is also said of an output

@@ -145,6 +145,7 @@ const PHRASES: &[(Reader, &[&str])] = &[
     (msvc::duplicate, &["LNK2005"]),
     (msvc::mismatch, &["LNK2038", "/failifmismatch: "]),
     (msvc::wrong_machine, &["LNK1112"]),
+    (msvc::ignored_library, &["LNK4272"]),
     // The longer two keep "cannot open" from starting another message.
     (msvc::no_file, &["LNK1104", "LNK1181", "LNK1104: cannot open", "LNK1181: cannot open"]),
     (loaders::glibc_no_library, &[": cannot open shared object file", ": wrong ELF class"]),
