@@ -1,0 +1,3 @@
+int zork_open();
+
+int main() { return zork_open(); }

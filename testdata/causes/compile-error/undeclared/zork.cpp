@@ -1,0 +1,1 @@
+int zork_open() { return 0; }
