@@ -124,7 +124,7 @@ fn words(list: &Value) -> impl Iterator<Item = &str> {
 fn same_names(audit: &Audit, real: &Run) {
     let (said, blamed) = (format!("{}{}", real.stdout, real.stderr), audit.failed_names());
     let undefined = said.split("undefined reference to ").skip(1);
-    for name in undefined.filter_map(|rest| rest[1..].split(['\'', '@']).next()) {
+    for name in undefined.filter_map(|rest| rest.split(['`', '\'', '@']).nth(1)) {
         assert!(blamed.iter().any(|b| b.contains(name)), "{name} is not among {blamed:?}");
     }
     for name in blamed.iter().filter(|_| said.contains("undefined")) {

@@ -2,7 +2,7 @@
 
 use super::faults::Gap;
 use crate::catalog::{folder_of, members};
-use crate::model::{Binary, Kind, Platform, Stage, Symbol, Visibility, file_name};
+use crate::model::{Binary, Key, Kind, Platform, Stage, Symbol, Visibility, file_name};
 use crate::read::{self, Contents};
 use crate::resolve::load::{Loader, provides};
 use foldhash::{HashMap, HashSet};
@@ -137,7 +137,7 @@ impl<'s, 'a> Nearby<'s, 'a> {
     /// The fewest of these files that define the most of these gaps' names.
     pub fn providers(&self, paths: &[PathBuf], gaps: &[Gap<'_, 'a>]) -> Vec<Provider<'a>> {
         let names: HashSet<&[u8]> = gaps.iter().map(Gap::name).collect();
-        cover(&self.open(paths, |data| read::may_define(data, &names)), gaps)
+        cover(&self.open(paths, |data| read::may_define(data, &names)), gaps, self.search)
     }
 }
 
@@ -147,30 +147,58 @@ fn is_library_name(path: &Path) -> bool {
     name.contains(".so.") || endings.iter().any(|ending| name.ends_with(ending))
 }
 
+/// With more names missing than this, it is quicker to go through a library's own.
+const MAX_PROBES: usize = 2000;
+
+type Wanted<'g, 's, 'a> = HashMap<&'a [u8], (Key<'a>, &'g Gap<'s, 'a>)>;
+
+/// The wanted names that `binary` could supply.
+fn served<'a>(binary: &Binary<'a>, wanted: &Wanted<'_, '_, 'a>) -> Vec<&'a [u8]> {
+    let is_open =
+        |gap: &Gap| binary.platform.fits(gap.binary().platform) && !took_part(binary, gap);
+    let exported = |&(key, gap): &(Key<'a>, &Gap)| {
+        (provides(binary, key, gap.version()) && is_open(gap)).then_some(key.name)
+    };
+    if binary.is_linked() && wanted.len() <= MAX_PROBES {
+        return wanted.values().filter_map(exported).collect();
+    }
+    let defined = |symbol: &Symbol<'a>| {
+        let entry @ (_, gap) = wanted.get(symbol.name)?;
+        // A hidden definition serves objects, but no library that is already linked.
+        let is_visible = symbol.visibility != Visibility::Hidden || !gap.binary().is_linked();
+        match binary.is_linked() {
+            true => exported(entry),
+            false => (is_visible && is_open(gap)).then_some(symbol.name),
+        }
+    };
+    binary.definitions.all().iter().filter_map(defined).collect()
+}
+
+/// Whether a shared library holds the very archive member that needs it, as `libLLVM.so` holds
+/// every static library of LLVM. Linking it would bring in a second copy of them all.
+fn is_superset(provider: &Provider, wanted: &Wanted) -> bool {
+    let holds = |member: &Binary| {
+        let strong = member.definitions.all().iter().filter(|symbol| !symbol.is_weak());
+        strong.take(8).any(|symbol| provider.binary.definitions.has(Key::new(symbol.name)))
+    };
+    let mut referrers = provider.names.iter().map(|name| wanted[name].1.binary());
+    provider.binary.is_linked()
+        && referrers.any(|referrer| referrer.member.is_some() && holds(referrer))
+}
+
 /// Chooses among `files`, each a library or an archive's members, taking the one that defines the
-/// most of what is left each time. Of equals, a shared library beats an archive, then order decides.
-pub fn cover<'a>(files: &[Vec<Binary<'a>>], gaps: &[Gap<'_, 'a>]) -> Vec<Provider<'a>> {
-    let wanted: HashMap<_, _> = gaps.iter().map(|gap| (gap.name(), (gap.key(), gap))).collect();
+/// most of what is left each time. Of equals, the first in `preferred` wins; then a shared library
+/// beats an archive, and that a loose object; then order decides.
+pub fn cover<'a>(
+    files: &[Vec<Binary<'a>>],
+    gaps: &[Gap<'_, 'a>],
+    preferred: &[PathBuf],
+) -> Vec<Provider<'a>> {
+    let wanted: Wanted = gaps.iter().map(|gap| (gap.name(), (gap.key(), gap))).collect();
     let offer = |file: &Vec<Binary<'a>>| {
         let mut provider: Option<Provider> = None;
         for binary in file {
-            let fits = |gap: &Gap| binary.platform.fits(gap.binary().platform);
-            let names: Vec<&[u8]> = if binary.is_linked() {
-                let served = wanted.values().filter(|(key, gap)| {
-                    fits(gap) && provides(binary, *key, gap.version()) && !took_part(binary, gap)
-                });
-                served.map(|(_, gap)| gap.name()).collect()
-            } else {
-                // A hidden definition serves objects, but no library that is already linked.
-                let serves = |symbol: &&Symbol| {
-                    wanted.get(symbol.name).is_some_and(|(_, gap)| {
-                        let is_visible =
-                            symbol.visibility != Visibility::Hidden || !gap.binary().is_linked();
-                        fits(gap) && is_visible && !took_part(binary, gap)
-                    })
-                };
-                binary.definitions.all().iter().filter(serves).map(|symbol| symbol.name).collect()
-            };
+            let names = served(binary, &wanted);
             if !names.is_empty() {
                 let new = || Provider { binary: binary.clone(), names: HashSet::default() };
                 provider.get_or_insert_with(new).names.extend(names);
@@ -179,8 +207,15 @@ pub fn cover<'a>(files: &[Vec<Binary<'a>>], gaps: &[Gap<'_, 'a>]) -> Vec<Provide
         provider
     };
     let mut offers: Vec<_> = files.par_iter().filter_map(offer).collect();
+    let supersets = offers.iter().filter(|offer| is_superset(offer, &wanted));
+    let supersets: HashSet<_> = supersets.map(|offer| offer.binary.id()).collect();
+    let places: HashMap<&Path, usize> = preferred.iter().map(PathBuf::as_path).zip(0..).collect();
     let mut chosen = Vec::new();
-    let rank = |offer: &Provider| (Reverse(offer.names.len()), !offer.binary.is_linked());
+    let rank = |Provider { binary, names }: &Provider| {
+        let place = places.get(&*binary.path).copied().unwrap_or(usize::MAX);
+        let form = (!binary.is_linked(), binary.member.is_none());
+        (supersets.contains(&binary.id()), Reverse(names.len()), place, form)
+    };
     while let Some(best) = offers.iter().position_min_by_key(|offer| rank(offer)) {
         let best = offers.remove(best);
         offers.retain_mut(|offer| {
@@ -212,6 +247,9 @@ pub fn by_name<'a>(providers: &[Provider<'a>]) -> HashMap<&'a [u8], usize> {
 /// How a link line asks for a library: `-lz` for `libz.so.1`, or else the file's name.
 pub fn link_flag(path: &Path) -> String {
     let name = file_name(path);
-    let stem = name.split_once(".so").map(|parts| parts.0).or_else(|| name.strip_suffix(".a"));
+    let stem = name
+        .split_once(".so")
+        .map(|parts| parts.0)
+        .or_else(|| name.strip_suffix(".dll.a").or(name.strip_suffix(".a")));
     stem.and_then(|stem| stem.strip_prefix("lib")).map_or(name.clone(), |stem| format!("-l{stem}"))
 }

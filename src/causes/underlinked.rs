@@ -17,7 +17,7 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
         return Vec::new();
     }
     let files = scene.set.chunk_by(|a, b| a.path == b.path).map(<[Binary]>::to_vec).collect_vec();
-    let providers = cover(&files, &gaps);
+    let providers = cover(&files, &gaps, &[]);
     let provider_of = by_name(&providers);
     let groups = claim(&mut faults.gaps, |gap| {
         let provider = *provider_of.get(gap.name()).filter(|_| is_library_gap(&gap))?;

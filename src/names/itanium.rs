@@ -28,8 +28,8 @@ pub fn without_arguments(name: &str) -> Option<String> {
     let is_class = |ty: &str| ty.starts_with(|c: char| c.is_ascii_digit() || "NSZ".contains(c));
     let of_type = name.strip_prefix("_ZTI").or(name.strip_prefix("_ZTS"));
     let is_plain = of_type.is_none_or(is_class) && !name.starts_with("_ZTC");
-    let outside = is_plain.then(|| Scan::of(name))??.outside;
-    (!outside.contains(" c v ") && !outside.contains('$')).then_some(outside)
+    let Scan { outside, is_balanced, .. } = is_plain.then(|| Scan::of(name))??;
+    (is_balanced && !outside.contains(" c v ") && !outside.contains('$')).then_some(outside)
 }
 
 fn print(name: &str) -> Option<String> {
@@ -117,6 +117,8 @@ struct Scan {
     old_scopes: Vec<usize>,
     /// The codes outside all template arguments, each followed by a space.
     outside: String,
+    /// Every bracket closed, so the pass kept its place.
+    is_balanced: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -153,7 +155,8 @@ impl Open {
 impl Scan {
     /// `None` for a name that could keep cpp_demangle busy for seconds.
     fn of(name: &str) -> Option<Self> {
-        let mut scan = Self { mended: "_Z".into(), ..Self::default() };
+        let mut scan =
+            Self { mended: String::with_capacity(name.len() + 8) + "_Z", ..Self::default() };
         let (mut rest, mut open) = (name.strip_prefix("_Z")?, Vec::<Open>::new());
         let (converts, mut previous, mut in_constructor) = (name.contains("cv"), "", false);
         while !rest.is_empty() {
@@ -184,7 +187,7 @@ impl Scan {
                 previous = code;
             }
         }
-        Some(scan)
+        Some(Self { is_balanced: open.is_empty(), ..scan })
     }
 
     /// Takes the qualifiers of the pack that `text` expands.
@@ -230,6 +233,8 @@ fn code_len(text: &[u8], within: Open, previous: &str) -> usize {
         }
         [b'L', b'_', b'Z', ..] => 3,
         [b'S' | b'D' | b'U', b'a'..=b'z' | b'T', ..] | [b'C' | b'D', b'0'..=b'9', ..] => 2,
+        // Operators such as `aS` and `mI`, which are not substitutions or arguments.
+        [b'a'..=b'z', b'I' | b'L' | b'N' | b'S', ..] if within.is_nested_name => 2,
         [b'a'..=b'z', b'a'..=b'z' | b'P' | b'Z', ..] if within.in_expression => 2,
         _ => 1,
     }

@@ -14,7 +14,7 @@ mod templates;
 mod tests;
 
 pub use demangle::demangle;
-pub use difference::{Aspect, Difference};
+pub use difference::Aspect;
 pub use name::{Name, Segment, Special};
 pub use outline::Outline;
 pub use pattern::Pattern;

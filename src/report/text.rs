@@ -3,8 +3,8 @@
 use super::page::{BOLD, DIM, Page};
 use super::tables;
 use crate::model::{
-    Cause, Evidence, Finding, FindingSymbol, Fix, Report, Severity, Site, Template, file_name,
-    list, shell_line,
+    Cause, Evidence, Finding, FindingSymbol, Fix, Report, Severity, Site, Template, count,
+    file_name, list, shell_line,
 };
 use crate::names::{Name, Special, readable};
 use anstyle::{AnsiColor, Style};
@@ -137,13 +137,23 @@ fn symbol(page: &mut Page, symbol: &FindingSymbol, name_referrers: bool, sides: 
         }
     }
     let verbose = page.layout.verbose;
-    let sites = symbol.sites.iter().dedup_by(|a, b| !verbose && a.object == b.object).collect_vec();
+    let sites = symbol.sites.iter().take(if verbose { usize::MAX } else { 1 }).collect_vec();
     sites.iter().for_each(|one| detail(page, &site(one, verbose)));
     let others = symbol.referenced_by.iter().zip(&referrers);
     let others = others.filter(|(path, _)| sites.iter().all(|site| site.object != **path));
     match others.map(|(_, name)| name).collect_vec() {
         others if sites.is_empty() || others.is_empty() => {}
-        others => detail(page, &format!("and from {}", list(&others))),
+        others => detail(
+            page,
+            &format!(
+                "and from {}",
+                if verbose || others.len() == 1 {
+                    others.iter().join(", ")
+                } else {
+                    count(others.len(), "other file")
+                }
+            ),
+        ),
     }
 }
 

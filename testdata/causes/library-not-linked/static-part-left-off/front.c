@@ -1,0 +1,2 @@
+int emit(void);
+int compile(void) { return emit(); }

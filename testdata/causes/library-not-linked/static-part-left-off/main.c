@@ -1,0 +1,2 @@
+int compile(void);
+int main(void) { return compile(); }

@@ -1,0 +1,1 @@
+void __CxxFrameHandler3(void) {}

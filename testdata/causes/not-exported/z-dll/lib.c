@@ -1,0 +1,2 @@
+__declspec(dllexport) int codec_open(void) { return 0; }
+int codec_reset(void) { return 0; }

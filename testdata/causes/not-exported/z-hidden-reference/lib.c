@@ -1,0 +1,1 @@
+int codec_reset(void) { return 0; }

@@ -1,0 +1,4 @@
+#pragma GCC visibility push(hidden)
+int codec_reset(void);
+#pragma GCC visibility pop
+int main(void) { return codec_reset(); }
