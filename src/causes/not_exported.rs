@@ -105,8 +105,19 @@ pub fn by_a_library<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) 
     let exported = exported_elsewhere(scene, &hits);
     report(faults, |gap| {
         let found = locate(&holders, &at_hand, gap).filter(|(_, how)| *how == How::Local);
-        found.filter(|_| !exported.contains(gap.name()) && is_meant(gap))
+        let found = found.filter(|_| !exported.contains(gap.name()) && is_meant(gap));
+        found.or_else(|| hidden_reference(&at_hand, gap))
     })
+}
+
+fn hidden_reference<'s, 'a>(at_hand: &AtHand<'s, 'a>, gap: &Gap) -> Option<(&'s Binary<'a>, How)> {
+    let exports = |library: &&&Binary| {
+        library.kind == Kind::Shared
+            && library.definitions.has(gap.key())
+            && at_hand.concerns(gap, library)
+    };
+    let is_hidden = gap.symbol.visibility == Visibility::Hidden;
+    Some((is_hidden.then(|| at_hand.binaries.iter().find(exports))??, How::HiddenReference))
 }
 
 /// An inline function or a helper leaves a local copy in many libraries, so where the one that
@@ -134,17 +145,7 @@ pub fn by_an_object<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) 
         let hidden = defined.filter(|symbol| symbol.visibility == Visibility::Hidden);
         read::locals(binary).into_iter().chain(hidden).collect()
     });
-    report(faults, |gap| {
-        let exporter = || {
-            let exports = |b: &&Binary| b.kind == Kind::Shared && b.definitions.has(gap.key());
-            let is_hidden = gap.symbol.visibility == Visibility::Hidden;
-            Some((
-                is_hidden.then(|| gap.resolution.binaries().find(exports))??,
-                How::HiddenReference,
-            ))
-        };
-        exporter().or_else(|| locate(&holders, &at_hand, gap)).filter(|_| is_meant(gap))
-    })
+    report(faults, |gap| locate(&holders, &at_hand, gap).filter(|_| is_meant(gap)))
 }
 
 fn report<'s, 'a>(
