@@ -193,7 +193,11 @@ impl<'a> Run<'_, '_, 'a> {
     fn diagnose(&self, faulty: &[usize], tally: &mut Tally<'a>) {
         let steps = &self.view.build.steps;
         let symptoms = |step: &usize| self.state(*step).symptoms.as_ref();
-        let firsts = faulty.iter().unique_by(|step| symptoms(step)).collect_vec();
+        // A fix is shown for a target that the build would reach, if there is one.
+        let reached_first = faulty
+            .iter()
+            .sorted_by_key(|&&step| self.state(step).verdict == TargetVerdict::Blocked);
+        let firsts = reached_first.unique_by(|step| symptoms(step)).collect_vec();
         self.progress.expect(firsts.len());
         let diagnose = |&number: &usize| {
             let command = self.command(&steps[number])?;

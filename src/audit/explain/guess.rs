@@ -123,7 +123,8 @@ impl<'g> Guesser<'g> {
 
     /// A name that came late to its runtime, unless the runtime's oldest names are missing too.
     fn newer(&self, name: &Wanted) -> Option<Guess> {
-        let since = introduced_in(name.spelled.text.as_bytes())?;
+        let raw = Some(name.spelled.text).filter(|text| !text.contains(['(', ' ']))?;
+        let since = introduced_in(raw.as_bytes())?;
         (!self.missing.contains(since.mark)).then_some(Guess::Newer(since.release))
     }
 
