@@ -138,6 +138,7 @@ fn describe<'a>(
     finding.why.extend(first.obstacle.iter().map(|error| format!("The search ends at {error}.")));
     let at_link = first.resolution.stage == Stage::Link;
     if let Some((link, path)) = scene.link.filter(|_| at_link).zip(absent_library(scene, name)) {
+        finding.lead = finding.lead.map(|_| format!("It would provide {}", symbol_count(gaps)));
         return finding
             .why(format!("It is at {}.", path.display()))
             .fix(add_folder_of(scene, link, &path));

@@ -9,7 +9,7 @@ use crate::model::{
 use crate::resolve::load::is_musl;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
     let mut findings = mixed_c_libraries(faults);
@@ -97,8 +97,8 @@ fn unfit_libraries<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -
         Some((absence.item.name.as_str(), absence.unfit.first().cloned().or(in_set)?, wanted))
     };
     let groups = claim(&mut faults.absences, unfit);
-    let describe = |(key, absences): ((&str, (PathBuf, Platform), Platform), Vec<Absence>)| {
-        let (name, (path, platform), wanted) = key;
+    let describe = |(key, absences): (_, Vec<Absence>)| {
+        let (name, (path, platform), wanted): (&str, (PathBuf, _), _) = key;
         let hit: HashSet<_> =
             absences.iter().map(|absence| absence.referrer.map(Binary::id)).collect();
         let why = format!(
@@ -141,16 +141,25 @@ fn unfit_definitions<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>)
         })
     };
     let groups = claim(&mut faults.gaps, |gap| definer(gap));
-    let findings = groups.into_iter().map(|((path, platform, wanted), gaps)| {
-        let why = format!(
-            "{} code for {wanted}. Only {} defines these names.",
-            who_needs(&gaps),
-            path.display()
-        );
-        Finding { symbols: symbols(&gaps), ..mismatch(&gaps, &file_name(path), platform, wanted) }
-            .why(why)
-    });
+    let findings = groups
+        .into_iter()
+        .map(|((path, platform, wanted), gaps)| defined_elsewhere(&gaps, path, platform, wanted));
     findings.collect()
+}
+
+pub fn defined_elsewhere(
+    gaps: &[Gap],
+    path: &Path,
+    platform: Platform,
+    wanted: Platform,
+) -> Finding {
+    let why = format!(
+        "{} code for {wanted}. Only {} defines these names.",
+        who_needs(gaps),
+        path.display()
+    );
+    Finding { symbols: symbols(gaps), ..mismatch(gaps, &file_name(path), platform, wanted) }
+        .why(why)
 }
 
 fn mismatch<T>(faults: &[Fault<T>], file: &str, platform: Platform, wanted: Platform) -> Finding {

@@ -140,6 +140,8 @@ pub enum RemarkKind<'a> {
     DllAsInput,
     /// The pointer of data in a DLL that is to be delay-loaded.
     DelayedData(&'a [u8]),
+    /// A function that MinGW imports as it would data, by patching its calls at start-up.
+    PatchedCall(&'a [u8]),
     /// A DLL of MinGW's runtime that a link's output needs, and does not have beside it yet.
     CompilerDll(String),
 }

@@ -2,5 +2,9 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod graph;
+mod graphs;
+mod link;
 mod load;
+mod read;
 mod tools;

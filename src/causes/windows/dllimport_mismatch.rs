@@ -26,6 +26,10 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
     let mut findings = local.iter().map(|(path, remarks)| made_up(path, remarks)).collect_vec();
 
     findings.extend(refused(scene, faults));
+    let patched = claim(&mut faults.remarks, |remark| {
+        matches!(remark.kind, RemarkKind::PatchedCall(_)).then_some(())
+    });
+    findings.extend(patched.iter().map(|((), remarks)| patched_calls(remarks)));
 
     // With auto-import, a pointer that was not reached is a matter of order.
     let auto_imports = scene.link.is_some_and(Link::auto_imports);
@@ -156,9 +160,9 @@ fn data_in_dll(scene: &Scene, path: &Path, gaps: &[Gap]) -> Finding {
 
 fn remarked_symbols(remarks: &[Remarked]) -> Vec<FindingSymbol> {
     let named = remarks.iter().filter_map(|remark| match remark.kind {
-        RemarkKind::LocalImport { name, .. } | RemarkKind::DelayedData(name) => {
-            Some((name, remark.referrer?.label()))
-        }
+        RemarkKind::LocalImport { name, .. }
+        | RemarkKind::DelayedData(name)
+        | RemarkKind::PatchedCall(name) => Some((name, remark.referrer?.label())),
         _ => None,
     });
     let symbol = |(name, referenced_by): (&[u8], Vec<String>)| FindingSymbol {
@@ -168,6 +172,18 @@ fn remarked_symbols(remarks: &[Remarked]) -> Vec<FindingSymbol> {
         ..FindingSymbol::default()
     };
     named.into_group_map().into_iter().sorted().map(symbol).collect()
+}
+
+fn patched_calls(remarks: &[Remarked]) -> Finding {
+    let symbols = remarked_symbols(remarks);
+    let summary = format!(
+        "{} {} from a DLL, with no stub to call",
+        who_needs(remarks),
+        count(symbols.len(), "function")
+    );
+    Finding { symbols, ..finding(Cause::DllimportMismatch, remarks, summary) }
+        .why("MinGW patches such calls at start-up, and stops the program if the DLL lies over 2 GB away (\"32 bit pseudo relocation out of range\").")
+        .fix(Fix::advice("declare them __declspec(dllimport) everywhere, or link an import library in place of the DLL"))
 }
 
 /// The link succeeds, with warning LNK4217.

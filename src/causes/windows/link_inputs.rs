@@ -27,6 +27,17 @@ pub fn absent_library(scene: &Scene, name: &str) -> Option<PathBuf> {
     names.iter().find_map(|name| paths.iter().find(|path| path.ends_with(name))).cloned()
 }
 
+/// Leaves to an absent library's own finding the names that its copy close by defines.
+pub fn set_aside<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) {
+    for name in faults.absences.iter().map(|absence| absence.item.name.as_str()).collect_vec() {
+        let Some(path) = absent_library(scene, name) else { continue };
+        let providers = scene.nearby.providers(&[path], &faults.gaps);
+        let names = by_name(&providers);
+        let lost = faults.gaps.extract_if(.., |gap| at_link(gap) && names.contains_key(gap.name()));
+        faults.lost.entry(name).or_default().extend(lost);
+    }
+}
+
 /// link.exe and lld-link take the first file of a name along their path.
 pub fn shadowed<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
     let Some(link) = scene.link.filter(|link| link.plan.linker.is_msvc()) else {

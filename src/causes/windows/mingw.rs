@@ -6,7 +6,7 @@ use crate::causes::faults::{Faults, Gap, claim, finding, gap_finding, symbol_cou
 use crate::model::coff::RemarkKind;
 use crate::model::{Addition, Cause, Edit, Finding, Fix, State, agree, file_name, list};
 use crate::resolve::link::plan::Linker;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
@@ -53,11 +53,12 @@ fn weak_definitions<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) 
     }
     let mut definers = HashMap::default();
     for object in scene.set.iter().filter(|object| !object.aliases().is_empty()) {
-        let is_alias = |name| object.aliases().iter().any(|alias| alias.name == name);
+        let aliases: HashSet<_> = object.aliases().iter().map(|alias| alias.name).collect();
         let weak =
             object.definitions.all().iter().filter(|s| s.is_weak() && s.state == State::Defined);
         definers.extend(
-            weak.filter(|symbol| is_alias(symbol.name)).map(|symbol| (symbol.name, &object.path)),
+            weak.filter(|symbol| aliases.contains(symbol.name))
+                .map(|symbol| (symbol.name, &object.path)),
         );
     }
     let groups =

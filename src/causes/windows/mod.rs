@@ -6,6 +6,7 @@ mod forwarders;
 mod link_inputs;
 mod mingw;
 mod other_compiler;
+mod other_machine;
 mod runtime_mismatch;
 mod unexported;
 
@@ -25,6 +26,7 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
     faults.remarks.retain(|remark| remark.severity != Severity::Note);
     findings.extend(runtime_mismatch::find(faults));
     findings.extend(forwarders::find(faults));
+    findings.extend(other_machine::find(scene, faults));
     findings.extend(dllimport_mismatch::find(scene, faults));
     findings.extend(other_compiler::find(scene, faults));
     findings.extend(mingw::find(scene, faults));
@@ -34,6 +36,7 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
 
 /// These come after the rules that find the very name on the link line or in another copy.
 pub fn close_by<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
+    link_inputs::set_aside(scene, faults);
     let mut findings = unexported::find(scene, faults);
     findings.extend(link_inputs::not_linked(scene, faults));
     findings

@@ -8,7 +8,7 @@ use crate::causes::faults::{
 use crate::causes::library_not_found::bound_library;
 use crate::causes::nearby::Reach;
 use crate::model::coff::Directive;
-use crate::model::{Binary, Cause, Finding, Fix, Format, Stage, text};
+use crate::model::{Binary, Cause, Finding, Fix, Format, text};
 use crate::read;
 use crate::resolve::windows::spelling::{export_for, library_stem, plain};
 use foldhash::{HashMap, HashSet};
@@ -66,34 +66,42 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
     findings
 }
 
-/// For each missing name, the DLL that holds it unexported, and what shows that.
-fn holders<'a>(
-    scene: &Scene<'_, 'a>,
-    dlls: &[Binary<'a>],
-    objects: &[Binary<'a>],
-    gaps: &[Gap<'_, 'a>],
-) -> HashMap<&'a [u8], (String, String)> {
-    let wanted: HashSet<_> = gaps.iter().map(|gap| c_name(gap.name(), gap.binary())).collect();
-    // What each DLL in use exports, by its import library or its own table.
-    let mut exporters = HashMap::default();
-    let mut used = HashSet::default();
-    for binary in scene.set {
-        let dll = binary.coff.as_ref().and_then(|facts| facts.dll);
-        used.extend(dll.map(<[u8]>::to_ascii_lowercase));
-        exporters.extend(
-            binary.stub().zip(dll).map(|(stub, dll)| (stub.export, text(dll).into_owned())),
-        );
-    }
-    let loaded = gaps.iter().filter_map(|gap| {
+/// A DLL's name, and what shows that it holds a name unexported.
+type Holder = (String, String);
+
+/// Those of `dlls` whose import libraries are in the set, and those that the gaps are bound to.
+fn in_use<'d, 'a>(
+    scene: &Scene,
+    dlls: &'d [Binary<'a>],
+    gaps: &[Gap<'d, 'a>],
+) -> Vec<&'d Binary<'a>> {
+    // Microsoft's import libraries name each member after the DLL.
+    let named = scene.set.iter().filter_map(|binary| binary.coff.as_ref()?.dll.or(binary.member));
+    let named: HashSet<_> = named.dedup().map(<[u8]>::to_ascii_lowercase).collect();
+    let linked = dlls.iter().filter(|dll| named.contains(dll.name().to_lowercase().as_bytes()));
+    let bound = |gap: &Gap<'d, 'a>| {
         Some(gap.resolution.binary(gap.resolution.dependency(gap.by, bound_library(gap)?)?))
-    });
-    let linked =
-        dlls.iter().filter(|dll| used.contains(dll.name().to_lowercase().as_bytes())).collect_vec();
-    for dll in loaded.unique_by(|dll| dll.id()).chain(linked.iter().copied()) {
-        exporters.extend(dll.definitions.all().iter().map(|symbol| (symbol.name, dll.name())));
-    }
+    };
+    linked.chain(gaps.iter().filter_map(bound)).unique_by(|dll| dll.id()).collect()
+}
+
+fn holders<'s, 'a>(
+    scene: &Scene<'_, 'a>,
+    dlls: &'s [Binary<'a>],
+    objects: &[Binary<'a>],
+    gaps: &[Gap<'s, 'a>],
+) -> HashMap<&'a [u8], Holder> {
+    let wanted: HashSet<_> = gaps.iter().map(|gap| c_name(gap.name(), gap.binary())).collect();
+    let used = in_use(scene, dlls, gaps);
+    let stubs = scene
+        .set
+        .iter()
+        .filter_map(|b| Some((b.stub()?.export, text(b.coff.as_ref()?.dll?).into_owned())));
+    let tables =
+        used.iter().flat_map(|dll| dll.definitions.all().iter().map(|s| (s.name, dll.name())));
+    let exporters: HashMap<_, _> = stubs.chain(tables).collect();
     let mut holders = HashMap::default();
-    for dll in linked {
+    for dll in &used {
         for name in
             read::locals(dll).iter().map(|symbol| symbol.name).filter(|name| wanted.contains(name))
         {
@@ -102,33 +110,47 @@ fn holders<'a>(
                 .or_insert_with(|| (dll.name(), "Its own symbol table lists them.".to_owned()));
         }
     }
-    for object in objects.iter().filter(|object| {
-        gaps.iter().all(|gap| gap.resolution.stage == Stage::Load)
-            || !scene.set.iter().any(|b| b.id() == object.id())
-    }) {
-        let strong = object.definitions.all().iter().filter(|symbol| !symbol.is_weak());
-        let names = strong.map(|symbol| c_name(symbol.name, object)).collect_vec();
-        let Some(dll) = names.iter().find_map(|name| exporters.get(name)) else { continue };
-        let marked: HashSet<_> = (object.directives().iter())
-            .filter_map(|directive| match directive {
-                Directive::Export(export) => Some(c_name(export.name, object)),
-                _ => None,
-            })
-            .collect();
-        let is_kept_in = |name: &&[u8]| {
-            wanted.contains(name) && !marked.contains(name) && !exporters.contains_key(name)
-        };
-        for name in names.into_iter().filter(is_kept_in) {
-            let evidence =
-                || format!("{} defines them, beside names that {dll} does export.", object.label());
-            holders.entry(name).or_insert_with(|| (dll.clone(), evidence()));
+    let bare = used.iter().find(|dll| dll.definitions.all().is_empty()).map(|dll| dll.name());
+    let in_set: HashSet<_> = scene.set.iter().map(Binary::id).collect();
+    for object in objects.iter().filter(|object| !in_set.contains(&object.id())) {
+        let Some((holder, names)) = kept_in(object, &exporters, bare.as_deref()) else { continue };
+        for name in names.into_iter().filter(|name| wanted.contains(name)) {
+            holders.entry(name).or_insert_with(|| holder.clone());
         }
     }
     holders.retain(|name, _| !dlls.iter().any(|dll| export_for(dll, name).is_some()));
     holders
 }
 
-/// Microsoft's linkers write no import library for a DLL that exports nothing.
+/// The DLL that an object went into, and the object's names that it does not export. `bare` is a
+/// DLL in use that exports nothing at all.
+fn kept_in<'a>(
+    object: &Binary<'a>,
+    exporters: &HashMap<&[u8], String>,
+    bare: Option<&str>,
+) -> Option<(Holder, Vec<&'a [u8]>)> {
+    let strong = object.definitions.all().iter().filter(|symbol| !symbol.is_weak());
+    let mut names = strong.map(|symbol| c_name(symbol.name, object)).collect_vec();
+    let label = object.label();
+    let holder = match (names.iter().find_map(|name| exporters.get(name)), bare) {
+        (Some(dll), _) => {
+            (dll.clone(), format!("{label} defines them, beside names that {dll} does export."))
+        }
+        (None, Some(dll)) => {
+            (dll.to_owned(), format!("{label} defines them, and {dll} exports nothing."))
+        }
+        (None, None) => return None,
+    };
+    let marked = object.directives().iter().filter_map(|directive| match directive {
+        Directive::Export(export) => Some(c_name(export.name, object)),
+        _ => None,
+    });
+    let marked: HashSet<_> = marked.collect();
+    names.retain(|name| !marked.contains(name) && !exporters.contains_key(name));
+    Some((holder, names))
+}
+
+/// link.exe writes no import library for a DLL that exports nothing.
 fn no_import_library(dlls: &[Binary], faults: &mut Faults) -> Vec<Finding> {
     let groups = claim(&mut faults.absences, |absence| {
         let stem =
@@ -143,7 +165,7 @@ fn no_import_library(dlls: &[Binary], faults: &mut Faults) -> Vec<Finding> {
         let summary = format!("{library} does not exist, because {dll} exports nothing");
         Finding { symbols: symbols(&gaps), ..finding(Cause::NotExported, &absences, summary) }
             .library(&dll)
-            .why("The linker writes an import library only for a DLL that has exports.")
+            .why("link.exe writes an import library only for a DLL that has exports.")
             .fix(advice(&dll))
             .fix(Fix::advice("or, in CMake, set WINDOWS_EXPORT_ALL_SYMBOLS on its target"))
     };

@@ -154,3 +154,27 @@ impl<'a> Parser<'a> {
         Some(token)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_dialects_are_read() {
+        let arena = Arena::default();
+        let text =
+            b"LIBRARY \"my lib\" BASE=0x1000 ; comment\nVERSION 1.2\nEXPORTS a=b @ 7 NONAME\n\
+            data\n@fast@8 == fast data\n\"DATA\" PRIVATE\nSECTIONS .shared READ WRITE";
+        let file = read(text, &arena).unwrap();
+        let named = |name| Export { name, ..Export::default() };
+        let exports = [
+            Export { target: Some(b"b"), ordinal: Some(7), no_name: true, ..named(b"a") },
+            named(b"data"),
+            Export { table_name: Some(b"fast"), data: true, ..named(b"@fast@8") },
+            Export { private: true, ..named(b"DATA") },
+        ];
+        assert_eq!((file.name, &file.exports[..]), (Some(&b"my lib"[..]), &exports[..]));
+        let fault = read(b"\nEXPORT a", &arena).unwrap_err().to_string();
+        assert!(fault.contains("line 2") && fault.contains("EXPORT is not"), "{fault}");
+    }
+}

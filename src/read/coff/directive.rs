@@ -133,3 +133,20 @@ fn split(bytes: &[u8], at: u8) -> (&[u8], Option<&[u8]>) {
         None => (bytes, None),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_are_split_as_the_c_runtime_does() {
+        let split =
+            |line: &str| words(line.as_bytes()).map(|w| text(&w).into_owned()).collect::<Vec<_>>();
+        assert_eq!(split(r#""a b c" d  e"#), ["a b c", "d", "e"]);
+        assert_eq!(split(r#""ab\"c" "\\" d"#), [r#"ab"c"#, r"\", "d"]);
+        assert_eq!(split(r#"a\\\b d"e f"g h"#), [r"a\\\b", "de fg", "h"]);
+        assert_eq!(split(r#"a\\\"b c"#), [r#"a\"b"#, "c"]);
+        assert_eq!(split(r#"a\\\\"b c" d"#), [r"a\\b c", "d"]);
+        assert_eq!(split(r#"a"b"" c d"#), [r#"ab" c d"#]);
+    }
+}

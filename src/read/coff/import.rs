@@ -42,7 +42,6 @@ pub struct Pieces<'a> {
 
 impl<'a> Pieces<'a> {
     pub fn describe(&self, module: &Module<'a>, facts: &mut CoffFacts<'a>, arena: &'a Arena) {
-        let string = |bytes: &'a [u8]| bytes.split(|&b| b == 0).next().filter(|s| !s.is_empty());
         facts.dll = string(self.dll);
         let defined = module.definitions.all();
         if !defined.iter().any(|symbol| symbol.name.starts_with(IMPORT_PREFIX)) {
@@ -55,4 +54,8 @@ impl<'a> Pieces<'a> {
         let delayed = module.imports.iter().any(|s| s.name.starts_with(b"__tailMerge_"));
         facts.stub = export.map(|export| Stub { export, delayed });
     }
+}
+
+fn string(bytes: &[u8]) -> Option<&[u8]> {
+    bytes.split(|&byte| byte == 0).next().filter(|string| !string.is_empty())
 }

@@ -124,14 +124,17 @@ fn is_object(data: &[u8]) -> bool {
             && name.iter().all(u8::is_ascii_graphic)
             && section.name[name.len()..].iter().all(|&byte| byte == 0)
     };
-    let first_section = match header.number_of_sections() {
+    let first =
+        data.read_at::<pe::ImageSectionHeader>(headers as u64).ok().filter(|first| named(first));
+    let is_usual = first.is_some_and(|first| matches!(first.raw_name(), [b'.' | b'/', _, ..]));
+    let is_sensible = match header.number_of_sections() {
         0 => symbols == end && fits(),
-        _ => data.read_at(headers as u64).is_ok_and(named),
+        _ => (is_usual && !any) || (first.is_some() && fits()),
     };
-    (known(header.machine()).is_some() || any && first_section && fits())
+    (any || known(header.machine()).is_some())
         && header.size_of_optional_header.get(LE) == 0
         && symbols >= end
-        && first_section
+        && is_sensible
 }
 
 fn known(machine: pe::Machine) -> Option<(Machine, Width)> {

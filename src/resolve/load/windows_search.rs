@@ -66,7 +66,7 @@ pub fn search<'a>(search: &mut Search<'_, '_, 'a>, root: &Binary<'a>) {
     }
     for (folder, via) in &loader.environment.dll_path {
         let counts = match via {
-            Via::WorkingFolder => root.kind == Kind::Program,
+            Via::WorkingFolder => root.kind == Kind::Program && folder != folder_of(&root.path),
             // Most of another system's `PATH` would only lengthen the list of places tried.
             _ => loader.folders.holds_a_dll(loader.catalog, folder),
         };

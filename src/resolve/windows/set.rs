@@ -48,7 +48,9 @@ pub fn resolve<'a>(
     let has_windows = has(["__imp_ReadFile", "__imp__ReadFile@20"]);
     let pointers = gaps.iter().flatten().map(|gap: &Unresolved| gap.symbol.name);
     let near: HashSet<_> = pointers.filter(|name| offers.has_counterpart(name)).collect();
-    resolution.unresolved = gaps.concat();
+    // Any name may be in an object that cannot be read, which is a hole already.
+    let is_blind = audited.iter().any(|object| object.member.is_none() && opaque(object).is_some());
+    resolution.unresolved = if is_blind { Vec::new() } else { gaps.concat() };
     resolution.remarks = local.into_iter().flatten().chain(mismatches).collect();
     let is_absent = |supplier| match supplier {
         Supplier::Compiler => !has_compilers || absent.contains(&supplier),

@@ -114,8 +114,10 @@ struct Opener<'o, 'a> {
 impl<'o, 'a> Opener<'o, 'a> {
     fn new(catalog: &'o Catalog<'a>, plan: &'o Plan) -> Self {
         let (list, groups, scripted, missing, holes) = Default::default();
-        let mut folders = Folders::new(plan, None);
-        let here = Folder { path: plan.folder.clone(), via: Via::WorkingFolder, words: None };
+        // The current folder is the user's own, though no word names it.
+        let words = Some(plan.first_argument..plan.first_argument);
+        let here =
+            Folder { path: catalog.files.tidy(&plan.folder), via: Via::WorkingFolder, words };
         let caseless = plan.is_from_windows().then(windows::Folders::default);
         let inputs =
             Inputs { list, groups, scripted, folders: Folders::new(plan, None), missing, holes };
@@ -125,8 +127,7 @@ impl<'o, 'a> Opener<'o, 'a> {
             via: Via::LibPath,
             words: folder.words.clone(),
         });
-        folders.list = [here].into_iter().chain(given).collect();
-        opener.inputs.folders = folders;
+        opener.inputs.folders.list = [here].into_iter().chain(given).collect();
         opener
     }
 
@@ -162,7 +163,7 @@ impl<'o, 'a> Opener<'o, 'a> {
         let folders = self.inputs.folders.list.iter();
         let mut paths =
             folders.flat_map(|folder| names().map(|name| self.join(&folder.path, name)));
-        paths.find(|path| self.catalog.exists(path))
+        paths.find(|path| self.catalog.exists(path)).map(|path| self.catalog.files.tidy(&path))
     }
 
     fn missing(&self, name: &str) -> MissingLibrary {

@@ -58,7 +58,9 @@ impl<'a> Verdict<'_, '_, 'a> {
                     }
                 }
                 Node::Name(name, text) if seen.insert(name) => {
-                    let Some(Bound::To(name) | Bound::MadeUp(name)) = self.bind(name, text) else {
+                    let Some(Bound::To(name) | Bound::MadeUp(name) | Bound::Patched(name)) =
+                        self.bind(name, text)
+                    else {
                         continue;
                     };
                     let slot = table.slot(name);

@@ -67,6 +67,9 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, mut plan: Plan) -> 
     let mut resolution = table.resolution;
     judgement.record(&mut resolution, &plan);
     resolution.remarks.extend(prediction.remarks);
+    if resolution.unresolved.is_empty() {
+        resolution.duplicates.extend(prediction.replaced);
+    }
 
     let renumbered = drop_unused(&mut inputs, |input| requests.libraries.takes_part(input));
     origins.iter_mut().flatten().for_each(|input| *input = renumbered[*input]);

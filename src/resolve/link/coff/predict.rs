@@ -7,11 +7,11 @@ use super::verdict::Verdict;
 use crate::catalog::Catalog;
 use crate::model::coff::{CoffFacts, Remark, RemarkKind, Stub};
 use crate::model::{
-    Archive, Arena, Kind, Member, Module, Need, Needed, Place, Platform, Result, State, Symbol,
-    SymbolKind, file_name, text,
+    Archive, Arena, Duplicate, Kind, Member, Module, Need, Needed, Place, Platform, Result, State,
+    Symbol, SymbolKind, file_name, text,
 };
 use crate::resolve::link::exports::Exports;
-use crate::resolve::link::plan::{OutputKind, Step};
+use crate::resolve::link::plan::{Linker, OutputKind, Step};
 use crate::resolve::windows::spelling::pointer;
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -23,6 +23,8 @@ pub struct Prediction<'a> {
     pub module: Module<'a>,
     pub import_library: Option<(PathBuf, Arc<Archive<'a>>)>,
     pub remarks: Vec<Remark<'a>>,
+    /// Imports that are kept, though an object took their name. LLD stops at these.
+    pub replaced: Vec<Duplicate<'a>>,
 }
 
 /// An import library's member, through which `symbol` reaches `export` in `dll`.
@@ -61,9 +63,16 @@ impl<'a> Verdict<'_, '_, 'a> {
         let mut module = Module::new(kind, platform, &[]);
         if kind == Kind::Object {
             self.merge(&mut module);
-            return Ok(Prediction { path, module, import_library: None, remarks: Vec::new() });
+            return Ok(Prediction {
+                path,
+                module,
+                import_library: None,
+                remarks: Vec::new(),
+                replaced: Vec::new(),
+            });
         }
-        let remarks = self.add_imports(&mut module);
+        let stubs = self.kept_stubs();
+        let (remarks, replaced) = (self.add_imports(&mut module, &stubs), self.replaced(&stubs));
         let entries = numbered(self.exported(&Exports::read(table, catalog)?));
         let table_name = |(ordinal, entry): &(u32, Entry<'a>)| match entry.export.no_name {
             true => table.arena.keep(format!("#{ordinal}")),
@@ -93,7 +102,7 @@ impl<'a> Verdict<'_, '_, 'a> {
         let import_library = self
             .import_library_path(&path, !entries.is_empty())
             .map(|path| (path, archive(members).into()));
-        Ok(Prediction { path, module, import_library, remarks })
+        Ok(Prediction { path, module, import_library, remarks, replaced })
     }
 
     fn ending(&self) -> &'static str {
@@ -132,13 +141,14 @@ impl<'a> Verdict<'_, '_, 'a> {
 
     fn import_library_path(&self, output: &Path, has_exports: bool) -> Option<PathBuf> {
         let (plan, is_mingw) = (self.table.plan, self.requests.rules.is_mingw);
+        // link.exe alone writes none for a DLL that exports nothing.
+        let is_written = has_exports
+            || plan.linker == Linker::LldLink && self.requests.kind == OutputKind::Shared;
         match &plan.options.windows.import_library {
-            ImportLibrary::At(name) if has_exports || is_mingw => {
+            ImportLibrary::At(name) if is_written || is_mingw => {
                 Some(plan.path(name.replace('\\', "/")))
             }
-            ImportLibrary::Default if has_exports && !is_mingw => {
-                Some(output.with_extension("lib"))
-            }
+            ImportLibrary::Default if is_written && !is_mingw => Some(output.with_extension("lib")),
             _ => None,
         }
     }
@@ -169,14 +179,11 @@ impl<'a> Verdict<'_, '_, 'a> {
         })
     }
 
-    fn add_imports(&self, module: &mut Module<'a>) -> Vec<Remark<'a>> {
-        let (table, options) = (self.table, &self.table.plan.options.windows);
-        let stubs = table
-            .resolution
-            .binaries()
-            .enumerate()
-            .filter_map(|(place, binary)| Some((place, binary.stub()?)));
-        let mut stubs = stubs.collect_vec();
+    fn kept_stubs(&self) -> Vec<(Place, Stub<'a>)> {
+        let table = self.table;
+        let binaries = table.resolution.binaries().enumerate();
+        let mut stubs =
+            binaries.filter_map(|(place, binary)| Some((place, binary.stub()?))).collect_vec();
         // GNU ld keeps every import table whole.
         if table.plan.options.gc_sections
             && self.requests.rules.search != Search::InOrder
@@ -185,17 +192,35 @@ impl<'a> Verdict<'_, '_, 'a> {
             let reached = self.reached();
             stubs.retain(|(place, _)| reached.contains(place));
         }
+        stubs
+    }
+
+    fn replaced(&self, stubs: &[(Place, Stub)]) -> Vec<Duplicate<'a>> {
+        let table = self.table;
+        let within = |&(first, _): &(Place, Stub)| {
+            table.parts[first].names.all_definitions().filter_map(move |(position, name)| {
+                let second = table.slot(name).owner as Place;
+                let name = table.binary(first).definitions.all()[position as usize].name;
+                (second > first).then_some(Duplicate { name, first, second })
+            })
+        };
+        stubs.iter().flat_map(within).collect()
+    }
+
+    fn add_imports(&self, module: &mut Module<'a>, stubs: &[(Place, Stub<'a>)]) -> Vec<Remark<'a>> {
+        let (table, options) = (self.table, &self.table.plan.options.windows);
         let (mut entries, mut remarks) = (HashMap::default(), Vec::new());
-        for (place, stub) in stubs {
+        for &(place, stub) in stubs {
             let Some(name) = self.dll_of(place, 2) else { continue };
             let key = text(name).to_lowercase();
             let is_delayed = stub.delayed || options.delay_loads.contains(&key);
-            if let ([only], true) =
-                (table.binary(place).definitions.all(), is_delayed && !stub.delayed)
-            {
+            let defined = table.binary(place).definitions.all();
+            let has_no_thunk =
+                || defined.len() == 1 || table.clashes.iter().any(|clash| clash.second.0 == place);
+            if is_delayed && !stub.delayed && has_no_thunk() {
                 remarks.push(Remark {
                     by: Some(place),
-                    kind: RemarkKind::DelayedData(only.name),
+                    kind: RemarkKind::DelayedData(defined[0].name),
                     fatal: true,
                 });
             }

@@ -11,6 +11,7 @@ use crate::resolve::link::plan::{Linker, OutputKind};
 use crate::resolve::link::table::{Clash, Definer, Table, Use};
 use crate::resolve::windows::spelling::{library_stem, prefixed, unprefixed, without_size};
 use foldhash::{HashMap, HashSet};
+use std::collections::BTreeMap;
 
 /// What a name stands for if nothing defines it.
 #[derive(Clone, Copy)]
@@ -34,7 +35,6 @@ pub struct Root<'a> {
 
 pub struct Exported<'a> {
     pub export: Export<'a>,
-    pub by: Place,
     /// What an import library calls it.
     pub symbol: &'a [u8],
     /// What implements it; `None` for a forwarder.
@@ -49,10 +49,10 @@ pub struct Requests<'a> {
     pub fallbacks: HashMap<Name, Fallback>,
     pub roots: Vec<Root<'a>>,
     pub exports: Vec<Exported<'a>>,
-    /// Weak externals of one name with different defaults.
+    /// Weak externals or `/ALTERNATENAME`s that give one name different defaults.
     pub conflicts: Vec<Duplicate<'a>>,
     /// `/ALTERNATENAME`: the name, its default, and who said so.
-    pub alternates: Vec<(Name, &'a [u8], Place)>,
+    pub alternates: BTreeMap<&'a [u8], (&'a [u8], Place)>,
     pub excluded: HashSet<&'a [u8]>,
     /// The name that a .def file gives the output.
     pub output_name: Option<&'a [u8]>,
@@ -145,6 +145,7 @@ impl<'a> Requests<'a> {
             }
             slot.definer = Definer::None;
             slot.by_objects = slot.by_objects.max(if searches { Use::Strong } else { Use::Weak });
+            slot.binding = slot.by_objects;
             let first = *self.fallbacks.entry(name).or_insert(Fallback { target, by, searches });
             if first.target != target && !self.rules.is_mingw {
                 self.conflicts.push(Duplicate { name: alias.name, first: first.by, second: by });
@@ -171,14 +172,14 @@ impl<'a> Requests<'a> {
                     libraries.push(Errand::Library(library_stem(&text(name)), by))
                 }
                 Directive::NoDefaultLib(Some(name)) => {
-                    drop(self.ignored.insert(library_stem(&text(name))))
+                    self.ignored.insert(library_stem(&text(name)));
                 }
                 Directive::NoDefaultLib(None) => self.ignores_all = true,
                 Directive::Include(name) => {
                     errands.push(Errand::Want(Self::root(table, by, name, false)))
                 }
                 Directive::AlternateName { name, default } => {
-                    self.alternates.push((table.names.of(name), default, by))
+                    self.alternate(table, by, name, default)
                 }
                 Directive::Entry(name) if by == 0 || self.entry.is_none() => {
                     self.entry = Some(name)
@@ -191,6 +192,16 @@ impl<'a> Requests<'a> {
         }
         errands.extend(libraries);
         errands
+    }
+
+    fn alternate(&mut self, table: &Table<'_, 'a>, by: Place, name: &'a [u8], default: &'a [u8]) {
+        match self.alternates.entry(name).or_insert((default, by)) {
+            // Microsoft's manual does not say what link.exe makes of two.
+            &mut (other, first) if other != default && table.plan.linker != Linker::Link => {
+                self.conflicts.push(Duplicate { name, first, second: by });
+            }
+            _ => {}
+        }
     }
 
     /// People write C names, which x86 decorates. Only MSVC's compiler writes symbols.
@@ -213,7 +224,7 @@ impl<'a> Requests<'a> {
         if !is_mingw && !is_written && without_size(symbol) == symbol {
             export.name = unprefixed(symbol, self.machine);
         }
-        self.exports.push(Exported { export, by, symbol, source });
+        self.exports.push(Exported { export, symbol, source });
         source
     }
 

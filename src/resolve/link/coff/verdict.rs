@@ -1,12 +1,17 @@
 //! What is wrong with a link for Windows once all of its files are in.
 
 use super::Requests;
+use super::rules::Search;
 use crate::model::coff::{Remark, RemarkKind, Supplier};
-use crate::model::{Duplicate, Kind, LtoKind, Place, Resolution, State, Symbol, Unresolved};
+use crate::model::{
+    Binary, Duplicate, Error, Kind, LtoKind, Machine, Place, Reason, Resolution, State, Symbol,
+    SymbolKind, Unresolved,
+};
+use crate::names::demangle;
 use crate::read::Uses;
 use crate::resolve::link::Body;
 use crate::resolve::link::names::Name;
-use crate::resolve::link::plan::{OutputKind, Plan, UndefinedPolicy};
+use crate::resolve::link::plan::{Linker, OutputKind, Plan, UndefinedPolicy};
 use crate::resolve::link::table::{Table, Use};
 use crate::resolve::link::verdict::MERELY_WANTED;
 use crate::resolve::windows::runtime::{assume, is_linker_defined, is_script_defined};
@@ -16,6 +21,11 @@ use crate::resolve::windows::system::library_supplier;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use std::cell::{LazyCell, OnceCell};
+
+/// A longer chain of weak or alternate names is taken for a circle.
+const LONGEST_FALLBACK: usize = 256;
+/// The index that marks a reference as made by no relocation.
+const ROOT: u32 = MERELY_WANTED - 1;
 
 pub struct Verdict<'v, 't, 'a> {
     pub table: &'v Table<'t, 'a>,
@@ -31,6 +41,8 @@ pub enum Bound {
     To(Name),
     /// `__imp_X`, through a pointer that the linker makes to this `X`.
     MadeUp(Name),
+    /// `X`, by MinGW's auto-import, to this `__imp_X`. Start-up code patches each use.
+    Patched(Name),
     /// By the linker itself, or as a null address.
     Nothing,
 }
@@ -40,6 +52,7 @@ pub struct Judgement<'a> {
     unresolved: Vec<Unresolved<'a>>,
     duplicates: Vec<Duplicate<'a>>,
     remarks: Vec<Remark<'a>>,
+    holes: Vec<Error>,
     /// Missing names that an input has with `__imp_` added or taken away.
     near: HashSet<&'a [u8]>,
     main: Option<&'a [u8]>,
@@ -57,7 +70,7 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
     /// The name itself if it is defined, or else the end of its chain of fallbacks.
     fn follow(&self, mut name: Name) -> Option<Bound> {
         let requests = self.requests;
-        for _ in 0..=requests.fallbacks.len() {
+        for _ in 0..LONGEST_FALLBACK {
             let slot = self.table.slot(name);
             if !slot.is_undefined() {
                 return Some(Bound::To(name));
@@ -84,7 +97,7 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
         };
         let auto_imported = || {
             let is_on = rules.is_mingw && !mingw.no_auto_import;
-            is_on.then(|| self.defined(table.arena.keep(pointer(text))))?.map(Bound::To)
+            is_on.then(|| self.defined(table.arena.keep(pointer(text))))?.map(Bound::Patched)
         };
         let resized = || {
             (rules.is_mingw && !mingw.no_stdcall_fixup).then(|| self.resized(text))?.map(Bound::To)
@@ -138,7 +151,10 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
         for root in
             requests.roots.iter().copied().chain(sources).unique_by(|root| (root.by, root.name))
         {
-            let gap = Unresolved { by: root.by, symbol: Symbol::new(root.text, State::Undefined) };
+            let gap = Unresolved {
+                by: root.by,
+                symbol: Symbol { index: ROOT, ..Symbol::new(root.text, State::Undefined) },
+            };
             self.check(&mut judgement, root.name, gap, || true);
         }
         let options = &table.plan.options;
@@ -146,8 +162,23 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
         if is_forced || options.kind == OutputKind::Relocatable {
             judgement.unresolved.clear();
         }
-        if !options.allow_duplicates {
-            judgement.duplicates = self.duplicates();
+        judgement.duplicates = self.duplicates();
+        if table.plan.linker == Linker::LldLink {
+            let is_descriptor = |object: &&Binary| {
+                object.definitions.all().iter().any(|s| s.name.starts_with(b"__IMPORT_DESCRIPTOR_"))
+            };
+            let what = || {
+                Reason::Unjudged(
+                    "is an import library taken whole, which lld-link 19 rejects".into(),
+                )
+            };
+            judgement.holes.extend(
+                table
+                    .resolution
+                    .binaries()
+                    .filter(is_descriptor)
+                    .map(|object| what().at(&object.path)),
+            );
         }
         if !requests.rules.asks_relocations {
             let modules = table.resolution.binaries().map(|binary| &*binary.module).enumerate();
@@ -164,7 +195,21 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
         counts: impl Fn() -> bool,
     ) {
         let (table, text) = (self.table, gap.symbol.name);
-        match self.bind(name, text) {
+        // Only a relocation can be patched.
+        let is_root = gap.by == 0 || gap.symbol.index == ROOT;
+        let bound =
+            self.bind(name, text).filter(|bound| !(is_root && matches!(bound, Bound::Patched(_))));
+        let target = pointee(text).filter(|_| bound.is_some() && self.follow(name).is_none());
+        if target.is_some_and(|target| self.defined(target).is_none())
+            && self.requests.rules.search == Search::Queued
+        {
+            let what = format!(
+                "imports {}, which is only a weak or alternate name; lld-link binds such a pointer or not, by chance",
+                demangle(target.unwrap_or(text))
+            );
+            judgement.holes.push(Reason::Unjudged(what).about(table.binary(gap.by).label()));
+        }
+        match bound {
             Some(Bound::MadeUp(target)) => {
                 let kind = RemarkKind::LocalImport {
                     name: text,
@@ -176,6 +221,13 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
                 if fatal || slot.by_objects != Use::Strong || slot.referrer != 0 {
                     judgement.remarks.push(Remark { by: Some(gap.by), kind, fatal });
                 }
+            }
+            Some(Bound::Patched(_))
+                if gap.symbol.kind == SymbolKind::Function
+                    && self.requests.machine == Machine::X86_64 =>
+            {
+                let kind = RemarkKind::PatchedCall(text);
+                judgement.remarks.push(Remark { by: Some(gap.by), kind, fatal: false });
             }
             None if counts() => {
                 judgement.unresolved.push(gap);
@@ -205,7 +257,11 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
             Duplicate { name, first: clash.first.0, second: clash.second.0 }
         });
         let conflicts = self.requests.conflicts.iter().map(|conflict| Duplicate { ..*conflict });
-        clashes.chain(conflicts).collect()
+        // `/FORCE:MULTIPLE` does not excuse two `/ALTERNATENAME`s.
+        let is_strict = !table.plan.options.allow_duplicates;
+        let conflicts = conflicts
+            .filter(|conflict| is_strict || self.requests.alternates.contains_key(conflict.name));
+        clashes.filter(|_| is_strict).chain(conflicts).collect()
     }
 }
 
@@ -213,6 +269,7 @@ impl<'a> Judgement<'a> {
     pub fn record(self, resolution: &mut Resolution<'a>, plan: &Plan) {
         (resolution.unresolved, resolution.duplicates) = (self.unresolved, self.duplicates);
         resolution.remarks.extend(self.remarks);
+        resolution.holes.extend(self.holes);
         // Any of the names may be in an object that cannot be read, which is a hole already.
         if resolution.binaries().any(|b| b.kind == Kind::Lto(LtoKind::Msvc) && b.member.is_none()) {
             resolution.unresolved.clear();

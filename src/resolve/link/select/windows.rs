@@ -114,7 +114,8 @@ impl<'w, 's, 't, 'a> Windows<'w, 's, 't, 'a> {
     pub fn seek(&mut self, root: Root<'a>) {
         let slot = self.selector.table.slot_mut(root.name);
         if slot.by_objects != Use::Strong {
-            (slot.by_objects, slot.referrer) = (Use::Strong, root.by as u32);
+            (slot.by_objects, slot.binding, slot.referrer) =
+                (Use::Strong, Use::Strong, root.by as u32);
         }
         self.fetch(root.name, root.text, root.by);
     }

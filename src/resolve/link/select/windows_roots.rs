@@ -1,14 +1,16 @@
 //! What a Windows linker asks for once the files on its line are in.
 
 use super::windows::Windows;
-use crate::model::coff::{Remark, RemarkKind};
-use crate::model::{Arrival, Binary, Machine, Place, SymbolKind};
+use crate::model::coff::{Remark, RemarkKind, ordinal};
+use crate::model::{Arrival, Binary, Machine, Module, Place, SymbolKind};
 use crate::resolve::link::Body;
+use crate::resolve::link::coff::rules::Search;
 use crate::resolve::link::coff::{Fallback, Requests, Root, stub};
 use crate::resolve::link::table::{Definer, Part, Use};
 use crate::resolve::windows::spelling::{export_for, pointee, pointer, undecorated};
 use foldhash::{HashMap, HashSet};
-use std::sync::Arc;
+use itertools::Itertools;
+use std::collections::hash_map::Entry;
 
 impl<'a> Windows<'_, '_, '_, 'a> {
     /// Of all that is defined or on offer, the decorated spelling of each of these plain names.
@@ -100,7 +102,10 @@ impl<'a> Windows<'_, '_, '_, 'a> {
             }
         }
         let spelled = stand_ins.len();
-        stand_ins.extend(self.requests.alternates.iter().filter(|entry| is_open(entry.0)));
+        let alternates = self.requests.alternates.iter();
+        let alternates =
+            alternates.map(|(name, &(default, by))| (table.names.of(name), default, by));
+        stand_ins.extend(alternates.filter(|entry| is_open(entry.0)));
         let pointers = self.wanted_pointers();
         for (at, (name, default, by)) in stand_ins.into_iter().enumerate() {
             let root = Requests::root(self.selector.table, by, default, false);
@@ -109,10 +114,8 @@ impl<'a> Windows<'_, '_, '_, 'a> {
             {
                 self.requests.spellings.insert(self.selector.table.arena.keep(plain), default);
             }
-            if !self.requests.fallbacks.contains_key(&name) {
-                self.requests
-                    .fallbacks
-                    .insert(name, Fallback { target: Some(root.name), by, searches: false });
+            if let Entry::Vacant(entry) = self.requests.fallbacks.entry(name) {
+                entry.insert(Fallback { target: Some(root.name), by, searches: false });
                 self.want(root);
             }
         }
@@ -166,39 +169,52 @@ impl<'a> Windows<'_, '_, '_, 'a> {
                 |&dll: &Place| Remark { by: Some(dll), kind: RemarkKind::DllAsInput, fatal: true };
             table.resolution.remarks.extend(dlls.iter().map(refusal));
         }
+        let mut data_names = HashMap::default();
         for root in undefined {
             let exporter = |&dll: &Place| Some((dll, export_for(table.binary(dll), root.text)?));
-            let Some((dll, export)) = dlls.iter().find_map(exporter) else { continue };
-            let name = pointee(root.text).unwrap_or(root.text);
-            let is_open = |name| table.slot(table.names.of(name)).is_undefined();
-            let path = table.binary(dll).path.clone();
-            let file = table.arena.keep(table.binary(dll).name());
-            let mut module = stub(
-                table.arena,
-                table.binary(dll).platform,
-                name,
-                export.name,
-                file,
-                export.kind == SymbolKind::Data,
-            );
-            module.definitions = module
-                .definitions
-                .all()
-                .iter()
-                .filter(|s| is_open(s.name))
-                .copied()
-                .collect::<Vec<_>>()
-                .into();
+            let Some((place, export)) = dlls.iter().find_map(exporter) else { continue };
+            let (dll, name) = (table.binary(place), pointee(root.text).unwrap_or(root.text));
+            let slot = |name| table.slot(table.names.of(name));
+            let is_data = match self.requests.rules.search {
+                // GNU ld also makes no stub for a function whose pointer is wanted too.
+                Search::InOrder => {
+                    data_names
+                        .entry(place)
+                        .or_insert_with(|| taken_for_data(dll))
+                        .contains(export.name)
+                        || slot(table.arena.keep(pointer(name))).by_objects == Use::Strong
+                }
+                _ => export.kind == SymbolKind::Data,
+            };
+            let file = table.arena.keep(dll.name());
+            let mut module = stub(table.arena, dll.platform, name, export.name, file, is_data);
+            let open = module.definitions.all().iter().filter(|s| slot(s.name).is_undefined());
+            module.definitions = open.copied().collect_vec().into();
             if !module.definitions.all().is_empty() {
-                let module = Arc::new(module);
-                let part =
-                    Part { names: table.names.of_module(&module), input: table.parts[dll].input };
+                let binary = Binary { path: dll.path.clone(), module: module.into() };
+                let part = Part {
+                    names: table.names.of_module(&binary.module),
+                    input: table.parts[place].input,
+                };
                 table.place(
-                    Binary { path, module },
+                    binary,
                     Arrival::Extracted { by: Some(root.by), symbol: root.text },
                     part,
                 );
             }
         }
     }
+}
+
+/// GNU ld tells data from code by the address at a name's rank, not at its ordinal. The two differ
+/// where a .def file gave ordinals.
+fn taken_for_data<'a>(dll: &Module<'a>) -> HashSet<&'a [u8]> {
+    let exports = dll.definitions.all();
+    let names = exports.iter().map(|export| export.name).filter(|name| ordinal(name).is_none());
+    let is_data = |at: &u32| {
+        let found = exports.binary_search_by_key(at, |export| export.index);
+        found.is_ok_and(|found| exports[found].kind == SymbolKind::Data)
+    };
+    let first = exports.first().map_or(0, |export| export.index);
+    (first..).zip(names.sorted()).filter(|(at, _)| is_data(at)).map(|entry| entry.1).collect()
 }

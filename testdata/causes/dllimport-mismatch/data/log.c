@@ -1,0 +1,1 @@
+__declspec(dllexport) int level = 0;

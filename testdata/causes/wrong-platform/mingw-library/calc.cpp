@@ -1,0 +1,1 @@
+namespace calc { int add(int a, int b) { return a + b; } }

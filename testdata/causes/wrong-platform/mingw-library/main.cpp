@@ -1,0 +1,2 @@
+namespace calc { int add(int, int); }
+int main() { return calc::add(1, -1); }
