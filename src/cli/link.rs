@@ -66,10 +66,7 @@ pub fn run(args: Args, output: &Output) -> Result<Status> {
                 gate.judge(catalog, outcome.audited),
                 Links { linkers: outcome.verdicts, why: outcome.chains },
             ),
-            Err(error) => (
-                Report { holes: vec![error], ..Report::default() },
-                Links { linkers: Vec::new(), why: Vec::new() },
-            ),
+            Err(error) => (Report::refused(error), Links { linkers: Vec::new(), why: Vec::new() }),
         };
     if !args.run {
         return Ok(output.emit(&report, &links));

@@ -7,6 +7,7 @@ mod diff;
 mod explain;
 mod find;
 mod gpu;
+mod install;
 mod link;
 mod load;
 mod options;
@@ -14,7 +15,7 @@ mod output;
 mod templates;
 
 use crate::model::Report;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use output::{Output, Status};
 use std::process::ExitCode;
 
@@ -42,6 +43,8 @@ enum Command {
     Gpu(gpu::Args),
     Diff(diff::Args),
     Causes(causes::Args),
+    Completions(install::Completions),
+    Man(install::Man),
 }
 
 /// Runs the command that this process's arguments give.
@@ -58,8 +61,10 @@ pub fn main() -> ExitCode {
         Command::Gpu(args) => gpu::run(args, &output),
         Command::Diff(args) => diff::run(args, &output),
         Command::Causes(args) => causes::run(args, &output),
+        Command::Completions(args) => install::completions(args, Cli::command()),
+        Command::Man(args) => install::man(args, Cli::command()),
     };
-    let refuse = |error| output.emit(&Report { holes: vec![error], ..Report::default() }, &());
+    let refuse = |error| output.emit(&Report::refused(error), &());
     let status: Status = outcome.unwrap_or_else(refuse);
     ExitCode::from(status as u8)
 }

@@ -34,6 +34,11 @@ impl Report {
         self.holes.is_empty() && self.count(Severity::Error) == 0
     }
 
+    /// The report of an audit that could not start.
+    pub(crate) fn refused(error: Error) -> Self {
+        Self { holes: vec![error], ..Self::default() }
+    }
+
     pub(crate) fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }

@@ -1,0 +1,97 @@
+"""The benchmark's inputs, each fetched or built once."""
+import glob
+import os
+import re
+import subprocess
+import sys
+import zipfile
+
+HOME = os.environ["SYMAUDIT_BENCH"]
+HERE = os.path.dirname(os.path.abspath(__file__))
+
+# Takes in every target and pass, as a compiler does.
+LLVM_MAIN = """
+#include "llvm/LinkAllIR.h"
+#include "llvm/LinkAllPasses.h"
+#include "llvm/LTO/LTO.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+int main() {
+  llvm::InitializeAllTargets();
+  llvm::InitializeAllTargetMCs();
+  llvm::InitializeAllAsmPrinters();
+  llvm::InitializeAllAsmParsers();
+  llvm::InitializeAllDisassemblers();
+  llvm::PassBuilder().buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2);
+}
+"""
+
+
+def shell(command, **options):
+    return subprocess.run(command, shell=True, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+def wheel(requirement, platform):
+    pattern = f"{HOME}/wheels/{requirement.replace('==', '-')}-*{platform}*.whl"
+    if not glob.glob(pattern):
+        subprocess.run([sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--only-binary=:all:",
+                        "--python-version=3.11", f"--platform={platform}", f"--dest={HOME}/wheels", requirement],
+                       check=True)
+    return glob.glob(pattern)[0]
+
+
+def unpacked(name, requirement, platform):
+    folder = f"{HOME}/{name}"
+    if not os.path.isdir(folder):
+        with zipfile.ZipFile(wheel(requirement, platform)) as archive:
+            binaries = [n for n in archive.namelist() if re.search(r"\.(so[.\d]*|dll|lib|pyd)$", n)]
+            archive.extractall(folder + ".part", binaries)
+        os.rename(folder + ".part", folder)
+    return folder
+
+
+PADDLE = ("paddlepaddle==3.3.1", "manylinux1_x86_64")
+
+
+def paddle():
+    return unpacked("paddle", *PADDLE) + "/paddle"
+
+
+def torch():
+    return unpacked("torch", "torch==2.8.0", "manylinux_2_28_x86_64")
+
+
+def torch_for_windows():
+    return unpacked("torch-windows", "torch==2.8.0", "win_amd64")
+
+
+def llvm_line():
+    """A link command, without its output, over all of LLVM's static libraries."""
+    main = f"{HOME}/llvm-main.o"
+    if not os.path.exists(main):
+        shell(f"c++ $(llvm-config-19 --cxxflags) -c -xc++ - -o '{main}'", input=LLVM_MAIN)
+    names = shell("llvm-config-19 --link-static --libs all").split()
+    folder = shell("llvm-config-19 --libdir").strip()
+    system = shell("llvm-config-19 --link-static --system-libs").split()
+    return ["c++", main, f"-L{folder}"] + [name for name in names if "Polly" not in name] + system
+
+
+def many_targets():
+    folder = f"{HOME}/many-targets"
+    if not os.path.isdir(folder):
+        shell(f"'{HERE}/many-targets.sh' '{folder}'")
+    return folder
+
+
+def missing_instantiations(count):
+    """An object that needs `count` GPU kernels, and one that holds the same for the CPU."""
+    folder = f"{HOME}/instantiations-{count}"
+    if not os.path.isdir(folder):
+        os.makedirs(folder)
+        kernels = [f"Op{n // 10}Kernel" for n in range(count)]
+        names = [f"_ZN3phi{len(k)}{k}I{'fdilsahbmj'[n % 10]}NS_10XPUContextEEEvRKT0_PT_" for n, k in enumerate(kernels)]
+        uses = "".join(f"call {name.replace('XPU', 'GPU')}\n" for name in names)
+        holds = "".join(f".globl {name}\n{name}: ret\n".replace("XPU", "CPU") for name in names)
+        shell("as -o uses.o", input=f".globl main\nmain:\n{uses}", cwd=folder)
+        shell("as -o holds.o", input=holds, cwd=folder)
+    return folder

@@ -1,0 +1,190 @@
+"""Runs symaudit beside each peer, checks that their answers agree, and prints a table."""
+import collections
+import glob
+import json
+import os
+import re
+import shlex
+import statistics
+import subprocess
+import sys
+import time
+
+import inputs
+
+SYMAUDIT = sys.argv[1]
+OUTPUT = f"{inputs.HOME}/output"
+# Each side runs until it has used this long, and at least once after a run that warms the cache.
+SECONDS = 2
+MOST_RUNS = 31
+
+Job = collections.namedtuple("Job", "ours peer_name peer agree before_peer", defaults=[None])
+
+
+def run(command, **options):
+    return subprocess.run(command, shell=isinstance(command, str), text=True, errors="replace", **options)
+
+
+def measure(command, before=None):
+    """The median seconds, the peak resident megabytes, and a run's result."""
+    words = ["sh", "-c", command] if isinstance(command, str) else command
+    before and run(before, stdout=subprocess.DEVNULL)
+    start = time.perf_counter()
+    first = run(["/usr/bin/time", "-qf%M", f"-o{OUTPUT}.memory", *words], capture_output=True)
+    warm_up = time.perf_counter() - start
+    times = [warm_up] if warm_up > 10 else []
+    while sum(times) < SECONDS and len(times) < MOST_RUNS:
+        before and run(before, stdout=subprocess.DEVNULL)
+        start = time.perf_counter()
+        run(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        times.append(time.perf_counter() - start)
+    before and run(before, stdout=subprocess.DEVNULL)
+    return statistics.median(times), int(open(f"{OUTPUT}.memory").read()) / 1024, first
+
+
+def names(report):
+    return {symbol["name"] for finding in report["findings"] for symbol in finding["symbols"]}
+
+
+def ldd_names(peer):
+    return set(re.findall(r"undefined symbol: ([^\s,]+)", peer.stdout + peer.stderr))
+
+
+def is_clean(report, peer):
+    return not report["findings"] and not report["not_audited"] and peer.returncode == 0
+
+
+def linked_by(linker):
+    """The LLVM line. The linkers are kept from forking, so that their time and memory can be seen."""
+    folder = f"{inputs.HOME}/as-ld/{linker}"
+    os.makedirs(folder, exist_ok=True)
+    run(f"ln -sf \"$(command -v {linker})\" '{folder}/ld'")
+    return inputs.llvm_line() + [f"-B{folder}", "-o", OUTPUT] + (["-Wl,--no-fork"] if linker != "ld.bfd" else [])
+
+
+def llvm(linker):
+    return lambda: Job(["link", "--", *inputs.llvm_line()], linker, linked_by(linker), is_clean, ["rm", "-f", OUTPUT])
+
+
+def llvm_broken():
+    def fix_works(report, _):
+        fix = report["findings"][0]["fixes"][0]
+        return fix["verified"] and run(fix["command"] + ["-fuse-ld=lld", "-o", OUTPUT]).returncode == 0
+
+    line = [word for word in inputs.llvm_line() if word != "-lLLVMInstCombine"]
+    return Job(["link", "--", *line], "wild, on the whole line", linked_by("wild"), fix_works, ["rm", "-f", OUTPUT])
+
+
+def load():
+    file = inputs.paddle() + "/base/libpaddle.so"
+    return Job(["load", file], "ldd -r", ["ldd", "-r", file], lambda report, peer: names(report) == ldd_names(peer))
+
+
+def system():
+    folder = "/usr/lib/" + inputs.shell("cc -print-multiarch").strip()
+    files = [f for f in glob.glob(f"{folder}/*.so*") if not os.path.islink(f) and open(f, "rb").read(4) == b"\x7fELF"]
+    peer = f"printf '%s\\0' {shlex.join(files)} | xargs -0 -n1 -P2 ldd -r"
+    return Job(["check", *files], f"ldd -r on {len(files)} files, two at a time", peer,
+               lambda report, peer: names(report) == ldd_names(peer))
+
+
+def whole_system():
+    job = system()
+    # The folder also holds archives, and plug-ins in subfolders, which the peer is spared.
+    return job._replace(ours=["check", os.path.dirname(job.ours[1])],
+                        agree=lambda report, peer: names(report) >= ldd_names(peer))
+
+
+def find():
+    file = inputs.paddle() + "/libs/libphi_core.so"
+
+    def agree(report, peer):
+        theirs = [line for line in peer.stdout.splitlines() if " void phi::PowGradKernel<" in line[:60]]
+        return len(theirs) == sum(match["state"] == "defined" for match in report["matches"]) > 0
+
+    return Job(["find", "phi::PowGradKernel", file], "nm -DC and grep", f"nm -DC '{file}' | grep phi::PowGradKernel", agree)
+
+
+def torch():
+    folder = inputs.torch()
+    peer = f"find '{folder}' -type f -print0 | xargs -0 -n1 -P2 ldd -r"
+    return Job(["check", folder], "ldd -r on each", peer, lambda report, peer: names(report) <= ldd_names(peer))
+
+
+def build():
+    folder = inputs.many_targets()
+    undo = ["ninja", "-C", folder, "-t", "clean", "-r", "link", "solink", "alink"]
+    return Job(["build", folder], "GNU ld, two at a time", ["ninja", "-j2", "-C", folder], is_clean, undo)
+
+
+def wheel():
+    file = inputs.wheel(*inputs.PADDLE)
+    return Job(["check", file], "auditwheel show", [sys.executable, "-m", "auditwheel", "show", file],
+               lambda report, _: not any(finding["severity"] == "error" for finding in report["findings"]))
+
+
+def gpu():
+    file = inputs.torch() + "/torch/lib/libtorch_cuda.so"
+
+    def agree(report, peer):
+        return report["gpu"][0]["cubins"] == collections.Counter(re.findall(r"\.(sm_\w+)\.cubin", peer.stdout))
+
+    return Job(["gpu", file], "cuobjdump", ["cuobjdump", "-lelf", file], agree)
+
+
+def dnnl():
+    file = inputs.torch_for_windows() + "/torch/lib/dnnl.lib"
+
+    def agree(report, peer):
+        return {m["name"] for m in report["matches"] if m["state"] != "local"} == set(peer.stdout.split())
+
+    return Job(["find", "dnnl_primitive_create", file], "llvm-nm and grep",
+               f"llvm-nm -gj '{file}' | grep -x dnnl_primitive_create", agree)
+
+
+def instantiations(count):
+    def job():
+        files = sorted(glob.glob(inputs.missing_instantiations(count) + "/*.o"))
+        return Job(["link", "--", "c++", *files], "GNU ld", ["c++", *files, "-Wl,--no-demangle", "-o", OUTPUT],
+                   lambda report, peer: names(report) == set(re.findall(r"reference to `(\w+)'", peer.stderr)))
+    return job
+
+
+JOBS = {
+    "link LLVM, beside wild": llvm("wild"),
+    "link LLVM, beside mold": llvm("mold"),
+    "link LLVM, beside GNU ld": llvm("ld.bfd"),
+    "link LLVM with an archive left off": llvm_broken,
+    "load libpaddle.so": load,
+    "check the system's libraries": system,
+    "check the system's whole library folder": whole_system,
+    "check torch": torch,
+    "check the paddle wheel": wheel,
+    "find in libphi_core.so": find,
+    "find in dnnl.lib": dnnl,
+    "gpu libtorch_cuda.so": gpu,
+    "build 1,000 targets": build,
+    "link with 10,000 missing instantiations": instantiations(10_000),
+    "link with 100,000 missing instantiations": instantiations(100_000),
+}
+
+
+def main():
+    os.makedirs(inputs.HOME, exist_ok=True)
+    print("| Job | symaudit | Peer | Its time | Times faster | Agree |\n|---|---|---|---|---|---|")
+    all_agree = True
+    for name, make in JOBS.items():
+        if sys.argv[2:] and not any(part in name for part in sys.argv[2:]):
+            continue
+        job = make()
+        theirs, their_memory, result = measure(job.peer, job.before_peer)
+        ours, our_memory, _ = measure([SYMAUDIT, *job.ours])
+        agrees = job.agree(json.loads(run([SYMAUDIT, "--format=json", *job.ours], capture_output=True).stdout), result)
+        all_agree &= agrees
+        print(f"| {name} | {ours * 1000:,.0f} ms, {our_memory:,.0f} MB | {job.peer_name} | "
+              f"{theirs * 1000:,.0f} ms, {their_memory:,.0f} MB | {theirs / ours:.1f} | {'yes' if agrees else 'NO'} |",
+              flush=True)
+    sys.exit(0 if all_agree else 1)
+
+
+main()

@@ -1,0 +1,114 @@
+//! Damaged, circular and oversized input ends in an answer: no panic, hang or runaway memory.
+
+mod common;
+
+use common::{Dir, SYMAUDIT, have};
+use rayon::prelude::*;
+use symaudit::Audit;
+
+/// Overwrites a few places with the values that break lengths and offsets, and sometimes cuts.
+fn mutate(sound: &[u8], rng: &mut fastrand::Rng) -> Vec<u8> {
+    let mut bytes = sound.to_vec();
+    for _ in 0..rng.usize(1..6) {
+        let at = rng.usize(..bytes.len() - 8);
+        let value = [0, 1, 0x7fff_ffff, u64::MAX, rng.u64(..64), rng.u64(..)][rng.usize(..6)];
+        let width = 1 << rng.usize(..4);
+        bytes[at..at + width].copy_from_slice(&value.to_le_bytes()[..width]);
+    }
+    if rng.usize(..10) == 0 {
+        bytes.truncate(rng.usize(..bytes.len()));
+    }
+    bytes
+}
+
+#[test]
+fn damaged_binaries_are_audited_or_refused() {
+    let dir = Dir::copy_of("as-needed");
+    dir.write("versions", "V1 { *; };")
+        .write("script", "SECTIONS { .text : { KEEP(*(.text)) } a = b + 1; } GROUP(main.o)");
+    dir.sh("c++ -g -ffunction-sections -fPIC -c core.cc; c++ -flto -c gpu.cc; ar rc objects.a main.o core.o; mkdir root
+            c++ -shared core.o -s -Wl,-z,noseparate-code,--version-script=versions,--hash-style=sysv -o sysv.so");
+    let mut files = vec!["libphi_core.so", "sysv.so", "core.o", "gpu.o", "objects.a", "script"];
+    if have(&["clang++"]) {
+        dir.sh("clang++ -flto -c core.cc -o bitcode.o");
+        files.push("bitcode.o");
+    }
+    let audit = Audit::new().sysroot(dir.path().join("root"));
+    files.par_iter().for_each(|file| {
+        let (own, sound, mut rng) = (Dir::new(), dir.read(file), fastrand::Rng::with_seed(1));
+        let mut refused = 0;
+        for round in 0..300 {
+            own.write("input", mutate(&sound, &mut rng));
+            let holes = audit.check([own.path().join("input")]).holes;
+            assert!(
+                holes.iter().all(|hole| hole.to_string().contains("input")),
+                "{file} {round}: {holes:?}"
+            );
+            refused += usize::from(!holes.is_empty());
+            let linker = ["ld.bfd", "ld.gold", "ld.lld", "mold"][round % 4];
+            audit.link(
+                [linker, "-nostdlib", "-u", "main", "--gc-sections", "input", "input"],
+                own.path(),
+            );
+        }
+        assert!(refused > 0, "no damage to {file} was noticed");
+    });
+}
+
+#[test]
+fn cycles_come_to_an_end() {
+    let dir = Dir::new();
+    dir.write("a.c", "int b(void); int a(void) { return b(); }")
+        .write("b.c", "int a(void); int b(void) { return a(); }");
+    dir.sh("gcc -fPIC -c a.c b.c; gcc -shared a.o -o liba.so; gcc -shared b.o liba.so -Wl,-rpath,'$ORIGIN' -o libb.so
+            gcc -shared a.o libb.so -Wl,-rpath,'$ORIGIN' -o liba.so
+            cp a.o thin.a; ar rcT other.a thin.a; mv other.a thin.a
+            mkdir root; ln -s /lib root/lib; ln -s loop loop");
+    dir.write("one.so", "INPUT(two.so)").write("two.so", "GROUP(one.so a.o b.o)");
+    for (command, code) in [
+        ("load liba.so", 0),
+        ("link -- gcc -shared a.o libb.so -Wl,-rpath,$ORIGIN,--no-allow-shlib-undefined", 0),
+        ("check one.so", 0),
+        ("link -- gcc -shared one.so", 2),
+        ("check thin.a", 2),
+        ("check loop", 2),
+        ("load root/lib/libc.so.6 --sysroot root", 2),
+    ] {
+        assert_eq!(dir.symaudit(command).code, code, "{command}");
+    }
+}
+
+#[test]
+fn there_may_be_more_files_than_descriptors() {
+    let dir = Dir::new();
+    dir.write("a.c", "char big[40000] = {1};").sh("gcc -c a.c");
+    let object = dir.read("a.o");
+    (0..300).for_each(|n| _ = dir.write(&format!("set/{}{n}.o", "deep/".repeat(n % 60)), &object));
+    let report = dir.sh("ulimit -n 40; ulimit -v 4000000; \"$SYMAUDIT\" check set");
+    assert!(report.contains("300 files"), "{report}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_unreadable_file_in_a_folder_is_a_hole() {
+    let dir = Dir::copy_of("as-needed");
+    // Root reads everything, unless it gives that up.
+    let is_root = dir.sh("id -u").trim() == "0";
+    if is_root && !have(&["setpriv"]) {
+        return;
+    }
+    let prefix = if is_root { "setpriv --bounding-set=-dac_override,-dac_read_search" } else { "" };
+    let run = dir.try_sh(&format!("chmod 0 libphi_gpu.so; {prefix} \"$SYMAUDIT\" check ."));
+    assert!(run.code == 2 && run.stderr.contains("libphi_gpu.so: cannot be read"), "{run:?}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_cut_short_while_it_is_mapped_ends_in_a_message() {
+    let dir = Dir::new();
+    dir.write("a.c", "char big[400000] = {1}; int main(void) { return 0; }").sh("gcc -c a.c");
+    // `--with` files are mapped before the compiler is asked, and their names are read after.
+    dir.write("cutting-gcc", "#!/bin/sh\n: > a.o\nexec gcc \"$@\"\n").sh("chmod +x cutting-gcc");
+    let run = dir.try_sh(&format!("'{SYMAUDIT}' link --with a.o -- ./cutting-gcc a.o"));
+    assert!(run.code == 2 && run.stderr.contains("cut short while it was being read"), "{run:?}");
+}
