@@ -48,7 +48,8 @@ fn undefined_in(text: &str) -> BTreeSet<String> {
     names.map(str::to_owned).collect()
 }
 
-fn really(dir: &Dir, command: &[String], output: Output) -> Real {
+fn really(dir: &Dir, command: &[String], graph: &Graph) -> Real {
+    let output = graph.output;
     let _ = std::fs::remove_file(dir.path().join("out"));
     let link: Run = dir.command(&command[0]).args(&command[1..]).output().unwrap().into();
     if link.code != 0 || output == Output::Relocatable {
@@ -64,9 +65,13 @@ fn really(dir: &Dir, command: &[String], output: Output) -> Real {
             "fatal:",
             "--no-allow-shlib-undefined: ",
         ];
-        let is_complete = !stops.iter().any(|stop| link.stderr.contains(stop));
-        let outcome =
-            Outcome { links: link.code == 0, loads: None, undefined: undefined_in(&link.stderr) };
+        // GNU ld also gives up at an undefined name that is hidden.
+        let undefined = undefined_in(&link.stderr);
+        let is_hidden =
+            |name| graph.files.iter().any(|file| file.1.contains(&format!(".hidden {name}\n")));
+        let gives_up = command[0] == "ld.bfd" && undefined.iter().any(is_hidden);
+        let is_complete = !gives_up && !stops.iter().any(|stop| link.stderr.contains(stop));
+        let outcome = Outcome { links: link.code == 0, loads: None, undefined };
         return Real { outcome, is_complete, printed: link.stderr };
     }
     // The loader stops at the first fault, except when it only traces, as for `ldd -r`.
@@ -91,7 +96,7 @@ fn really(dir: &Dir, command: &[String], output: Output) -> Real {
 /// How symaudit and the real tools disagree, if they do.
 fn compare(dir: &Dir, graph: &Graph, linker: &str, root: &Dir) -> Result<(), String> {
     let command = [vec![format!("ld.{linker}")], graph.arguments.clone()].concat();
-    let real = really(dir, &command, graph.output);
+    let real = really(dir, &command, graph);
     let mut audit = dir.command(SYMAUDIT);
     audit.args(["--format", "json", "link", "--sysroot"]).arg(root.path()).arg("--").args(&command);
     let audit = Audit::from(Run::from(audit.output().unwrap()));
@@ -126,7 +131,7 @@ fn compare(dir: &Dir, graph: &Graph, linker: &str, root: &Dir) -> Result<(), Str
     for (mut command, holds_for_all) in verified.collect::<BTreeSet<_>>() {
         for linker in LINKERS.iter().filter(|&&other| holds_for_all || other == linker) {
             command[0] = format!("ld.{linker}");
-            let real = really(dir, &command, graph.output);
+            let real = really(dir, &command, graph);
             if !real.outcome.links
                 || (graph.output == Output::Program && real.outcome.loads != Some(true))
             {

@@ -11,15 +11,20 @@ pub(super) fn read<'a, H: Header>(file: &File<'a, H>) -> Result<Module<'a>, Reas
     }
     let table = file.symbol_table()?;
     let mut module = Module::new(Kind::Object, file.platform(), file.data);
-    let globals = || (0..).zip(table.symbols).filter(|(_, raw)| !raw.is_local());
-    let undefined = globals().filter(|(_, raw)| raw.is_undefined(file.endian)).count();
-    let mut definitions = Vec::with_capacity(globals().count() - undefined);
+    // Local symbols come first, and are most of the table.
+    let first = table.symbols.partition_point(Sym::is_local);
+    let globals = &table.symbols[first..];
+    let undefined = globals.iter().filter(|raw| raw.is_undefined(file.endian)).count();
+    let mut definitions = Vec::with_capacity(globals.len() - undefined);
     module.imports.reserve_exact(undefined);
-    let has_versions = memchr::memchr(b'@', table.strings).is_some();
-    for (index, raw) in globals() {
-        let name = string_at(table.strings, raw.st_name(file.endian) as usize)?;
+    for (index, raw) in (first as u32..).zip(globals) {
+        let rest = table.strings.get(raw.st_name(file.endian) as usize..).unwrap_or_default();
+        let (name, is_plain) = match memchr::memchr2(0, b'@', rest) {
+            Some(end) if rest[end] == 0 => (&rest[..end], true),
+            _ => (string_at(rest, 0)?, false),
+        };
         let mut symbol = symbol(raw, file.endian, name, index);
-        if has_versions {
+        if !is_plain {
             split_version(&mut symbol, &mut module.versions)?;
         }
         match symbol.state {

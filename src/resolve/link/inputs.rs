@@ -1,5 +1,6 @@
 //! The files that a plan's items stand for, with `-l` searched and scripts opened.
 
+use super::names::Names;
 use super::plan::{Item, Linker, Plan, Step, Switch};
 use super::search::{Folders, Found};
 use crate::catalog::{Catalog, folder_of};
@@ -129,15 +130,26 @@ pub fn platform(catalog: &Catalog, plan: &Plan) -> Option<Platform> {
         .find(|p| p.machine != crate::model::Machine::ANY)
 }
 
-pub fn open<'a>(catalog: &Catalog<'a>, plan: &Plan, platform: Option<Platform>) -> Inputs<'a> {
+pub fn open<'a>(
+    catalog: &Catalog<'a>,
+    names: &Names<'a>,
+    plan: &Plan,
+    platform: Option<Platform>,
+) -> Inputs<'a> {
     let (list, groups, scripted, missing, holes) = Default::default();
     let inputs =
         Inputs { list, groups, scripted, folders: Folders::new(plan, platform), missing, holes };
-    // The catalog keeps what is parsed here, in parallel, for the walk below, which is in order.
-    plan.items.par_iter().for_each(|item| match &item.step {
-        Step::File(path) => drop(catalog.open(&plan.path(path))),
-        Step::Library(name) => drop(inputs.folders.library(catalog, name, false)),
-        _ => {}
+    // What is parsed here, in parallel, is kept for the walk below, which has to go in order.
+    plan.items.par_iter().with_max_len(1).for_each(|item| {
+        let found = match &item.step {
+            Step::File(path) => Some(Found::at(catalog, plan.path(path))),
+            Step::Library(name) => inputs.folders.library(catalog, name, false).ok(),
+            _ => None,
+        };
+        found
+            .into_iter()
+            .flat_map(|found| found.contents)
+            .for_each(|contents| names.learn(&contents));
     });
     let (switches, saved, group_starts, in_lib, words, files) = Default::default();
     let mut opener =

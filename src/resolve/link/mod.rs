@@ -93,7 +93,7 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, plan: Plan) -> Resu
     else {
         return coff::resolve(catalog, names, plan);
     };
-    let mut inputs = inputs::open(catalog, &plan, platform);
+    let mut inputs = inputs::open(catalog, names, &plan, platform);
     let (missing, holes) = (std::mem::take(&mut inputs.missing), std::mem::take(&mut inputs.holes));
     let Some(platform) = platform.or_else(|| inputs.platform()) else {
         let nothing =
@@ -176,6 +176,7 @@ fn start<'t, 'a>(
         parts: Vec::new(),
         clashes: Vec::new(),
         undefined_seen: 0,
+        once_used: HashSet::default(),
         wraps,
         assigned: assignments.map(|assignment| names.of(keep(&assignment.name))).collect(),
         slots: Vec::new(),

@@ -1,11 +1,12 @@
 //! Names as small integers, hashed once for every link that a run resolves.
 
-use crate::model::{Archive, Memo, Module, Symbol};
+use crate::model::{Archive, Memo, Module, ModuleId};
+use crate::read::Contents;
+use foldhash::HashMap;
 use hashbrown::HashTable;
 use rayon::prelude::*;
 use std::hash::BuildHasher;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// `name`, or `name@VERSION`, which is another name to a linker. Threads race for the numbers,
 /// so nothing may depend on their order.
@@ -34,87 +35,99 @@ pub struct ArchiveNames<'a> {
     pub index: Vec<(Name, u32)>,
 }
 
-const SHARDS: usize = 256;
-
-struct Entry<'a> {
-    text: &'a [u8],
-    hash: u32,
-    name: Name,
+/// An entry keeps its hash, so that neither a miss nor growing the table reads a name again.
+#[derive(Default)]
+struct Interner<'a> {
+    table: HashTable<(u32, Name)>,
+    versioned: HashMap<(Name, &'a [u8]), Name>,
+    texts: Vec<&'a [u8]>,
 }
 
-/// A cache line each, so that threads do not slow each other.
-#[derive(Default)]
-#[repr(align(64))]
-struct Shard<'a>(Mutex<HashTable<Entry<'a>>>);
+impl<'a> Interner<'a> {
+    fn name(&mut self, text: &'a [u8], hash: u32) -> Name {
+        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let texts = &mut self.texts;
+        let is_it = |entry: &(u32, Name)| entry.0 == hash && texts[entry.1.index()] == text;
+        let entry = self.table.entry(spread(hash), is_it, |entry| spread(entry.0));
+        entry.or_insert_with(|| (hash, Self::next(texts, text))).get().1
+    }
 
+    fn at_version(&mut self, name: Name, version: &'a [u8]) -> Name {
+        *self
+            .versioned
+            .entry((name, version))
+            .or_insert_with(|| Self::next(&mut self.texts, version))
+    }
+
+    fn next(texts: &mut Vec<&'a [u8]>, text: &'a [u8]) -> Name {
+        texts.push(text);
+        Name(texts.len() as u32 - 1)
+    }
+}
+
+#[derive(Default)]
 pub struct Names<'a> {
     hasher: foldhash::fast::RandomState,
-    shards: Vec<Shard<'a>>,
-    versioned: Memo<(Name, &'a [u8]), Name>,
-    count: AtomicU32,
-    /// By address. Each entry holds its module, so that the address is never used again.
-    modules: Memo<usize, Arc<ModuleNames<'a>>>,
+    interner: Mutex<Interner<'a>>,
+    /// Each entry holds its module, so that the id is never used again.
+    modules: Memo<ModuleId, Arc<ModuleNames<'a>>>,
+    /// The same, by address.
     archives: Memo<usize, Arc<ArchiveNames<'a>>>,
 }
 
-impl Default for Names<'_> {
-    fn default() -> Self {
-        let (hasher, versioned, count, modules, archives) = Default::default();
-        let shards = (0..SHARDS).map(|_| Shard::default()).collect();
-        Self { hasher, shards, versioned, count, modules, archives }
-    }
-}
-
 impl<'a> Names<'a> {
-    pub fn count(&self) -> usize {
-        self.count.load(Relaxed) as usize
+    fn lock(&self) -> MutexGuard<'_, Interner<'a>> {
+        self.interner.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn next(&self) -> Name {
-        Name(self.count.fetch_add(1, Relaxed))
+    pub fn count(&self) -> usize {
+        self.lock().texts.len()
+    }
+
+    fn hash(&self, text: &[u8]) -> u32 {
+        self.hasher.hash_one(text) as u32
     }
 
     pub fn of(&self, text: &'a [u8]) -> Name {
-        // Entries keep their hash, so that growing a table reads no name again.
-        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-        let full = self.hasher.hash_one(text);
-        let hash = full as u32;
-        let shard = &self.shards[(full >> 32) as usize % SHARDS];
-        let mut table = shard.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_it = |entry: &Entry| entry.hash == hash && entry.text == text;
-        let entry = table.entry(spread(hash), is_it, |entry| spread(entry.hash));
-        entry.or_insert_with(|| Entry { text, hash, name: self.next() }).get().name
+        let hash = self.hash(text);
+        self.lock().name(text, hash)
     }
 
-    fn at_version(&self, name: Name, version: &'a [u8]) -> Name {
-        self.versioned.get_or(&(name, version), || self.next())
+    /// Numbers a file's names ahead of their use, best while it is fresh in the cache.
+    pub fn learn(&self, contents: &Contents<'a>) {
+        match contents {
+            Contents::Module(module) => drop(self.of_module(module)),
+            Contents::Archive(archive) => drop(self.of_archive(archive)),
+            Contents::Script(_) => {}
+        }
     }
 
     pub fn of_module(&self, module: &Arc<Module<'a>>) -> Arc<ModuleNames<'a>> {
-        self.modules.get_or(&Arc::as_ptr(module).addr(), || self.intern(module))
+        self.modules.get_or(&ModuleId::of(module), || self.intern(module))
     }
 
+    /// Hashing happens outside the lock, which is then taken once for the whole module.
     fn intern(&self, module: &Arc<Module<'a>>) -> Arc<ModuleNames<'a>> {
-        let versioned = |symbol: &Symbol<'a>, name| {
-            Some(self.at_version(name, module.version_of(symbol)?.name))
-        };
-        let import = |symbol: &Symbol<'a>| {
-            let name = self.of(symbol.name);
-            versioned(symbol, name).unwrap_or(name)
-        };
+        let symbols = || module.imports.iter().chain(module.definitions.all());
+        let hashes: Vec<u32> = symbols().map(|symbol| self.hash(symbol.name)).collect();
+        let mut interner = self.lock();
+        let mut imports: Vec<Name> =
+            symbols().zip(hashes).map(|(symbol, hash)| interner.name(symbol.name, hash)).collect();
         let mut aliases = Vec::new();
-        let definition = |(at, symbol): (u32, &Symbol<'a>)| {
-            let name = self.of(symbol.name);
-            match versioned(symbol, name) {
-                Some(versioned) if symbol.version.hidden => return versioned,
-                Some(versioned) => aliases.push((at, versioned)),
-                None => {}
+        let versioned =
+            symbols().zip(&mut imports).enumerate().filter(|_| !module.versions.is_empty());
+        for (at, (symbol, name)) in versioned {
+            let Some(version) = module.version_of(symbol) else { continue };
+            let versioned = interner.at_version(*name, version.name);
+            match at.checked_sub(module.imports.len()) {
+                Some(position) if !symbol.version.hidden => {
+                    aliases.push((position as u32, versioned))
+                }
+                _ => *name = versioned,
             }
-            name
-        };
-        let all = module.definitions.all();
-        let definitions = (0..all.len() as u32).zip(all).map(definition).collect();
-        let imports = module.imports.iter().map(import).collect();
+        }
+        drop(interner);
+        let definitions = imports.split_off(module.imports.len());
         Arc::new(ModuleNames { module: module.clone(), imports, definitions, aliases })
     }
 
@@ -155,11 +168,9 @@ impl<'a> Names<'a> {
                 index.extend(
                     version.is_none_or(|v| v.starts_with(b"@")).then_some((name, position)),
                 );
-                index.extend(
-                    version.map(|v| {
-                        (self.at_version(name, v.strip_prefix(b"@").unwrap_or(v)), position)
-                    }),
-                );
+                index.extend(version.map(|v| {
+                    (self.lock().at_version(name, v.strip_prefix(b"@").unwrap_or(v)), position)
+                }));
             }
         }
         index

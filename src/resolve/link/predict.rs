@@ -37,14 +37,12 @@ impl<'a> Verdict<'_, '_, 'a> {
         let mut references = Vec::new();
         for place in self.objects() {
             let names = &table.parts[place].names;
-            let definitions = names.module.definitions.all().iter().zip(&names.definitions);
-            let commons = definitions
-                .filter(|entry| entry.0.state == State::Common)
-                .map(|(symbol, &name)| (name, *symbol));
-            let outward = table
-                .imports(names)
-                .chain(commons)
-                .filter(|(name, _)| !table.slot(*name).is_in_objects());
+            let is_taken_over =
+                |entry: &(&Name, _)| table.slot(*entry.0).definer == Definer::Library;
+            let commons =
+                names.definitions.iter().zip(names.module.definitions.all()).filter(is_taken_over);
+            let outward =
+                table.outward(names).chain(commons.map(|(&name, &symbol)| (name, symbol)));
             references.extend(outward.map(|(name, symbol)| (place, name, symbol)));
         }
         references
@@ -59,7 +57,8 @@ impl<'a> Verdict<'_, '_, 'a> {
             }
             None => false,
         };
-        let mut used = HashSet::default();
+        let mut used =
+            if linker == Linker::Gold { table.once_used.clone() } else { HashSet::default() };
         for run in outward.chunk_by(|a, b| a.0 == b.0) {
             let mut uses = None;
             for (place, name, symbol) in run {

@@ -9,7 +9,7 @@ use crate::model::{
     SymbolKind, Visibility,
 };
 use crate::read::is_zeroed;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 
 /// What defines a name so far, weakest first.
@@ -94,6 +94,8 @@ pub struct Table<'t, 'a> {
     pub clashes: Vec<Clash>,
     /// How many names objects have left undefined, as gold counts them to know when a group is done.
     pub undefined_seen: usize,
+    /// The libraries that an object has used at any point, which gold keeps whatever comes later.
+    pub once_used: HashSet<Place>,
     /// `--wrap`: what a reference to a name means instead.
     pub wraps: HashMap<Name, (Name, &'a [u8])>,
     /// The names of the scripts' assignments, in their order.
@@ -136,6 +138,7 @@ impl<'a> Table<'_, 'a> {
     }
 
     /// A module's reference at `position`, as this linker takes it.
+    #[inline]
     pub fn import(&self, names: &ModuleNames<'a>, position: usize) -> (Name, Symbol<'a>) {
         let (mut name, mut symbol) = (names.imports[position], names.module.imports[position]);
         let is_library = names.module.is_linked();
@@ -153,6 +156,18 @@ impl<'a> Table<'_, 'a> {
         names: &'s ModuleNames<'a>,
     ) -> impl Iterator<Item = (Name, Symbol<'a>)> {
         (0..names.imports.len()).map(move |position| self.import(names, position))
+    }
+
+    /// An object's references to what no object defines.
+    pub fn outward<'s>(
+        &'s self,
+        names: &'s ModuleNames<'a>,
+    ) -> impl Iterator<Item = (Name, Symbol<'a>)> {
+        let is_outward = |name: Name| !self.slot(name).is_in_objects();
+        // Most are ruled out without a look at the symbol.
+        let positions = (0..names.imports.len())
+            .filter(move |&at| is_outward(names.imports[at]) || !self.wraps.is_empty());
+        positions.map(|at| self.import(names, at)).filter(move |import| is_outward(import.0))
     }
 
     /// Brings a module in with its definitions. Its references follow, through [`Self::refer`].
@@ -245,6 +260,14 @@ impl<'a> Table<'_, 'a> {
                 slot.by_objects = Use::Strong;
             }
             (slot.definer, slot.owner, slot.position) = (Definer::Library, place as u32, position);
+            self.note_use(name);
+        }
+    }
+
+    fn note_use(&mut self, name: Name) {
+        let slot = self.slot(name);
+        if slot.definer == Definer::Library && slot.by_objects == Use::Strong {
+            self.once_used.insert(slot.owner as Place);
         }
     }
 
@@ -281,6 +304,7 @@ impl<'a> Table<'_, 'a> {
             if slot.visibility != Visibility::Default && slot.definer == Definer::Library {
                 slot.definer = Definer::None;
             }
+            self.note_use(name);
         }
         (name, symbol.name)
     }

@@ -93,11 +93,8 @@ impl<'a> Verdict<'_, '_, 'a> {
         let table = self.table;
         let is_reported = table.strictness.objects && table.strictness.fatal;
         let (mut failed, mut open) = (Vec::new(), Vec::new());
-        for (name, symbol) in table.imports(&table.parts[place].names) {
+        for (name, symbol) in table.outward(&table.parts[place].names) {
             let slot = table.slot(name);
-            if slot.is_in_objects() {
-                continue;
-            }
             if self.is_indirect(slot) && !symbol.is_weak() {
                 failed.push(symbol);
             } else if slot.is_undefined()

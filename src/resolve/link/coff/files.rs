@@ -9,6 +9,7 @@ use crate::model::{
 };
 use crate::read::Contents;
 use crate::read::coff::{definition, directive};
+use crate::resolve::link::Names;
 use crate::resolve::link::inputs::{self, Body, Input, Inputs, Switches, lone_member};
 use crate::resolve::link::plan::{Linker, Plan, Step, Switch};
 use crate::resolve::link::search::{Folder, Folders};
@@ -79,12 +80,13 @@ pub fn library_names(name: &str, static_only: bool, dll_prefix: Option<&str>) ->
 
 pub fn open<'a>(
     catalog: &Catalog<'a>,
+    names: &Names<'a>,
     plan: &Plan,
 ) -> (Inputs<'a>, DefaultLibraries, Option<Platform>) {
     let stated = plan.options.windows.machine.map(platform);
     if rules::of(plan.linker).is_mingw {
         let platform = stated.or_else(|| inputs::platform(catalog, plan));
-        let inputs = inputs::open(catalog, plan, platform);
+        let inputs = inputs::open(catalog, names, plan, platform);
         let defaults = DefaultLibraries { given: inputs.list.len(), ..Default::default() };
         return (inputs, defaults, platform);
     }

@@ -46,7 +46,7 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, mut plan: Plan) -> 
             item.step = Step::Exports(name.clone());
         }
     }
-    let (mut inputs, defaults, platform) = files::open(catalog, &plan);
+    let (mut inputs, defaults, platform) = files::open(catalog, names, &plan);
     let (missing, holes) = (std::mem::take(&mut inputs.missing), std::mem::take(&mut inputs.holes));
     let Some(platform) = platform else {
         let nothing =

@@ -2,10 +2,14 @@
 
 use super::{Candidate, Selector, extracted};
 use crate::model::Arrival;
-use crate::resolve::link::table::Definer;
+use crate::resolve::link::names::Name;
+use crate::resolve::link::table::{Definer, Use};
+use itertools::Itertools;
 
 impl<'a> Selector<'_, '_, 'a> {
     pub(super) fn lazily(&mut self) {
+        // LLD resolves the names as they are, and wraps them afterwards.
+        let wraps = std::mem::take(&mut self.table.wraps);
         for input in 0..self.named.len() {
             for candidate in self.candidates(input) {
                 if self.is_on_demand(input) {
@@ -14,6 +18,31 @@ impl<'a> Selector<'_, '_, 'a> {
                     self.take(candidate, Arrival::Named);
                 }
             }
+        }
+        for (&from, &(to, text)) in wraps.iter().sorted_by_key(|wrap| wrap.1.1) {
+            self.redirect(from, to, text);
+        }
+        self.table.wraps = wraps;
+    }
+
+    /// The new name is wanted as strongly as the old one is bound, if the link has the old one.
+    fn redirect(&mut self, from: Name, to: Name, text: &'a [u8]) {
+        let old = self.table.slot(from);
+        let strength = match (old.definer, old.binding) {
+            (Definer::None, Use::None) => return,
+            (Definer::Weak, _) | (Definer::None | Definer::Offer | Definer::Library, Use::Weak) => {
+                Use::Weak
+            }
+            _ => Use::Strong,
+        };
+        let new = self.table.slot_mut(to);
+        new.binding = new.binding.max(strength);
+        if old.by_objects != Use::None {
+            new.by_objects = new.by_objects.max(strength);
+        }
+        if new.definer == Definer::Offer && strength == Use::Strong {
+            let member = Candidate { input: new.owner as usize, member: new.position as usize };
+            self.take(member, extracted(old.referrer, text));
         }
     }
 
