@@ -29,7 +29,9 @@ impl<'k, 'a> Existing<'k, 'a> {
         let mut values = Vec::<HashSet<&str>>::new();
         for arguments in found.iter().filter_map(|found| found.name?.arguments()) {
             values.resize_with(values.len().max(arguments.len()), HashSet::default);
-            values.iter_mut().zip(arguments).for_each(|(seen, value)| drop(seen.insert(value)));
+            for (seen, value) in values.iter_mut().zip(arguments) {
+                seen.insert(value);
+            }
         }
         Self { found, values }
     }

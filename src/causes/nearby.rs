@@ -216,7 +216,7 @@ pub fn cover<'a>(
         let form = (!binary.is_linked(), binary.member.is_none());
         (supersets.contains(&binary.id()), Reverse(names.len()), place, form)
     };
-    while let Some(best) = offers.iter().position_min_by_key(|offer| rank(offer)) {
+    while let Some(best) = offers.iter().map(rank).position_min() {
         let best = offers.remove(best);
         offers.retain_mut(|offer| {
             offer.names.retain(|name| !best.names.contains(name));

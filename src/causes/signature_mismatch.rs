@@ -5,7 +5,7 @@ use super::kin::{Found, Kin};
 use super::scene::Scene;
 use super::twins::{Paired, Pairing, pair_up};
 use crate::model::{Cause, Finding, Fix, agree, list};
-use crate::names::{Aspect, Name, Special, readable};
+use crate::names::{Aspect, Name, readable};
 use itertools::Itertools;
 
 pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
@@ -82,8 +82,7 @@ fn describe<'a>(kin: &Kin<'_, 'a>, group: &Paired<'_, 'a, ()>) -> Finding {
     let mut finding = group.finding(Cause::SignatureMismatch, summary);
     // Of several overloads, none need be the one that was meant.
     finding.likely = gaps.iter().all(|gap| {
-        let name = kin.name(gap).filter(|name| name.special != Some(Special::Vtable));
-        name.is_some_and(|name| !rivals(kin, gap, name).map(|rival| rival.1).all_equal())
+        kin.name(gap).is_some_and(|name| !rivals(kin, gap, name).map(|rival| rival.1).all_equal())
     });
     let users = list(&referrers(gaps));
     let is_built_here = |name: &String| name.ends_with(".o") || name.ends_with(".obj");

@@ -73,15 +73,3 @@ pub fn split_list(list: &str) -> Vec<String> {
     // An empty parameter pack leaves an empty item.
     items.into_iter().map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned).collect()
 }
-
-/// Words, `::` and single marks, without the spaces between them.
-pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(' ');
-        let len = if rest.starts_with("::") { 2 } else { word_len(rest).max(1) };
-        let (token, tail) = rest.split_at_checked(len)?;
-        rest = tail;
-        Some(token)
-    })
-}
