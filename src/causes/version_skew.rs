@@ -109,6 +109,10 @@ fn is_skewed(at_hand: &AtHand, lack: &Lack) -> bool {
     }
     match lack.family {
         _ if is_own && is_known => missing <= 2 * held,
+        // An archive member that defines some of the family is part of it, not a user of a copy.
+        _ if is_own && gap.binary().member.is_some() && defines_some(gap.binary(), lack.family) => {
+            false
+        }
         // A family that is nearly all of a file is no copy of something else.
         Family::Prefix(_) if is_own => {
             let file = at_hand.binaries.iter().filter(|binary| binary.path == holder.binary.path);
@@ -121,6 +125,14 @@ fn is_skewed(at_hand: &AtHand, lack: &Lack) -> bool {
         Family::Scope { .. } => missing <= 2 * held,
         Family::Prefix(_) => held >= 2 && missing <= 2 * lack.used,
     }
+}
+
+fn defines_some<'a>(object: &Binary<'a>, family: Family<'a>) -> bool {
+    object
+        .definitions
+        .all()
+        .iter()
+        .any(|symbol| Family::of(symbol.name, object).any(|f| f == family))
 }
 
 /// One finding for each holder. Beside each lack is the path of a newer copy, if one was seen.

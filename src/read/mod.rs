@@ -80,7 +80,15 @@ pub fn locals<'a>(module: &Module<'a>) -> Vec<Symbol<'a>> {
         return unexported.chain(module.parts.iter().flat_map(|part| locals(part))).collect();
     }
     match module.platform.format {
-        Format::Elf => elf::locals(module.data).unwrap_or_default(),
+        Format::Elf => {
+            let mut all =
+                elf::locals(module.data, module.kind == Kind::Program).unwrap_or_default();
+            // A global with a version is a copy of some library's variable.
+            let is_shared =
+                |name: &[u8]| name.contains(&b'@') || module.definitions.has(Key::new(name));
+            all.retain(|symbol| symbol.binding == Binding::Local || !is_shared(symbol.name));
+            all
+        }
         Format::Coff => coff::locals(module),
     }
 }

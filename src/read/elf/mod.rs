@@ -45,11 +45,14 @@ pub fn read(data: &[u8]) -> Result<Module<'_>, Reason> {
     })
 }
 
-pub fn locals(data: &[u8]) -> Result<Vec<Symbol<'_>>, Reason> {
+/// A program's global definitions are listed too, since it exports few of them.
+pub fn locals(data: &[u8], is_program: bool) -> Result<Vec<Symbol<'_>>, Reason> {
     at_width!(data, |file| {
         let table = file.symbol_table()?;
         let named = |raw: &_| !matches!(Sym::st_type(raw), elf::STT_FILE | elf::STT_SECTION);
-        let entries = (0..).zip(table.symbols).filter(|(_, raw)| raw.is_local() && named(*raw));
+        let entries = (0..)
+            .zip(table.symbols)
+            .filter(|(_, raw)| (is_program || raw.is_local()) && named(*raw));
         let symbols = entries.filter_map(|(index, raw)| {
             let name = string_at(table.strings, raw.st_name(file.endian) as usize).ok()?;
             Some(symbol(raw, file.endian, name, index))

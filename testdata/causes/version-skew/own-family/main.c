@@ -1,0 +1,2 @@
+int vm_start(void);
+int main(void) { return vm_start(); }

@@ -1,0 +1,1 @@
+int copy_bytes(void) { return 0; }
