@@ -4,7 +4,7 @@ use super::at_hand::{AtHand, is_runtime};
 use super::faults::Gap;
 use super::kin::outline;
 use super::known::Library;
-use crate::model::{Binary, file_name, text};
+use crate::model::{Binary, Symbol, file_name, text};
 use crate::names::Outline;
 use crate::read;
 use foldhash::{HashMap, HashSet};
@@ -162,13 +162,15 @@ fn census<'s, 'a>(
     referrers: &[&Binary],
 ) -> HashMap<Family<'a>, Vec<Share<'s, 'a>>> {
     let linked: HashSet<_> = referrers.iter().filter(|b| b.is_linked()).map(|b| b.id()).collect();
+    let wants_scopes = wanted.iter().any(|family| !matches!(family, Family::Prefix(_)));
+    let may_count = |symbol: &&Symbol| wants_scopes || !symbol.name.starts_with(b"_ZN");
     let within = |&binary: &&'s Binary<'a>| {
         // A static copy of a well-known library counts even where it was made local.
         let mut locals =
             if linked.contains(&binary.id()) { read::locals(binary) } else { Vec::new() };
         locals.retain(|symbol| Library::of(symbol.name).is_some());
         let mut shares = HashMap::default();
-        for symbol in binary.definitions.all().iter().chain(&locals) {
+        for symbol in binary.definitions.all().iter().chain(&locals).filter(may_count) {
             for family in Family::of(symbol.name, binary).filter(|family| wanted.contains(family)) {
                 let share =
                     shares.entry(family).or_insert(Share { binary, names: Vec::new(), inline: 0 });

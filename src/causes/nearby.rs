@@ -148,7 +148,7 @@ fn is_library_name(path: &Path) -> bool {
 }
 
 /// With more names missing than this, it is quicker to go through a library's own.
-const MAX_PROBES: usize = 2000;
+pub const MAX_PROBES: usize = 2000;
 
 type Wanted<'g, 's, 'a> = HashMap<&'a [u8], (Key<'a>, &'g Gap<'s, 'a>)>;
 

@@ -5,9 +5,9 @@ use super::at_hand::{AtHand, bound_to, c_name};
 use super::family::{Family, Holder, Lack, is_loose, lacks};
 use super::faults::{Faults, Gap, claim, gap_finding, referrers, symbol_count, who_needs};
 use super::known::Library;
-use super::nearby::{Reach, link_flag};
+use super::nearby::{MAX_PROBES, Reach, link_flag};
 use super::scene::Scene;
-use crate::model::{Binary, Cause, Evidence, Finding, Fix, count, file_name, list};
+use crate::model::{Binary, Cause, Evidence, Finding, Fix, Key, count, file_name, list};
 use crate::names::{Outline, demangle, readable};
 use crate::read;
 use foldhash::{HashMap, HashSet};
@@ -19,10 +19,12 @@ use std::sync::Arc;
 /// Linking it too would mix two releases, so this comes before any rule that would advise that.
 pub fn second_copy<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
     let is_open = |gap: &&Gap| Outline::of(gap.name()).is_none() && bound_to(gap).is_none();
-    let gaps = faults.gaps.iter().filter(is_open).copied().collect_vec();
+    let mut gaps = faults.gaps.iter().filter(is_open).copied().collect_vec();
+    // Probing for the names is cheap, and usually spares the census of their families.
+    let copies = other_copies(scene, &gaps);
+    gaps.retain(|gap| copies.by_name.contains_key(gap.name()));
     let mut lacks = lacks(&AtHand::new(scene, &gaps), &gaps);
     lacks.retain(|lack| lack.holder.as_ref().is_some_and(|holder| !is_loose(holder.binary)));
-    let copies = other_copies(scene, &lacks);
     let mut proved = Vec::new();
     for mut lack in lacks {
         let Some(holder) = &lack.holder else { continue };
@@ -47,27 +49,33 @@ struct Copies<'a> {
     by_name: HashMap<&'a [u8], Vec<usize>>,
 }
 
-fn other_copies<'a>(scene: &Scene<'_, 'a>, lacks: &[Lack<'_, 'a>]) -> Copies<'a> {
-    let names: HashSet<&[u8]> = lacks.iter().flat_map(|lack| &lack.gaps).map(Gap::name).collect();
+fn other_copies<'a>(scene: &Scene<'_, 'a>, gaps: &[Gap<'_, 'a>]) -> Copies<'a> {
+    let names: HashSet<&[u8]> = gaps.iter().map(Gap::name).collect();
     let mut copies = Copies { files: Vec::new(), by_name: HashMap::default() };
-    let Some(platform) = lacks.first().map(|lack| lack.gaps[0].binary().platform) else {
-        return copies;
-    };
-    let families = lacks.iter().map(|lack| lack.family).unique().take(100).collect_vec();
+    let Some(platform) = gaps.first().map(|gap| gap.binary().platform) else { return copies };
+    let families = gaps.iter().flat_map(|gap| Family::of(gap.name(), gap.binary()));
+    let families = families.unique().take(20).collect_vec();
     let mut paths = scene.nearby.paths(Reach::System, platform);
     paths.retain(|path| families.iter().any(|family| family.gives_name_to(path)));
     paths.splice(..0, scene.nearby.paths(Reach::Close, platform));
     paths.splice(..0, scene.set.iter().map(|binary| binary.path.to_path_buf()).dedup());
     let paths = paths.into_iter().unique().collect_vec();
     copies.files = scene.nearby.open(&paths, |data| read::may_define(data, &names));
-    for (at, file) in
-        copies.files.iter().enumerate().filter(|(_, file)| file[0].platform.fits(platform))
-    {
-        let defined =
-            file.iter().flat_map(|binary| binary.definitions.all()).map(|symbol| symbol.name);
-        defined
-            .filter(|name| names.contains(name))
-            .for_each(|name| copies.by_name.entry(name).or_default().push(at));
+    let keys = names.iter().map(|name| Key::new(name)).collect_vec();
+    let offered = |binary: &Binary<'a>| match binary.is_linked() && keys.len() <= MAX_PROBES {
+        true => keys
+            .iter()
+            .filter(|key| binary.definitions.has(**key))
+            .map(|key| key.name)
+            .collect_vec(),
+        false => {
+            binary.definitions.all().iter().map(|s| s.name).filter(|n| names.contains(n)).collect()
+        }
+    };
+    for (at, file) in copies.files.iter().enumerate() {
+        for name in file.iter().filter(|binary| binary.platform.fits(platform)).flat_map(offered) {
+            copies.by_name.entry(name).or_default().push(at);
+        }
     }
     copies
 }
