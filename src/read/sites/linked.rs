@@ -5,19 +5,19 @@ use foldhash::HashMap;
 use object::{Architecture, File, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable};
 use object::{RelocationTarget, SectionKind};
 
-/// More code than this is not searched.
+/// A file with more code than this is not searched: that would take longer than the audit.
 const MAX_CODE: u64 = 16 << 20;
 const ENDBR64: &[u8] = b"\xf3\x0f\x1e\xfa";
 
 /// The wanted names that data refers to and, on x86-64, that code does, with each address.
 pub fn references(file: &File, wanted: &Wanted) -> Vec<(usize, u64)> {
-    let slots = slots(file, wanted).unwrap_or_default();
     let code = || file.sections().filter(|section| section.kind() == SectionKind::Text);
     let mut found = Vec::new();
-    if !slots.is_empty()
-        && file.architecture() == Architecture::X86_64
-        && code().fold(0, |sum: u64, section| sum.saturating_add(section.size())) <= MAX_CODE
-    {
+    if code().fold(0, |sum: u64, section| sum.saturating_add(section.size())) > MAX_CODE {
+        return found;
+    }
+    let slots = slots(file, wanted).unwrap_or_default();
+    if !slots.is_empty() && file.architecture() == Architecture::X86_64 {
         let (stubs, bodies): (Vec<_>, Vec<_>) =
             code().partition(|section| section.name().is_ok_and(|name| name.starts_with(".plt")));
         let mut targets: HashMap<u64, usize> = slots.iter().map(|&(name, at)| (at, name)).collect();
