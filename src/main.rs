@@ -1,5 +1,9 @@
 use std::process::ExitCode;
 
+/// A short run spends much of its time on page faults, which this allocator makes far fewer of.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     #[cfg(unix)]
     report_truncated_files();

@@ -4,7 +4,7 @@ use super::package::{is_pure_wheel, is_wheel};
 use super::{Catalog, folder_of, members};
 use crate::model::{Binary, Error, ModuleId, Reason, Result};
 use crate::read::Contents;
-use crate::read::script::{Command, Script};
+use crate::read::script::{self, Command, Script};
 use foldhash::HashSet;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
@@ -29,6 +29,7 @@ impl<'a> Catalog<'a> {
             gathered: Gathered::default(),
             modules: HashSet::default(),
             containers: HashSet::default(),
+            depth: 0,
         };
         let opened: Vec<_> = paths.par_iter().map(|path| self.open_all(path)).collect();
         // `deps/*.whl` brings pure Python wheels along with the rest.
@@ -88,6 +89,8 @@ struct Gatherer<'c, 'a> {
     modules: HashSet<ModuleId>,
     /// The addresses of the archives and scripts seen, which also ends a cycle of scripts.
     containers: HashSet<usize>,
+    /// How many scripts are open.
+    depth: usize,
 }
 
 impl<'a> Gatherer<'_, 'a> {
@@ -120,9 +123,14 @@ impl<'a> Gatherer<'_, 'a> {
                     }
                 }
             }
+            Ok((path, Contents::Script(_))) if self.depth == script::DEEPEST => {
+                gathered.holes.push(script::too_deep().at(&path));
+            }
             Ok((path, Contents::Script(script))) => {
                 if self.containers.insert(std::sync::Arc::as_ptr(&script).addr()) {
+                    self.depth += 1;
                     self.add_script(&path, &script);
+                    self.depth -= 1;
                 }
             }
         }

@@ -1,21 +1,24 @@
 //! `link`: will this command succeed, and will its output then load?
 
+mod attempt;
+mod compare;
 mod repair;
 mod why;
 
+pub use attempt::Attempt;
+
 use super::{Audited, Sources};
 use crate::catalog::{Catalog, Gathered, members};
-use crate::causes::{self, Fault, Faults, Job, Scene};
+use crate::causes::{self, Job, Scene};
 use crate::input::link::{self as input, Command, Drivers, Trust};
 use crate::model::{
-    Binary, Cause, Chain, Error, Finding, Format, Kind, Memo, Reason, Report, Resolution, Result,
-    Severity, Verdict, agree, list, text,
+    Binary, Cause, Chain, Error, Finding, Kind, Memo, Reason, Report, Resolution, Result, Verdict,
 };
 use crate::resolve::link::plan::Linker;
 use crate::resolve::link::{self, Body, Link, Names};
 use crate::resolve::load::{Environment, LibrarySet, Loader, Precedence, Surroundings};
-use itertools::Itertools;
-use rayon::prelude::*;
+use foldhash::HashSet;
+use itertools::{Either, Itertools};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -30,12 +33,6 @@ pub struct Linking<'c, 'a> {
     drivers: Drivers,
     /// By the compiler's own library folders.
     loaders: Memo<Vec<PathBuf>, Arc<Loader<'c, 'a>>>,
-}
-
-/// A link, and the load of its output if there would be one.
-pub struct Attempt<'a> {
-    pub link: Link<'a>,
-    pub load: Option<Resolution<'a>>,
 }
 
 /// Which linkers to predict.
@@ -53,70 +50,6 @@ pub struct Outcome<'a> {
     pub audited: Audited<'a>,
     pub verdicts: Vec<Verdict>,
     pub chains: Vec<Chain>,
-}
-
-/// The gravest of each kind of fault.
-fn severities(all: &Faults) -> Vec<Severity> {
-    fn of<T>(faults: &[Fault<T>]) -> Option<Severity> {
-        faults.iter().map(|fault| fault.severity).min()
-    }
-
-    let gravest = [
-        of(&all.gaps),
-        of(&all.absences),
-        of(&all.versions),
-        of(&all.unreachable),
-        of(&all.duplicates),
-        of(&all.remarks).filter(|&severity| severity == Severity::Error),
-    ];
-    gravest.into_iter().flatten().collect()
-}
-
-impl<'a> Attempt<'a> {
-    /// The failures of the link, then those of the load.
-    fn faults(&self) -> Faults<'_, 'a> {
-        let mut faults = Faults::default();
-        faults.add(&self.link.resolution, |_| Some(Severity::Error));
-        // What loads a library may fill its holes; and those of its dependencies are their own.
-        let is_program = self.link.output.kind == Kind::Program;
-        if let Some(load) = &self.load {
-            faults.add(load, |by| {
-                if is_program {
-                    Some(Severity::Error)
-                } else {
-                    (by == Some(0)).then_some(Severity::Warning)
-                }
-            });
-        }
-        faults
-    }
-
-    /// Whether the output could be loaded with nothing else in the process.
-    fn loads(&self) -> Option<bool> {
-        let mut faults = Faults::default();
-        faults.add(self.load.as_ref()?, |_| Some(Severity::Error));
-        Some(!severities(&faults).contains(&Severity::Error))
-    }
-
-    /// Whether it links, and if it is a program, starts.
-    pub fn works(&self) -> bool {
-        self.link.succeeds() && !severities(&self.faults()).contains(&Severity::Error)
-    }
-
-    pub fn verdict(&self) -> Verdict {
-        let failures = self.load.as_ref().unwrap_or(&self.link.resolution).unresolved.iter();
-        Verdict {
-            linker: self.link.plan.linker.id(),
-            name: self.link.plan.linker.to_string(),
-            links: self.link.succeeds(),
-            loads: self.loads(),
-            undefined: failures
-                .map(|gap| text(gap.symbol.name).into_owned())
-                .sorted()
-                .dedup()
-                .collect(),
-        }
-    }
 }
 
 impl<'c, 'a> Linking<'c, 'a> {
@@ -179,13 +112,9 @@ impl<'c, 'a> Linking<'c, 'a> {
 
     /// An attempt's findings, with fixes that are still only proposals.
     fn findings(&self, attempt: &Attempt<'a>) -> Vec<Finding> {
-        let (link, faults) = (&attempt.link, attempt.faults());
+        let link = &attempt.link;
         let is_blind = |hole: &Error| !matches!(hole.reason, Reason::Unjudged(_));
-        if link.resolution.holes.iter().any(is_blind)
-            || (severities(&faults).is_empty()
-                && link.refusals.is_empty()
-                && faults.remarks.is_empty())
-        {
+        if link.resolution.holes.iter().any(is_blind) || !attempt.has_faults() {
             return Vec::new();
         }
         let mut set = Vec::new();
@@ -205,32 +134,35 @@ impl<'c, 'a> Linking<'c, 'a> {
         let folders = link.inputs.folders.list.iter();
         (scene.nearby.user_folders, scene.nearby.system_folders) =
             folders.partition_map(|folder| match folder.words {
-                Some(_) => itertools::Either::Left(folder.path.clone()),
-                None => itertools::Either::Right(folder.path.clone()),
+                Some(_) => Either::Left(folder.path.clone()),
+                None => Either::Right(folder.path.clone()),
             });
-        causes::diagnose(&scene, faults)
+        causes::diagnose(&scene, attempt.faults())
     }
 
     /// The report on an attempt, with its fixes tried.
     pub fn diagnose(&self, command: &Command, attempt: &Attempt<'a>, choice: Choice) -> Report {
         let link = &attempt.link;
         let mut findings = self.findings(attempt);
-        let depends_on_linker = |finding: &Finding| {
-            matches!(finding.cause, Cause::AsNeededDropped | Cause::LinkOrder | Cause::ArchiveIndex)
-        };
-        let compare = choice != Choice::All && findings.iter().any(depends_on_linker);
-        let (others, ()) = rayon::join(
-            || compare.then(|| self.verdicts(command, attempt)),
+        let compares = choice != Choice::All && findings.iter().any(compare::depends_on_linker);
+        let (comparison, ()) = rayon::join(
+            || compares.then(|| compare::comparison(self, command, attempt)).flatten(),
             || repair::verify(self, command, attempt, &mut findings, choice),
         );
+        let in_lto =
+            link.resolution.binaries().filter(|binary| matches!(binary.kind, Kind::Lto(_)));
+        let in_lto: HashSet<String> = in_lto.map(Binary::label).collect();
         for finding in &mut findings {
-            finding.why.extend(
-                others
-                    .iter()
-                    .filter(|_| depends_on_linker(finding))
-                    .flat_map(|verdicts| comparison(verdicts))
-                    .collect_vec(),
-            );
+            finding.why.extend(comparison.clone().filter(|_| compare::depends_on_linker(finding)));
+            let mut referrers =
+                finding.symbols.iter().flat_map(|symbol| &symbol.referenced_by).peekable();
+            if finding.cause != Cause::DuplicateSymbol
+                && referrers.peek().is_some()
+                && referrers.all(|label| in_lto.contains(label))
+            {
+                finding.likely = true;
+                finding.why.push("The references are in LTO code. The link passes if the optimiser finds them all dead.".into());
+            }
             if finding.targets.is_empty() {
                 finding.targets.push(link.output.name());
             }
@@ -249,23 +181,6 @@ impl<'c, 'a> Linking<'c, 'a> {
         report
     }
 
-    /// The linkers that could take this link in place of its own, its own among them.
-    fn peers(attempt: &Attempt) -> Vec<Linker> {
-        match attempt.link.output.platform.format {
-            Format::Elf => Linker::ELF.to_vec(),
-            Format::Coff if attempt.link.plan.linker.is_msvc() => Linker::MSVC.to_vec(),
-            Format::Coff => vec![attempt.link.plan.linker],
-        }
-    }
-
-    fn verdicts(&self, command: &Command, own: &Attempt<'a>) -> Vec<Verdict> {
-        let verdict = |linker: Linker| match linker == own.link.plan.linker {
-            true => Some(own.verdict()),
-            false => Some(self.attempt(command, Some(linker)).ok()?.verdict()),
-        };
-        Self::peers(own).into_par_iter().filter_map(verdict).collect()
-    }
-
     /// The whole of `symaudit link`. `why` names what to trace.
     pub fn audit(&self, command: &Command, choice: Choice, why: &[String]) -> Result<Outcome<'a>> {
         let own = match choice {
@@ -278,16 +193,14 @@ impl<'c, 'a> Linking<'c, 'a> {
         }?;
         let mut report = self.diagnose(command, &own, choice);
         let mut verdicts = Vec::new();
-        for linker in
-            if choice == Choice::All { Self::peers(&own) } else { vec![own.link.plan.linker] }
-        {
+        for linker in if choice == Choice::All { own.peers() } else { vec![own.link.plan.linker] } {
             if linker == own.link.plan.linker {
                 verdicts.push(own.verdict());
                 continue;
             }
             let other = self.attempt(command, Some(linker))?;
             verdicts.push(other.verdict());
-            merge(&mut report, self.diagnose(command, &other, choice), linker);
+            compare::merge(&mut report, self.diagnose(command, &other, choice), linker);
         }
         let mut chains = Vec::new();
         for name in why {
@@ -303,42 +216,4 @@ impl<'c, 'a> Linking<'c, 'a> {
         let binaries = vec![own.link.output.clone()];
         Ok(Outcome { audited: Audited { report, binaries }, verdicts, chains })
     }
-}
-
-/// Adds what only another linker finds.
-fn merge(report: &mut Report, other: Report, linker: Linker) {
-    for finding in other.findings {
-        if !report
-            .findings
-            .iter()
-            .any(|known| (known.cause, &known.library) == (finding.cause, &finding.library))
-        {
-            report.findings.push(finding.why(format!("This shows with {linker}.")));
-        }
-    }
-    report.holes.extend(other.holes);
-    report.sort();
-}
-
-/// `GNU ld fails here. gold, LLD and mold link, and the output then fails to load.`
-fn comparison(verdicts: &[Verdict]) -> Option<String> {
-    let sentence = |test: fn(&Verdict) -> bool, verbs: [&str; 2], rest: &str| {
-        let names = verdicts
-            .iter()
-            .filter(|verdict| test(verdict))
-            .map(|verdict| verdict.name.as_str())
-            .collect_vec();
-        (!names.is_empty())
-            .then(|| format!("{} {}{rest}.", list(&names), agree(names.len(), verbs[0], verbs[1])))
-    };
-    let sentences = [
-        sentence(|v| !v.links, ["fails", "fail"], " here"),
-        sentence(
-            |v| v.loads == Some(false),
-            ["links", "link"],
-            ", and the output then fails to load",
-        ),
-        sentence(|v| v.links && v.loads != Some(false), ["accepts", "accept"], " this line"),
-    ];
-    (verdicts.len() > 1).then(|| sentences.into_iter().flatten().join(" "))
 }

@@ -127,7 +127,7 @@ pub fn verify<'a>(
     findings: &mut [Finding],
     choice: Choice,
 ) {
-    let search = Search { linking, own: attempt.link.plan.linker, peers: Linking::peers(attempt) };
+    let search = Search { linking, own: attempt.link.plan.linker, peers: attempt.peers() };
     let mut best = None;
     for strategy in 0..STRATEGIES {
         let Some(repair) = search.follow(command, findings, strategy) else { continue };

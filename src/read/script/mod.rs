@@ -11,6 +11,13 @@ use lexer::Token::{self, Braces, Mark, Parens, Word};
 /// The largest script that is read, in bytes.
 const LARGEST: usize = 64 << 20;
 
+/// How deep scripts may name each other.
+pub const DEEPEST: usize = 16;
+
+pub fn too_deep() -> Reason {
+    Reason::Limit(format!("scripts nest more than {DEEPEST} deep, or name each other"))
+}
+
 /// Commands that place or describe the output, and change no resolution.
 const INERT: &[&str] = &[
     "OUTPUT_FORMAT",

@@ -8,13 +8,12 @@ use crate::model::{
     Archive, Error, Member, MissingLibrary, Module, Platform, Reason, Result, Words, file_name,
 };
 use crate::read::Contents;
-use crate::read::script::{Assignment, Command, Script, ScriptInput, VersionNode};
+use crate::read::script::{self, Assignment, Command, Script, ScriptInput, VersionNode};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-const DEEPEST_SCRIPT: usize = 16;
 /// Bounds the work of scripts that each name the next several times.
 const MOST_FILES: usize = 1_000_000;
 
@@ -280,9 +279,8 @@ impl<'a> Opener<'_, 'a> {
     }
 
     fn script(&mut self, script: &Script, path: &Path, depth: usize) -> Result<()> {
-        if depth > DEEPEST_SCRIPT {
-            let limit = format!("scripts nest more than {DEEPEST_SCRIPT} deep, or name each other");
-            return Err(Reason::Limit(limit).at(path));
+        if depth > script::DEEPEST {
+            return Err(script::too_deep().at(path));
         }
         for command in &script.commands {
             let scripted = &mut self.inputs.scripted;

@@ -9,7 +9,7 @@ use crate::read::{Layout, Section, layout};
 use crate::resolve::linker_names::bounded_section;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// Sections that linkers keep by name.
 const KEPT: &[&[u8]] = &[
@@ -25,7 +25,7 @@ const KEPT: &[&[u8]] = &[
 
 /// An object's sections, and its global names by their place in its symbol table.
 struct Object<'a> {
-    layout: Layout<'a>,
+    layout: Arc<Layout<'a>>,
     globals: HashMap<u32, (Name, &'a [u8])>,
     /// The COMDAT groups that an earlier object's copy replaces.
     replaced: HashSet<u32>,
@@ -37,6 +37,7 @@ pub struct Liveness<'l, 't, 'a> {
     exports: &'l Exports,
     keep: Matcher<()>,
     discard: Matcher<()>,
+    layouts: Vec<OnceLock<Option<Arc<Layout<'a>>>>>,
     objects: Vec<OnceLock<Option<Object<'a>>>>,
     collected: OnceLock<Survivors>,
 }
@@ -52,9 +53,9 @@ struct Survivors {
 impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
     pub fn new(table: &'l Table<'t, 'a>, exports: &'l Exports) -> crate::model::Result<Self> {
         let scripted = &table.inputs.scripted;
-        let objects = table.parts.iter().map(|_| OnceLock::new()).collect();
+        let (layouts, objects) = table.parts.iter().map(|_| Default::default()).unzip();
         let (keep, discard) = (Matcher::of(&scripted.keep)?, Matcher::of(&scripted.discard)?);
-        Ok(Self { table, exports, keep, discard, objects, collected: OnceLock::new() })
+        Ok(Self { table, exports, keep, discard, layouts, objects, collected: OnceLock::new() })
     }
 
     pub fn collects(&self) -> bool {
@@ -63,10 +64,14 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
     }
 
     /// None for a library, or for an LTO object, whose code does not exist yet.
+    fn layout(&self, place: Place) -> Option<&Arc<Layout<'a>>> {
+        self.layouts[place].get_or_init(|| layout(self.table.binary(place)).map(Arc::new)).as_ref()
+    }
+
     fn object(&self, place: Place) -> Option<&Object<'a>> {
         let read = || {
             let (table, names) = (self.table, &self.table.parts[place].names);
-            let layout = layout(&names.module)?;
+            let layout = self.layout(place)?.clone();
             let definitions = || {
                 names
                     .definitions
@@ -106,10 +111,7 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
                 section.group.is_some() || section.name.starts_with(b".gnu.linkonce.")
             })
         };
-        match self.objects[place].get() {
-            Some(object) => object.as_ref().is_some_and(|object| in_group(&object.layout)),
-            None => layout(binary).is_some_and(|layout| in_group(&layout)),
-        }
+        self.layout(place).is_some_and(|layout| in_group(layout))
     }
 
     pub fn has_section(&self, name: &[u8]) -> bool {

@@ -1,0 +1,93 @@
+//! One command under one linker, and how far it gets.
+
+use crate::causes::{Fault, Faults};
+use crate::model::{Format, Kind, Resolution, Severity, Verdict, text};
+use crate::resolve::link::Link;
+use crate::resolve::link::plan::Linker;
+use itertools::Itertools;
+
+/// A link, and the load of its output if there would be one.
+pub struct Attempt<'a> {
+    pub link: Link<'a>,
+    pub load: Option<Resolution<'a>>,
+}
+
+/// The gravest of each kind of fault.
+fn severities(all: &Faults) -> Vec<Severity> {
+    fn of<T>(faults: &[Fault<T>]) -> Option<Severity> {
+        faults.iter().map(|fault| fault.severity).min()
+    }
+
+    let gravest = [
+        of(&all.gaps),
+        of(&all.absences),
+        of(&all.versions),
+        of(&all.unreachable),
+        of(&all.duplicates),
+        of(&all.remarks).filter(|&severity| severity == Severity::Error),
+    ];
+    gravest.into_iter().flatten().collect()
+}
+
+impl<'a> Attempt<'a> {
+    /// The failures of the link, then those of the load.
+    pub(super) fn faults(&self) -> Faults<'_, 'a> {
+        let mut faults = Faults::default();
+        faults.add(&self.link.resolution, |_| Some(Severity::Error));
+        // What loads a library may fill its holes; and those of its dependencies are their own.
+        let is_program = self.link.output.kind == Kind::Program;
+        if let Some(load) = &self.load {
+            faults.add(load, |by| {
+                if is_program {
+                    Some(Severity::Error)
+                } else {
+                    (by == Some(0)).then_some(Severity::Warning)
+                }
+            });
+        }
+        faults
+    }
+
+    /// Whether the output could be loaded with nothing else in the process.
+    fn loads(&self) -> Option<bool> {
+        let mut faults = Faults::default();
+        faults.add(self.load.as_ref()?, |_| Some(Severity::Error));
+        Some(!severities(&faults).contains(&Severity::Error))
+    }
+
+    pub(super) fn has_faults(&self) -> bool {
+        let faults = self.faults();
+        !severities(&faults).is_empty()
+            || !faults.remarks.is_empty()
+            || !self.link.refusals.is_empty()
+    }
+
+    /// The linkers that could take this link, its own among them.
+    pub(super) fn peers(&self) -> Vec<Linker> {
+        match self.link.output.platform.format {
+            Format::Elf => Linker::ELF.to_vec(),
+            Format::Coff if self.link.plan.linker.is_msvc() => Linker::MSVC.to_vec(),
+            Format::Coff => vec![self.link.plan.linker],
+        }
+    }
+
+    /// Whether it links, and if it is a program, starts.
+    pub fn works(&self) -> bool {
+        self.link.succeeds() && !severities(&self.faults()).contains(&Severity::Error)
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        let failures = self.load.as_ref().unwrap_or(&self.link.resolution).unresolved.iter();
+        Verdict {
+            linker: self.link.plan.linker.id(),
+            name: self.link.plan.linker.to_string(),
+            links: self.link.succeeds(),
+            loads: self.loads(),
+            undefined: failures
+                .map(|gap| text(gap.symbol.name).into_owned())
+                .sorted()
+                .dedup()
+                .collect(),
+        }
+    }
+}
