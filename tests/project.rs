@@ -32,13 +32,13 @@ fn a_folder_imports_only_folders_above_it() {
 #[test]
 fn the_readme_shows_what_the_sample_really_gives() {
     let readme = fs::read_to_string(Path::new(ROOT).join("README.md")).unwrap();
-    let example =
-        readme.split("```console\n$ symaudit ").nth(1).unwrap().split("```").next().unwrap();
-    let (arguments, shown) = example.split_once('\n').unwrap();
-    let dir = Dir::copy_of("as-needed");
+    let example = readme.split("```console\n$ cargo run -q --release -- ").nth(1).unwrap();
+    let (arguments, shown) = example.split("```").next().unwrap().split_once('\n').unwrap();
+    let dir = Dir::new();
+    dir.sh(&format!("mkdir testdata; cp -r '{}' testdata", testdata("as-needed").display()));
     // The diagnosis is of a compiler that passes --as-needed unseen, as Debian's and Ubuntu's do.
     if cfg!(target_arch = "x86_64")
-        && dir.sh("c++ -dumpspecs").contains("--hash-style=gnu   %{!fsanitize=*:--as-needed}")
+        && dir.sh("c++ -### a.o 2>&1").contains("--as-needed -dynamic-linker")
     {
         let printed = dir.symaudit(arguments).stdout;
         let counted = |line: &&str| line.contains("references checked");
@@ -47,7 +47,7 @@ fn the_readme_shows_what_the_sample_really_gives() {
             "{printed}"
         );
     }
-    dir.audit("check libphi_core.so libphi_gpu.so").expect(0, &["warning[underlinked]"]);
+    dir.audit("check testdata").expect(0, &["warning[underlinked]"]);
 }
 
 #[test]

@@ -156,13 +156,19 @@ impl<'a> Verdict<'_, '_, 'a> {
     ) -> Vec<Symbol<'a>> {
         let table = self.table;
         let is_final = table.plan.options.kind != OutputKind::Relocatable;
-        let (mut imports, mut seen) = (Vec::new(), HashSet::default());
+        let (mut imports, mut seen, mut first_bindings) =
+            (Vec::new(), HashSet::default(), HashMap::default());
         for run in outward.chunk_by(|a, b| a.0 == b.0) {
             let mut uses = None;
             for &(place, name, symbol) in run.iter().filter(|entry| entry.2.index != MERELY_WANTED)
             {
                 let slot = table.slot(name);
-                let is_strong = slot.by_objects == Use::Strong;
+                // mold gives an undefined name the binding of the first reference to it.
+                let first_is_weak = *first_bindings.entry(name).or_insert(symbol.is_weak());
+                let is_strong = match table.plan.linker {
+                    Linker::Mold if slot.is_undefined() => !first_is_weak,
+                    _ => slot.by_objects == Use::Strong,
+                };
                 let is_hole = slot.is_undefined() && is_strong;
                 if seen.contains(&name)
                     || (is_hole
@@ -198,9 +204,13 @@ impl<'a> Verdict<'_, '_, 'a> {
 
     /// Whether an undefined name that the link lets through becomes an import, and not just zero.
     fn leaves_to_loader(&self, slot: Slot) -> bool {
+        let (table, options) = (self.table, &self.table.plan.options);
+        let is_dynamic = table.plan.linker == Linker::Bfd
+            && (options.export_dynamic || slot.by_libraries != Use::None);
         slot.visibility == Visibility::Default
-            && (self.table.plan.options.kind == OutputKind::Shared
-                || self.table.rules.imports_ignored_names)
+            && (options.kind == OutputKind::Shared
+                || table.rules.imports_ignored_names
+                || is_dynamic)
     }
 
     fn exported(&self, versions: &mut Versions<'a>) -> Vec<Symbol<'a>> {

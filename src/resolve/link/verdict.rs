@@ -103,9 +103,9 @@ impl<'a> Verdict<'_, '_, 'a> {
                 && !self.is_supplied(name, symbol.name)
             {
                 // No loader could bind a hidden name, and no version can be written for an absent one.
-                let must_bind = slot.visibility != Visibility::Default
-                    || symbol.version.index > 1
-                    || place == 0;
+                let is_unbindable =
+                    slot.visibility != Visibility::Default || symbol.version.index > 1;
+                let must_bind = place == 0 || (is_unbindable && table.plan.linker != Linker::Mold);
                 if is_reported || must_bind {
                     open.push(symbol);
                 }
@@ -162,7 +162,11 @@ impl<'a> Verdict<'_, '_, 'a> {
                         && slot.by_objects != Use::Strong
                         && slot.referrer as Place == place
                 }
-                Linker::Lld => slot.is_wanted(),
+                Linker::Lld => {
+                    slot.is_wanted()
+                        && (slot.visibility == Visibility::Default
+                            || !Exports::interposes(table, symbol.name))
+                }
                 _ => true,
             };
             is_checked && slot.is_undefined() && is_ours && !self.is_supplied(name, symbol.name)

@@ -48,9 +48,9 @@ fn unresolved_in<'a>(
     let is_provided = |symbol: &Symbol, scope: &mut dyn Iterator<Item = &Binary>| {
         let key = Key::new(symbol.name);
         let version = module.version_of(symbol).map(|version| version.name);
-        let mut scope =
+        let mut others =
             scope.filter(|other| symbol.state != State::Copied || other.id() != module.id());
-        (&mut scope).any(|other| match versions {
+        others.any(|other| match versions {
             Versions::Checked(_) => provides(other, key, version),
             Versions::Ignored => other.definitions.find(key, |s| !s.version.hidden).is_some(),
         })
