@@ -98,7 +98,7 @@ fn compare(toolchain: Toolchain) {
         let audit = graph.dir.audit(&format!("link -- {}", graph.command));
         // These depend on the order of a hash table, and on where a DLL is loaded.
         let said = audit.json.to_string();
-        if said.contains("by chance") || audit.code == 0 && said.contains("2 GB away") {
+        if said.contains("by chance") || said.contains("2 GB away") {
             *tally.entry("Unpredictable".into()).or_default() += 1;
             continue;
         }

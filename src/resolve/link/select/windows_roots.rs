@@ -176,14 +176,10 @@ impl<'a> Windows<'_, '_, '_, 'a> {
             let (dll, name) = (table.binary(place), pointee(root.text).unwrap_or(root.text));
             let slot = |name| table.slot(table.names.of(name));
             let is_data = match self.requests.rules.search {
-                // GNU ld also makes no stub for a function whose pointer is wanted too.
-                Search::InOrder => {
-                    data_names
-                        .entry(place)
-                        .or_insert_with(|| taken_for_data(dll))
-                        .contains(export.name)
-                        || slot(table.arena.keep(pointer(name))).by_objects == Use::Strong
-                }
+                Search::InOrder => data_names
+                    .entry(place)
+                    .or_insert_with(|| taken_for_data(dll))
+                    .contains(export.name),
                 _ => export.kind == SymbolKind::Data,
             };
             let file = table.arena.keep(dll.name());
