@@ -206,8 +206,11 @@ fn a_static_library_can_be_linked_against_dllimport_declarations() {
         return;
     }
     let dir = msvc_project();
-    dir.write("calc.h", "__declspec(dllimport) int add(int, int);")
-        .sh("clang-cl /c /Zl -w /FIcalc.h main.c");
+    dir.write(
+        "main.c",
+        "__declspec(dllimport) int add(int, int); int main() { return add(1, -1); }",
+    );
+    dir.sh("clang-cl /c /Zl main.c");
     let audit = agree(&dir, &format!("{LINK} main.obj 'my libs/Calc.lib'"), false);
     let fix = &audit.only("dllimport-mismatch")["fixes"][0];
     assert_eq!(fix["verified"], true);

@@ -70,7 +70,7 @@ fn an_import_is_bound_to_one_dll() {
         "dll a.dll lib.o /export:f; dll app/b.dll lib.o /export:f /export:g; rm a.dll
         app a.lib app/b.lib /include:g /opt:noref; dll app/a.dll lib.o /export:g",
     );
-    agree(&dir, &["error[missing-symbol]"]);
+    agree(&dir, &["error[version-skew]"]);
     assert_eq!(dir.audit("check app").failed_names(), ["f".into()].into());
 }
 
@@ -83,7 +83,7 @@ fn ordinals_are_bound_by_number() {
     agree(&build(first), &[]);
     agree(&build(&format!("{first}; dll app/a.dll lib.o /export:g,@7")), &[]);
     let moved = build(&format!("{first}; dll app/a.dll lib.o /export:f,@8 /export:g,@6"));
-    assert_eq!(agree(&moved, &["error[missing-symbol]"]).failed_names(), ["#7".into()].into());
+    assert_eq!(agree(&moved, &["error[version-skew]"]).failed_names(), ["#7".into()].into());
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn a_delay_import_that_fails_is_a_warning() {
     }
     let first = "dll new/a.dll lib.o /export:f; app new/a.lib /delayload:a.dll";
     agree(&build(first), &["warning[library-not-found]"]);
-    agree(&build(&format!("{first}; dll app/a.dll lib.o /export:g")), &["warning[missing-symbol]"]);
+    agree(&build(&format!("{first}; dll app/a.dll lib.o /export:g")), &["warning[version-skew]"]);
     let deeper = "dll new/b.dll lib.o /export:f; dll app/a.dll user.o new/b.lib /export:f=use";
     agree(&build(&format!("{first}; {deeper}")), &["warning[library-not-found]"]);
 }
@@ -214,7 +214,7 @@ fn system_dlls_are_one_note_or_are_checked_in_a_sysroot() {
     assert_eq!(start.names, ["f".into()].into());
     for root in ["", "/drive_c", "/drive_c/windows/system32"] {
         let audit = dir.audit(&format!("load app/app.exe --sysroot '{WINE_PREFIX}{root}'"));
-        assert_eq!(audit.expect(1, &["error[missing-symbol]"]).failed_names(), start.names);
+        assert_eq!(audit.expect(1, &["error[version-skew]"]).failed_names(), start.names);
     }
     // A known DLL comes from the system, whatever lies beside the program.
     dir.sh("lld-link /dll /noentry lib.o /export:f /out:app/kernel32.dll");
