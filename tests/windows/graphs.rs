@@ -15,14 +15,19 @@ enum Outcome {
     Undefined(BTreeSet<String>),
     /// Linkers come to this only when every name is defined.
     DelayedData,
+    /// lld-link never ends on a circle of alternate names.
+    Hangs,
     /// With the names that the DLLs which were found lack.
     NoLoad(BTreeSet<String>),
 }
 
 fn real(toolchain: Toolchain, graph: &Graph, command: &str) -> Outcome {
     let plain = if toolchain == Toolchain::LldLink { "/demangle:no /errorlimit:0" } else { "" };
-    let run = graph.dir.try_sh(&format!("{command} {plain} 2>&1"));
+    let run = graph.dir.try_sh(&format!("timeout 30 {command} {plain} 2>&1"));
     graph.dir.write("link.log", &run.stdout);
+    if run.code == 124 {
+        return Outcome::Hangs;
+    }
     if run.code != 0 {
         let conflicts = [
             "error: duplicate symbol",
@@ -106,6 +111,7 @@ fn compare(toolchain: Toolchain) {
         let kind = format!("{theirs:?}");
         *tally.entry(kind.split('(').next().unwrap().into()).or_default() += 1;
         let fault = match audit.code {
+            1 if theirs == Outcome::Hangs && matches!(ours, Outcome::Undefined(_)) => None,
             0 | 1 if ours == theirs => bad_fix(toolchain, &graph, &audit),
             code => Some(format!("real {theirs:?}, predicted {ours:?} (exit {code})")),
         };
