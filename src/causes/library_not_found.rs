@@ -1,16 +1,22 @@
 //! `library-not-found`: a needed library is nowhere. It takes the symbols that it would provide.
 
 use super::faults::{Absence, Faults, Gap, claim, finding, symbol_count, symbols, who_needs};
+use super::known::Library;
 use super::library_not_reachable::origin_path;
 use super::link::edits::{Priority, add_folder, add_folder_of, reach};
+use super::nearby::link_flag;
 use super::scene::Scene;
 use super::windows::absent_library;
 use crate::catalog::folder_of;
-use crate::model::{Binary, Cause, Evidence, Finding, Fix, Format, Stage, shell_word, text};
+use crate::model::{
+    Binary, Cause, Evidence, Finding, Fix, Format, MissingLibrary, Stage, shell_word, text,
+};
 use crate::resolve::windows::spelling::library_stem;
 use crate::resolve::windows::system::{is_mingw_runtime, library_supplier};
 use foldhash::HashMap;
 use itertools::Itertools;
+use std::cmp::Reverse;
+use std::path::Path;
 
 /// The library that a reference names, through an import table or a version need.
 pub fn bound_library<'a>(gap: &Gap<'_, 'a>) -> Option<&'a [u8]> {
@@ -50,15 +56,26 @@ pub fn set_aside<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> 
                     .strip_prefix(name)
                     .is_some_and(|rest| rest.is_empty() || rest == b".dll")
             }),
-            None => absent.find(|&missing| {
-                let copy = copies
-                    .entry(&missing.name)
-                    .or_insert_with(|| copy_of(scene, &missing.name, gap.binary()));
-                match copy {
-                    Some(copy) => copy.definitions.has(gap.key()),
-                    None => is_named_after(gap.name(), &missing.name),
-                }
-            }),
+            None => {
+                let holds = |missing: &&'s MissingLibrary| {
+                    let copy = copies
+                        .entry(&missing.name)
+                        .or_insert_with(|| copy_of(scene, &missing.name, gap.binary()));
+                    let is_known_for =
+                        |known: Library| known.flag == link_flag(Path::new(&missing.name));
+                    match copy {
+                        Some(copy) => copy.definitions.has(gap.key()),
+                        None => {
+                            is_named_after(gap.name(), &missing.name)
+                                || Library::of(gap.name()).is_some_and(is_known_for)
+                        }
+                    }
+                };
+                // `cusparseLtInit` is named after libcusparse too.
+                absent
+                    .filter(holds)
+                    .min_by_key(|missing| Reverse(missing.name.split('.').next().map(str::len)))
+            }
         };
         missing.map(|missing| missing.name.as_str())
     };

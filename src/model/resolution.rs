@@ -87,6 +87,12 @@ pub struct Placed<'a> {
     pub needs: Vec<Option<Place>>,
 }
 
+impl<'a> Placed<'a> {
+    pub fn named(binary: Binary<'a>) -> Self {
+        Self { binary, arrival: Arrival::Named, needs: Vec::new() }
+    }
+}
+
 /// Why a module came in.
 #[derive(Clone, Debug)]
 pub enum Arrival<'a> {

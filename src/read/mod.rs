@@ -99,8 +99,8 @@ pub struct Uses<'a>(Option<HashSet<&'a [u8]>>);
 
 impl<'a> Uses<'a> {
     pub fn of(module: &Module<'a>) -> Self {
-        let by_index = |used: HashSet<u32>| {
-            module.imports.iter().filter(|s| used.contains(&s.index)).map(|s| s.name).collect()
+        let by_index = |used: elf::Relocated| {
+            module.imports.iter().filter(|s| used.contains(s.index)).map(|s| s.name).collect()
         };
         Self(match (module.platform.format, module.kind) {
             _ if module.data.is_empty() => None,

@@ -3,7 +3,7 @@
 use super::linker_names::{bounded_section, is_linker_defined};
 use super::load::{Loader, provides};
 use crate::model::{
-    Arrival, Binary, Key, Kind, Placed, Platform, Reason, Resolution, Stage, Symbol, Unresolved,
+    Binary, Key, Kind, Placed, Platform, Reason, Resolution, Stage, Symbol, Unresolved,
 };
 use crate::read::Uses;
 use foldhash::HashSet;
@@ -38,12 +38,7 @@ pub fn resolve<'a>(
     let runtimes = runtimes(loader, platform);
     let others = set.iter().filter(|b| b.platform.fits(platform) && b.kind != Kind::Program);
     let binaries = audited.iter().copied().chain(others).chain(&runtimes).unique_by(|b| b.id());
-    let place = |binary: &Binary<'a>| Placed {
-        binary: binary.clone(),
-        arrival: Arrival::Named,
-        needs: Vec::new(),
-    };
-    resolution.placed = binaries.map(place).collect();
+    resolution.placed = binaries.cloned().map(Placed::named).collect();
 
     let (libraries, objects): (Vec<_>, Vec<_>) = resolution.binaries().partition(|b| b.is_linked());
     let defined: HashSet<&[u8]> =

@@ -100,8 +100,7 @@ impl Calls {
             let used = (holder.platform.format == Format::Elf).then(|| read::relocated(holder));
             let used = used.flatten();
             for export in exports {
-                let is_called =
-                    used.as_ref().is_none_or(|used| used.contains(&export.symbol.index));
+                let is_called = used.as_ref().is_none_or(|used| used.contains(export.symbol.index));
                 if is_called { &mut called } else { &mut uncalled }.push(export.name());
             }
         }

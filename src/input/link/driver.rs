@@ -46,6 +46,8 @@ impl Drivers {
         let mut split = split(arguments, self.trust)?;
         split.flags.extend(["-###".to_owned(), MARKER.to_owned()]);
         let answer = self.ask(program, split.flags, folder)?;
+        // For MSVC, clang turns `-lNAME` into `NAME.lib`.
+        let answer = answer.replace(&format!("{}.lib", &MARKER[2..]), MARKER);
         let words = marked_line(&answer, MARKER, program)?;
         let (linker, words) = (linker_of(&words, &answer, folder), &words[1..]);
         let marker = words.iter().position(|word| word == MARKER).unwrap_or(words.len());

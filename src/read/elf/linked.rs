@@ -2,12 +2,12 @@
 
 use super::dynamic::{Segment, items};
 use super::exports::{DynamicSymbols, Exports, GnuHash};
-use super::{File, Header, versions};
+use super::{File, Header, Relocated, versions};
 use crate::model::{
     Definitions, Dynamic, Kind, Machine, Module, Need, Needed, Reason, State, Symbol,
 };
 use crate::read::string_at;
-use foldhash::HashSet;
+
 use object::read::elf::{ProgramHeader, SectionHeader, Sym};
 use object::{Endianness, U32, U64, elf};
 
@@ -49,13 +49,13 @@ pub(super) fn read<'a, H: Header>(file: &File<'a, H>) -> Result<Module<'a>, Reas
 }
 
 /// `None` where symbols are also bound through tables that are not plain relocations.
-pub(super) fn relocated<H: Header>(file: &File<H>) -> Result<Option<HashSet<u32>>, Reason> {
+pub(super) fn relocated<H: Header>(file: &File<H>) -> Result<Option<Relocated>, Reason> {
     let segment = Segment::find(file)?;
     let packed = [elf::DT_ANDROID_REL, elf::DT_ANDROID_RELA].map(|tag| segment.value(tag));
     if file.platform().machine == Machine::MIPS || packed != [None, None] {
         return Ok(None);
     }
-    Ok(Some(segment.relocations()?.map(|relocation| relocation.r_sym).collect()))
+    Ok(Some(Relocated::new(file.data, segment.relocations()?.map(|relocation| relocation.r_sym))))
 }
 
 fn has_flag<H: Header>(segment: &Segment<H>, flag: elf::DynamicFlags1) -> bool {

@@ -12,7 +12,7 @@ use crate::model::{
     Binding, ByteOrder, Format, Machine, Module, Platform, Reason, State, Symbol, SymbolKind,
     Visibility, Width,
 };
-use foldhash::HashSet;
+
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{Endianness, elf};
 
@@ -76,12 +76,31 @@ pub fn is_zeroed(library: &Module, symbol: &Symbol) -> bool {
 }
 
 /// The indexes of the symbols that some relocation uses, where that can be told.
-pub fn relocated(module: &Module) -> Option<HashSet<u32>> {
+pub fn relocated(module: &Module) -> Option<Relocated> {
     if module.is_linked() {
         return at_width!(module.data, |file| linked::relocated(&file)).ok().flatten();
     }
     let sections = layout::layout(module)?.sections;
-    Some(sections.into_iter().flat_map(|section| section.references).collect())
+    Some(Relocated::new(module.data, sections.into_iter().flat_map(|section| section.references)))
+}
+
+/// A set of positions in a symbol table.
+pub struct Relocated(Vec<bool>);
+
+impl Relocated {
+    fn new(file: &[u8], indexes: impl Iterator<Item = u32>) -> Self {
+        let mut used = Vec::new();
+        // A symbol takes 16 bytes at least, so only damage gives an index past that.
+        for index in indexes.map(|index| index as usize).filter(|&index| index < file.len() / 16) {
+            used.resize(used.len().max(index + 1), false);
+            used[index] = true;
+        }
+        Self(used)
+    }
+
+    pub fn contains(&self, index: u32) -> bool {
+        self.0.get(index as usize) == Some(&true)
+    }
 }
 
 struct File<'a, H: Header> {
@@ -95,6 +114,8 @@ struct File<'a, H: Header> {
 struct SymbolTable<'a, H: Header> {
     symbols: &'a [H::Sym],
     strings: &'a [u8],
+    /// Local symbols come first, and are most of the table.
+    first_global: usize,
 }
 
 impl<'a, H: Header> File<'a, H> {
@@ -146,7 +167,7 @@ impl<'a, H: Header> File<'a, H> {
 
     fn symbol_table(&self) -> Result<SymbolTable<'a, H>, Reason> {
         let Some(section) = self.section_of_type(elf::SHT_SYMTAB) else {
-            return Ok(SymbolTable { symbols: &[], strings: &[] });
+            return Ok(SymbolTable { symbols: &[], strings: &[], first_global: 0 });
         };
         self.symbols_in(section)
     }
@@ -155,6 +176,7 @@ impl<'a, H: Header> File<'a, H> {
         Ok(SymbolTable {
             symbols: section.data_as_array(self.endian, self.data)?,
             strings: self.section_data(section.sh_link(self.endian))?,
+            first_global: section.sh_info(self.endian) as usize,
         })
     }
 }

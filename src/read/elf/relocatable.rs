@@ -11,15 +11,14 @@ pub(super) fn read<'a, H: Header>(file: &File<'a, H>) -> Result<Module<'a>, Reas
     }
     let table = file.symbol_table()?;
     let mut module = Module::new(Kind::Object, file.platform(), file.data);
-    // Local symbols come first, and are most of the table.
-    let first = table.symbols.partition_point(Sym::is_local);
-    let globals = &table.symbols[first..];
+    let globals = table.symbols.get(table.first_global..);
+    let globals = globals.ok_or_else(|| Reason::damaged("its symbol table is invalid"))?;
     let undefined = globals.iter().filter(|raw| raw.is_undefined(file.endian)).count();
     let mut definitions = Vec::with_capacity(globals.len() - undefined);
     module.imports.reserve_exact(undefined);
     // Names may share their bytes, which could make the work grow as the square of the size.
     let mut budget = file.data.len().saturating_mul(16);
-    for (index, raw) in (first as u32..).zip(globals) {
+    for (index, raw) in (table.first_global as u32..).zip(globals) {
         let rest = table.strings.get(raw.st_name(file.endian) as usize..).unwrap_or_default();
         let (name, is_plain) = match memchr::memchr2(0, b'@', rest) {
             Some(end) if rest[end] == 0 => (&rest[..end], true),
@@ -33,7 +32,7 @@ pub(super) fn read<'a, H: Header>(file: &File<'a, H>) -> Result<Module<'a>, Reas
         }
         match symbol.state {
             _ if name == b"__gnu_lto_slim" => return read_slim(file),
-            _ if name.is_empty() => {}
+            _ if name.is_empty() || raw.is_local() => {}
             State::Undefined => module.imports.push(symbol),
             _ => definitions.push(symbol),
         }

@@ -6,7 +6,7 @@ use super::system::library_supplier;
 use super::{is_mingw, lib_folders, mingw_folder, opaque, settings};
 use crate::model::coff::{Directive, Remark, RemarkKind, Supplier};
 use crate::model::{
-    Arrival, Binary, Kind, Place, Placed, Resolution, Stage, State, Symbol, SymbolKind, Unresolved,
+    Binary, Kind, Place, Placed, Resolution, Stage, State, Symbol, SymbolKind, Unresolved,
     file_name, text,
 };
 use crate::read::Uses;
@@ -34,8 +34,7 @@ pub fn resolve<'a>(
         audited.iter().copied().chain(others).unique_by(|b| b.id()).cloned().collect_vec();
     let given = binaries.len();
     let absent = add_default_libraries(loader, &mut binaries, audited.len());
-    let place = |binary| Placed { binary, arrival: Arrival::Named, needs: Vec::new() };
-    resolution.placed = binaries.into_iter().map(place).collect();
+    resolution.placed = binaries.into_iter().map(Placed::named).collect();
 
     let offers = Offers::new(&resolution);
     let judge = |by| offers.judge(by);
