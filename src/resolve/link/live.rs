@@ -3,8 +3,8 @@
 use super::exports::{Exports, Matcher, Scope};
 use super::names::Name;
 use super::plan::{Linker, OutputKind};
-use super::table::{Definer, Table};
-use crate::model::Place;
+use super::table::{Definer, Table, Use};
+use crate::model::{Key, Place};
 use crate::read::{Layout, Section, layout};
 use crate::resolve::linker_names::bounded_section;
 use foldhash::{HashMap, HashSet};
@@ -79,18 +79,11 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
                     .copied()
                     .zip(names.module.definitions.all().iter().copied())
             };
-            let is_replaced = |name| {
-                let slot = table.slot(name);
-                slot.is_in_objects()
-                    && (slot.owner as Place) < place
-                    && slot.definer != Definer::Script
-                    && (slot.definer == Definer::Weak
-                        || self.is_repeatable(slot.owner as Place, slot.position))
-            };
             let group = |index| layout.sections[layout.home(index)? as usize].group;
-            let replaced = definitions()
-                .filter_map(|(name, s)| group(s.index).filter(|_| is_replaced(name)))
-                .collect();
+            let replaced = (0..).zip(names.module.definitions.all()).filter_map(|(at, symbol)| {
+                group(symbol.index).filter(|_| self.is_later_copy(place, at))
+            });
+            let replaced = replaced.collect();
             let globals = table
                 .imports(names)
                 .chain(definitions())
@@ -101,10 +94,32 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
         self.objects[place].get_or_init(read).as_ref()
     }
 
-    /// Whether a definition is in a COMDAT group, so that other objects may hold it too.
-    pub fn is_repeatable(&self, place: Place, position: u32) -> bool {
-        let binary = self.table.binary(place);
-        let index = binary.definitions.all()[position as usize].index;
+    /// Whether a definition is in a COMDAT group that an earlier object has too, and so is dropped.
+    pub fn is_later_copy(&self, place: Place, position: u32) -> bool {
+        let (table, names) = (self.table, &self.table.parts[place].names);
+        let (symbol, slot) = (
+            &names.module.definitions.all()[position as usize],
+            table.slot(names.definitions[position as usize]),
+        );
+        let owner = slot.owner as Place;
+        let is_first = owner == place && slot.definer == Definer::Weak;
+        let winner = table.definition(slot).filter(|_| slot.is_in_objects() && owner < place);
+        let key = Key::new(symbol.name);
+        let has_copy = |other: Place| {
+            let binary = table.binary(other);
+            !binary.is_linked()
+                && binary
+                    .definitions
+                    .find(key, |copy| self.is_in_group(other, copy.index))
+                    .is_some()
+        };
+        !is_first
+            && self.is_in_group(place, symbol.index)
+            && (winner.is_some_and(|winner| self.is_in_group(owner, winner.index))
+                || (0..place).any(has_copy))
+    }
+
+    fn is_in_group(&self, place: Place, index: u32) -> bool {
         let in_group = |layout: &Layout| {
             let section = layout.home(index).map(|home| &layout.sections[home as usize]);
             section.is_some_and(|section| {
@@ -209,9 +224,11 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
                         || self.exports.is_dynamic(table, slot, symbol.name)
                         || Exports::interposes(table, symbol.name)
                 };
-                if slot.owner as Place == place
-                    && self.exports.scope(table, slot, symbol.name) != Scope::Local
-                    && is_exported()
+                // gold keeps what a library refers to, even if the library will not get it.
+                let is_asked_for =
+                    table.plan.linker == Linker::Gold && slot.by_libraries != Use::None;
+                let is_visible = || self.exports.scope(table, slot, symbol.name) != Scope::Local;
+                if slot.owner as Place == place && (is_asked_for || (is_visible() && is_exported()))
                 {
                     roots.extend(self.section_of(name));
                 }

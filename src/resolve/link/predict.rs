@@ -117,7 +117,10 @@ impl<'a> Verdict<'_, '_, 'a> {
         module.parts =
             self.objects().skip(1).map(|place| table.binary(place).module.clone()).collect();
         module.definitions = self.exported(&mut versions).into();
-        module.imports = self.imported(&outward, &needed, &mut versions);
+        let is_static = kind == Kind::Program && options.interpreter.is_none() && kept.is_empty();
+        if !is_static {
+            module.imports = self.imported(&outward, &needed, &mut versions);
+        }
         module.versions = if versions.0.len() > 2 { versions.0 } else { Vec::new() };
         let keep = |text: &String| table.arena.keep(text.clone());
         let run_path = std::env::var("LD_RUN_PATH")

@@ -104,24 +104,43 @@ pub struct Strictness {
     pub objects: bool,
     pub libraries: bool,
     pub fatal: bool,
+    /// An object's name that a library refers to as well, even if `objects` is off.
+    pub shared_names: bool,
+    /// A name that no loader could bind is an error whatever the rest say.
+    pub unbindable: bool,
 }
 
 impl Strictness {
     pub fn of(linker: Linker, options: &Options) -> Self {
         let is_program = options.kind == OutputKind::Program;
-        let mut strict = Self { objects: is_program, libraries: is_program, fatal: true };
+        let (mut objects, mut libraries, mut fatal) = (is_program, is_program, true);
+        // gold's `--unresolved-symbols` only ever excuses objects, and no other option undoes that.
+        let (mut is_excused, mut unless_shared) = (false, false);
         for &policy in &options.undefined_policy {
             match (policy, linker) {
-                (UndefinedPolicy::Objects { report }, _) => strict.objects = report,
-                (UndefinedPolicy::Libraries { report }, _) => strict.libraries = report,
-                (UndefinedPolicy::Both { objects, .. }, Linker::Mold) => strict.objects = objects,
-                (UndefinedPolicy::Both { objects, libraries }, _) => {
-                    (strict.objects, strict.libraries) = (objects, libraries);
+                (UndefinedPolicy::Objects { report }, _) => objects = report,
+                (UndefinedPolicy::Libraries { report }, _) => libraries = report,
+                (UndefinedPolicy::Both { objects: report, .. }, Linker::Mold) => objects = report,
+                (UndefinedPolicy::Both { objects, libraries }, Linker::Gold) => {
+                    (is_excused, unless_shared) = (!objects, libraries);
                 }
-                (UndefinedPolicy::Fatal(fatal), _) => strict.fatal = fatal,
-                (UndefinedPolicy::Forced, _) => strict.fatal = false,
+                (UndefinedPolicy::Both { objects: first, libraries: second }, _) => {
+                    (objects, libraries) = (first, second);
+                }
+                (UndefinedPolicy::Fatal(is_fatal), _) => fatal = is_fatal,
+                (UndefinedPolicy::Forced, _) => fatal = false,
             }
         }
-        strict
+        Self {
+            objects: objects && !is_excused,
+            libraries,
+            fatal,
+            shared_names: objects && unless_shared,
+            unbindable: match linker {
+                Linker::Mold => false,
+                Linker::Gold => fatal && !is_excused,
+                _ => true,
+            },
+        }
     }
 }

@@ -4,6 +4,7 @@ use super::inputs::Inputs;
 use super::names::{ModuleNames, Name, Names};
 use super::plan::{Linker, Plan};
 use super::rules::{Rules, Strictness};
+use super::verdict::MERELY_WANTED;
 use crate::model::{
     Arena, Arrival, Binary, Binding, Format, Module, Place, Placed, Resolution, State, Symbol,
     SymbolKind, Visibility,
@@ -280,6 +281,9 @@ impl<'a> Table<'_, 'a> {
     ) -> (Name, &'a [u8]) {
         let (name, symbol) = self.import(names, position);
         let strength = if symbol.is_weak() { Use::Weak } else { Use::Strong };
+        // To GNU ld, `-u` is reason to take a member, but not to keep a library.
+        let is_mere_wish =
+            place == 0 && symbol.index == MERELY_WANTED && self.plan.linker == Linker::Bfd;
         let before = self.slot(name);
         self.undefined_seen += usize::from(
             before.is_undefined() && before.by_objects == Use::None && !names.module.is_linked(),
@@ -293,7 +297,10 @@ impl<'a> Table<'_, 'a> {
         };
         let slot = self.slot_mut(name);
         slot.binding = binding;
-        if strength > slot.by_objects.max(slot.by_libraries) {
+        if is_mere_wish {
+            return (name, symbol.name);
+        }
+        if strength > slot.by_objects.max(slot.by_libraries).max(before.binding) {
             slot.referrer = place as u32;
         }
         if names.module.is_linked() {

@@ -31,9 +31,8 @@ impl<'a> Verdict<'_, '_, 'a> {
         };
         let clashes =
             table.clashes.iter().filter(|clash| !options.allow_duplicates && !is_unchecked(clash));
-        let is_repeatable = |(place, position)| self.live.is_repeatable(place, position);
-        let real =
-            clashes.filter(|clash| !(is_repeatable(clash.second) && is_repeatable(clash.first)));
+        let is_dropped = |(place, position)| self.live.is_later_copy(place, position);
+        let real = clashes.filter(|clash| !is_dropped(clash.second) && !is_dropped(clash.first));
         let duplicates = real.map(|clash| {
             let name = table.binary(clash.second.0).definitions.all()[clash.second.1 as usize].name;
             Duplicate { name, first: clash.first.0, second: clash.second.0 }
@@ -91,7 +90,7 @@ impl<'a> Verdict<'_, '_, 'a> {
 
     fn in_object(&self, place: Place) -> Vec<Symbol<'a>> {
         let table = self.table;
-        let is_reported = table.strictness.objects && table.strictness.fatal;
+        let strict = table.strictness;
         let (mut failed, mut open) = (Vec::new(), Vec::new());
         for (name, symbol) in table.outward(&table.parts[place].names) {
             let slot = table.slot(name);
@@ -105,7 +104,9 @@ impl<'a> Verdict<'_, '_, 'a> {
                 // No loader could bind a hidden name, and no version can be written for an absent one.
                 let is_unbindable =
                     slot.visibility != Visibility::Default || symbol.version.index > 1;
-                let must_bind = place == 0 || (is_unbindable && table.plan.linker != Linker::Mold);
+                let must_bind = place == 0 || (is_unbindable && strict.unbindable);
+                let is_reported = strict.fatal
+                    && (strict.objects || (strict.shared_names && slot.by_libraries != Use::None));
                 if is_reported || must_bind {
                     open.push(symbol);
                 }
