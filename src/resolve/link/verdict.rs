@@ -104,7 +104,11 @@ impl<'a> Verdict<'_, '_, 'a> {
                 // No loader could bind a hidden name, and no version can be written for an absent one.
                 let is_unbindable =
                     slot.visibility != Visibility::Default || symbol.version.index > 1;
-                let must_bind = place == 0 || (is_unbindable && strict.unbindable);
+                // gold has an error of its own for a hidden name that only a library defines.
+                let is_misplaced =
+                    || table.plan.linker == Linker::Gold && Exports::interposes(table, symbol.name);
+                let must_bind =
+                    place == 0 || (is_unbindable && (strict.unbindable || is_misplaced()));
                 let is_reported = strict.fatal
                     && (strict.objects || (strict.shared_names && slot.by_libraries != Use::None));
                 if is_reported || must_bind {
