@@ -159,21 +159,29 @@ impl Files {
             Some(Err(reason)) => return vec![Err(reason.at(folder))],
             None => {}
         }
-        let real = match self.host_path(&folder.join(".")) {
-            Ok(real) => real,
-            Err(reason) => return vec![Err(reason.at(folder))],
+        // Each folder is closed before the next is opened, so depth costs no descriptors.
+        let entries = |folder: &Path| -> Result<Vec<(PathBuf, bool)>, Reason> {
+            let entry = |entry: std::io::Result<fs::DirEntry>| {
+                let entry = entry?;
+                Ok((entry.file_name().into(), entry.file_type()?.is_dir()))
+            };
+            fs::read_dir(self.host_path(&folder.join("."))?)?.map(entry).collect()
         };
-        let spelled =
-            |path: &Path| self.tidy(&folder.join(path.strip_prefix(&real).unwrap_or(path)));
-        let entries = walkdir::WalkDir::new(&real).max_depth(depth).sort_by_file_name();
-        let path = |entry: Result<walkdir::DirEntry, walkdir::Error>| match entry {
-            Ok(entry) => (!entry.file_type().is_dir()).then(|| Ok(spelled(entry.path()))),
-            Err(error) => {
-                let path = spelled(error.path().unwrap_or(&real));
-                error.into_io_error().map(|error| Err(Reason::from(error).at(&path)))
+        let (mut paths, mut pending) = (Vec::new(), vec![(self.tidy(folder), true, 0)]);
+        while let Some((path, is_folder, level)) = pending.pop() {
+            match (is_folder && level < depth).then(|| entries(&path)) {
+                None => paths.extend((!is_folder).then_some(Ok(path))),
+                Some(Err(reason)) => paths.push(Err(reason.at(&path))),
+                Some(Ok(entries)) => {
+                    let within = path.strip_prefix(".").unwrap_or(&path);
+                    let entries = entries.into_iter().sorted().rev();
+                    pending.extend(
+                        entries.map(|(name, is_folder)| (within.join(name), is_folder, level + 1)),
+                    );
+                }
             }
-        };
-        entries.into_iter().filter_map(path).collect()
+        }
+        paths
     }
 
     pub fn subfolders(&self, folder: &Path) -> Vec<PathBuf> {

@@ -49,6 +49,8 @@ impl<'v> View<'v> {
         let ranked = libraries.sorted_by_key(|(number, step)| {
             (!(is_archive(step) && taken.contains(number)), is_archive(step))
         });
-        ranked.map(|(_, step)| self.shown(step.import_library.as_ref().unwrap_or(&step.output)))
+        ranked
+            .flat_map(|(_, step)| step.import_library.iter().chain([&step.output]))
+            .map(|path| self.shown(path))
     }
 }

@@ -77,7 +77,14 @@ fn in_use<'d, 'a>(
 ) -> Vec<&'d Binary<'a>> {
     // Microsoft's import libraries name each member after the DLL.
     let named = scene.set.iter().filter_map(|binary| binary.coff.as_ref()?.dll.or(binary.member));
-    let named: HashSet<_> = named.dedup().map(<[u8]>::to_ascii_lowercase).collect();
+    let mut named: HashSet<_> = named.dedup().map(<[u8]>::to_ascii_lowercase).collect();
+    // lld-link's has no member at all if the DLL exports nothing, which leaves only its own name.
+    let inputs = scene.link.iter().flat_map(|link| &link.inputs.list);
+    named.extend(
+        inputs.map(|input| {
+            format!("{}.dll", library_stem(&input.path.to_string_lossy())).into_bytes()
+        }),
+    );
     let linked = dlls.iter().filter(|dll| named.contains(dll.name().to_lowercase().as_bytes()));
     let bound = |gap: &Gap<'d, 'a>| {
         Some(gap.resolution.binary(gap.resolution.dependency(gap.by, bound_library(gap)?)?))

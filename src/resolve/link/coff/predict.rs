@@ -84,6 +84,12 @@ impl<'a> Verdict<'_, '_, 'a> {
             ..Symbol::new(table_name(numbered), State::Defined)
         };
         module.definitions = entries.iter().map(export).collect_vec().into();
+        let objects = table
+            .resolution
+            .binaries()
+            .skip(1)
+            .filter(|part| !part.is_linked() && part.stub().is_none());
+        module.parts = objects.map(|object| object.module.clone()).collect();
         let forwards = entries
             .iter()
             .filter_map(|(ordinal, entry)| Some((*ordinal, entry.forward?)))
