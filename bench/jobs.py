@@ -109,7 +109,7 @@ def find():
 
 def torch():
     folder = inputs.torch()
-    peer = f"find '{folder}' -type f -print0 | xargs -0 -n1 -P2 ldd -r"
+    peer = f"find '{folder}/' -type f -print0 | xargs -0 -n1 -P2 ldd -r"
     return Job(["check", folder], "ldd -r on each", peer, lambda report, peer: names(report) <= ldd_names(peer))
 
 

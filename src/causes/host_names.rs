@@ -50,7 +50,8 @@ const HOSTS: &[Host] = &[
 ];
 
 /// `copies` are the files in the set that are each host.
-fn host_of(scene: &Scene, copies: &[Vec<&Binary>], gap: &Gap) -> Option<usize> {
+/// The host that a plug-in leaves a name to, if that host is not in the process.
+pub fn absent_host(scene: &Scene, gap: &Gap) -> Option<usize> {
     let has_prefix = |prefix: &&str| {
         // `PyList_New` is Python's; `Pyramid` is not.
         let rest = gap.name().strip_prefix(prefix.as_bytes());
@@ -69,11 +70,16 @@ fn host_of(scene: &Scene, copies: &[Vec<&Binary>], gap: &Gap) -> Option<usize> {
     let is_here = || {
         gap.resolution.binaries().any(|binary| binary.is_linked() && binary.definitions.has(mark))
     };
+    (is_plugin && gap.version().is_none() && !is_here()).then_some(host)
+}
+
+fn host_of(scene: &Scene, copies: &[Vec<&Binary>], gap: &Gap) -> Option<usize> {
+    let host = absent_host(scene, gap)?;
     // A host elsewhere in the set will be there when it loads the plug-in, but must have the name.
     let mut copies = copies[host].iter().filter(|copy| copy.platform.fits(gap.binary().platform));
     let is_refuted =
         copies.clone().next().is_some() && !copies.any(|copy| copy.definitions.has(gap.key()));
-    (is_plugin && gap.version().is_none() && !is_refuted && !is_here()).then_some(host)
+    (!is_refuted).then_some(host)
 }
 
 pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {

@@ -1,6 +1,7 @@
 //! `shadowed-library`: the copy that won the search lacks what a copy that lost has.
 
 use super::faults::{Fault, Faults, claim, finding, symbol_count, symbols, who_needs};
+use super::host_names::absent_host;
 use super::library_not_found::bound_library;
 use super::link::edits::{Priority, reach};
 use super::scene::Scene;
@@ -34,6 +35,10 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
         Some(pair)
     };
     let mut gaps = claim(&mut faults.gaps, |gap| {
+        // Seeking other copies is slow, and none will hold what the host is to supply.
+        if absent_host(scene, gap).is_some() {
+            return None;
+        }
         pick(gap.resolution, &|loser| match bound_library(gap)
             .filter(|_| gap.symbol.library.is_some())
         {

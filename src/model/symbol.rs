@@ -100,7 +100,14 @@ pub struct Key<'n> {
 
 impl<'n> Key<'n> {
     pub fn new(name: &'n [u8]) -> Self {
-        let gnu_hash = name.iter().fold(5381u32, |h, &b| h.wrapping_mul(33).wrapping_add(b.into()));
+        let mix = |hash: u32, bytes: &[u8]| {
+            bytes.iter().fold(hash, |h, &b| h.wrapping_mul(33).wrapping_add(b.into()))
+        };
+        // Four bytes are mixed apart from the running hash, so that they need not wait for it.
+        let (words, rest) = name.as_chunks::<4>();
+        let step =
+            |hash: u32, word: &[u8; 4]| hash.wrapping_mul(33u32.pow(4)).wrapping_add(mix(0, word));
+        let gnu_hash = mix(words.iter().fold(5381, step), rest);
         Self { name, gnu_hash }
     }
 }

@@ -91,10 +91,14 @@ impl Relocated {
     fn new(file: &[u8], indexes: impl Iterator<Item = u32>) -> Self {
         let mut used = Vec::new();
         // A symbol takes 16 bytes at least, so only damage gives an index past that.
-        for index in indexes.map(|index| index as usize).filter(|&index| index < file.len() / 16) {
-            used.resize(used.len().max(index + 1), false);
-            used[index] = true;
-        }
+        indexes.map(|index| index as usize).filter(|&index| index < file.len() / 16).for_each(
+            |index| {
+                if index >= used.len() {
+                    used.resize(2 * index + 1, false);
+                }
+                used[index] = true;
+            },
+        );
         Self(used)
     }
 

@@ -4,7 +4,7 @@ use super::Loader;
 use crate::model::{
     Binary, Key, MissingVersion, Module, Place, Resolution, State, Symbol, Unresolved,
 };
-use crate::read::Uses;
+use crate::read::relocated;
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -71,9 +71,11 @@ fn unresolved_in<'a>(
     let leftovers = if is_lasting { loader.leftovers.get_or(&key, leftovers) } else { leftovers() };
     let mut unresolved: Vec<_> = leftovers.to_vec();
     unresolved.retain(|symbol| !is_provided(symbol, &mut resolution.binaries()));
-    if !unresolved.is_empty() {
-        let uses = Uses::of(module);
-        unresolved.retain(|symbol| uses.includes(symbol.name));
+    // The loader binds only what a relocation uses.
+    if !unresolved.is_empty()
+        && let Some(used) = relocated(module)
+    {
+        unresolved.retain(|symbol| used.contains(symbol.index));
     }
     unresolved.into_iter().map(|symbol| Unresolved { by, symbol }).collect()
 }

@@ -59,6 +59,8 @@ pub struct Loader<'c, 'a> {
     pub environment: Environment,
     pub folders: Folders,
     systems: Memo<(Platform, Option<&'a [u8]>), Arc<glibc::System<'a>>>,
+    /// The plain spelling of each place searched, which takes a look at the disk to find.
+    tidied: Memo<PathBuf, PathBuf>,
     /// The subfolders of a folder that a loader tries, for those that exist.
     subfolders: Memo<(PathBuf, ModuleKey), Arc<[PathBuf]>>,
     /// What is left of a module's imports once its own dependencies have been asked.
@@ -83,6 +85,7 @@ impl<'c, 'a> Loader<'c, 'a> {
             environment,
             folders: Folders::default(),
             systems: Memo::default(),
+            tidied: Memo::default(),
             subfolders: Memo::default(),
             leftovers: Memo::default(),
         }

@@ -49,7 +49,8 @@ impl<'l, 'c, 'a> Search<'l, 'c, 'a> {
         if self.is_over() {
             return;
         }
-        let sought = Sought { path: self.loader.catalog.files.tidy(place), via };
+        let tidy = || self.loader.catalog.files.tidy(place);
+        let sought = Sought { path: self.loader.tidied.get_or(place, tidy), via };
         for file in files(&sought.path) {
             self.try_file(&file, via);
             if self.is_over() {
