@@ -30,8 +30,8 @@ fn link(catalog: &Catalog, line: &str) {
 
 /// ELF, PE, COFF, archives, LTO tables, fat binaries and zips, through to a diagnosis.
 pub fn binary(data: &[u8]) {
-    let _ = (read::fatbin::fatbins(data), read::ld_cache::read(data));
     let arena = Arena::default();
+    let _ = (read::fatbin::fatbins(data, &arena), read::ld_cache::read(data));
     let catalog = Catalog::new(&arena, Some(&SCRATCH)).expect("a catalog");
     let name = if data.starts_with(b"PK") { "input.zip" } else { "input" };
     for binary in check::check(&catalog, &[written(name, data)], &Sources::default()).binaries {

@@ -148,7 +148,7 @@ impl Files {
         // SAFETY: the map is only read, through bounds-checked slices. If a build truncates the
         // file meanwhile, the fault is a SIGBUS, which the binary turns into a message.
         let map = unsafe { memmap2::Mmap::map(&file) }?;
-        Ok(wanted(&map).then(|| arena.keep(map)))
+        Ok(wanted(&map).then(|| arena.keep_map(map)))
     }
 
     /// What a folder holds, down to `depth` levels, in order of name and without the folders.

@@ -49,7 +49,6 @@ const HOSTS: &[Host] = &[
     Host { name: "the program", prefixes: &[], mark: "main" },
 ];
 
-/// `copies` are the files in the set that are each host.
 /// The host that a plug-in leaves a name to, if that host is not in the process.
 pub fn absent_host(scene: &Scene, gap: &Gap) -> Option<usize> {
     let has_prefix = |prefix: &&str| {
@@ -73,6 +72,7 @@ pub fn absent_host(scene: &Scene, gap: &Gap) -> Option<usize> {
     (is_plugin && gap.version().is_none() && !is_here()).then_some(host)
 }
 
+/// `copies` are the files in the set that are each host.
 fn host_of(scene: &Scene, copies: &[Vec<&Binary>], gap: &Gap) -> Option<usize> {
     let host = absent_host(scene, gap)?;
     // A host elsewhere in the set will be there when it loads the plug-in, but must have the name.

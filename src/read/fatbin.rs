@@ -1,6 +1,6 @@
 //! CUDA fat binaries: which cubins and PTX a host file carries. Only headers are walked.
 
-use crate::model::Reason;
+use crate::model::{Arena, Reason};
 use object::{CompressedData, CompressionFormat, Object, ObjectSection};
 use std::borrow::Cow;
 use std::fmt;
@@ -69,7 +69,7 @@ pub struct Fatbin {
 }
 
 /// The fat binaries of an ELF or PE/COFF file. Other files have none.
-pub fn fatbins(data: &[u8]) -> Result<Vec<Fatbin>, Reason> {
+pub fn fatbins(data: &[u8], arena: &Arena) -> Result<Vec<Fatbin>, Reason> {
     use object::FileKind::{Coff, CoffBig, Elf32, Elf64, Pe32, Pe64};
     let file = match object::FileKind::parse(data) {
         Ok(Elf32 | Elf64 | Coff | CoffBig | Pe32 | Pe64) => object::File::parse(data).ok(),
@@ -89,19 +89,33 @@ pub fn fatbins(data: &[u8]) -> Result<Vec<Fatbin>, Reason> {
         };
         let damaged = |what| Reason::damaged(format!("its CUDA fat binaries: {what}"));
         let bytes = section.data().map_err(|_| damaged("the section runs past the file's end"))?;
-        walk(bytes, relocatable, &mut found).map_err(damaged)?;
+        walk(bytes, relocatable, &mut found, arena).map_err(damaged)?;
     }
     Ok(found)
 }
 
+/// How much of a section a walk passes before it lets those pages go.
+const MOST_HELD: usize = 32 << 20;
+
 type Walked<T> = Result<T, &'static str>;
 
-fn walk(mut section: &[u8], relocatable: bool, found: &mut Vec<Fatbin>) -> Walked<()> {
+fn walk(
+    mut section: &[u8],
+    relocatable: bool,
+    found: &mut Vec<Fatbin>,
+    arena: &Arena,
+) -> Walked<()> {
+    let mut held = section;
     // Linkers pad between the containers of different objects.
     while let Some(start) = section.iter().position(|&byte| byte != 0) {
         let (body, rest) = container(&section[start..])?;
         found.extend(fatbin(body, relocatable)?);
         section = rest;
+        let passed = held.len() - rest.len();
+        if passed > MOST_HELD {
+            arena.release(&held[..passed]);
+            held = rest;
+        }
     }
     Ok(())
 }
@@ -251,7 +265,7 @@ mod tests {
 
     fn walked(section: &[u8]) -> Walked<Vec<Fatbin>> {
         let mut found = Vec::new();
-        walk(section, false, &mut found).map(|()| found)
+        walk(section, false, &mut found, &Arena::default()).map(|()| found)
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Holds symaudit to each real linker, and to really starting the program, on random link graphs.
 //!
-//! `SYMAUDIT_GRAPHS=0..2000 cargo test --release --test link_graphs` runs more of them.
+//! `SYMAUDIT_GRAPHS=0..2000 cargo test --test link_graphs` runs more of them.
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 

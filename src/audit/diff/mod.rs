@@ -61,8 +61,8 @@ pub fn diff(catalog: &Catalog, old: &Path, new: &Path) -> (Report, Vec<FileDiff>
     // A file that could not be read would look like one that came or went.
     let whole = before.holes.is_empty() && after.holes.is_empty();
     report.holes = [before.holes, after.holes].concat();
-    let old = Release::new(old, &before.binaries, &mut report.holes);
-    let new = Release::new(new, &after.binaries, &mut report.holes);
+    let old = Release::new(catalog, old, &before.binaries, &mut report.holes);
+    let new = Release::new(catalog, new, &after.binaries, &mut report.holes);
     let mut pairs = pair::pairs(&old, &new);
     pairs.retain(|pair| whole || (pair.old.is_some() && pair.new.is_some()));
     pairs.retain(|pair| {

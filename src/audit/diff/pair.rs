@@ -2,6 +2,7 @@
 
 use crate::audit::gpu::{self, GpuFile};
 use crate::audit::policy::stable_name;
+use crate::catalog::Catalog;
 use crate::model::{Binary, Error, Format, Platform, file_name, text};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
@@ -60,14 +61,19 @@ pub fn library_key(by: &Binary, name: &[u8]) -> String {
 }
 
 impl<'s, 'a> Release<'s, 'a> {
-    pub fn new(root: &Path, binaries: &'s [Binary<'a>], holes: &mut Vec<Error>) -> Self {
+    pub fn new(
+        catalog: &Catalog,
+        root: &Path,
+        binaries: &'s [Binary<'a>],
+        holes: &mut Vec<Error>,
+    ) -> Self {
         let root: PathBuf = root.components().skip_while(|part| part.as_os_str() == ".").collect();
         let file = |(members, gpu): (&'s [Binary<'a>], _)| {
             let path = members[0].path.strip_prefix(".").unwrap_or(&members[0].path);
             File { members, gpu, within: path.strip_prefix(&root).unwrap_or(path).to_owned() }
         };
         let grouped = binaries.chunk_by(|a, b| a.path == b.path);
-        let files: Vec<_> = grouped.zip(gpu::survey(binaries, holes)).map(file).collect();
+        let files: Vec<_> = grouped.zip(gpu::survey(catalog, binaries, holes)).map(file).collect();
         let mut libraries = HashMap::default();
         for (index, file) in files.iter().enumerate().filter(|(_, file)| file.first().is_linked()) {
             let (binary, name) = (file.first(), file.name());

@@ -40,13 +40,13 @@ pub fn inventory<'a>(catalog: &Catalog<'a>, paths: &[PathBuf]) -> (Audited<'a>, 
     let loose = Reason::Unmodelled("a cubin outside a fat binary".into());
     let named = cubins.iter().filter(|cubin| paths.iter().any(|path| *path == *cubin.path));
     report.holes.extend(named.map(|cubin| loose.clone().at(&cubin.path)));
-    let files = survey(&binaries, &mut report.holes);
+    let files = survey(catalog, &binaries, &mut report.holes);
     (Audited { report, binaries }, files)
 }
 
 /// Every file of `binaries`, in order, with or without GPU code.
-pub fn survey(binaries: &[Binary], holes: &mut Vec<Error>) -> Vec<GpuFile> {
-    let read: Vec<_> = binaries.par_iter().map(read).collect();
+pub fn survey(catalog: &Catalog, binaries: &[Binary], holes: &mut Vec<Error>) -> Vec<GpuFile> {
+    let read: Vec<_> = binaries.par_iter().map(|binary| read(catalog, binary)).collect();
     let mut files = Vec::new();
     for (path, members) in &binaries.iter().zip(read).chunk_by(|(binary, _)| &binary.path) {
         let mut file = GpuFile { path: path.clone(), fatbins: Vec::new(), linked: false };
@@ -62,8 +62,8 @@ pub fn survey(binaries: &[Binary], holes: &mut Vec<Error>) -> Vec<GpuFile> {
     files
 }
 
-fn read(binary: &Binary) -> Result<Vec<Fatbin>, Reason> {
-    let found = fatbins(binary.data)?;
+fn read(catalog: &Catalog, binary: &Binary) -> Result<Vec<Fatbin>, Reason> {
+    let found = fatbins(binary.data, catalog.arena)?;
     let registers = || binary.imports.iter().any(|s| s.name.starts_with(b"__cudaRegister"));
     if found.is_empty() && matches!(binary.kind, Kind::Lto(_)) && registers() {
         return Err(Reason::Unmodelled(

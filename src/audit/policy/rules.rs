@@ -76,7 +76,7 @@ impl FileRules {
         self.file.matches(&binary.path.to_string_lossy())
     }
 
-    fn enforce(&self, scope: Scope, binaries: &[Binary], report: &mut Report) {
+    fn enforce(&self, catalog: &Catalog, scope: Scope, binaries: &[Binary], report: &mut Report) {
         let files = binaries.chunk_by(|a, b| a.path == b.path);
         let files = files.filter(|members| self.binds(&members[0])).collect_vec();
         if files.is_empty() && matches!(scope, Scope::Release | Scope::Build) {
@@ -89,7 +89,7 @@ impl FileRules {
                 finding.files = vec![path.display().to_string()];
                 report.findings.push(finding);
             }
-            judge_gpu(&self.rules.cards, members, &[(path, members)], report);
+            judge_gpu(catalog, &self.rules.cards, members, &[(path, members)], report);
         }
     }
 }
@@ -107,9 +107,9 @@ pub(super) fn enforce(
         return;
     }
     report.findings.extend(rules.judge_exports(&binaries.iter().collect_vec()));
-    judge_gpu(&rules.cards, binaries, audited.gpu_inputs, report);
+    judge_gpu(audited.catalog, &rules.cards, binaries, audited.gpu_inputs, report);
     for rule in file_rules {
-        rule.enforce(scope, binaries, report);
+        rule.enforce(audited.catalog, scope, binaries, report);
     }
     if !matches!(scope, Scope::Gpu | Scope::Diff) {
         let bound = binaries.iter().map(|binary| {
@@ -122,12 +122,18 @@ pub(super) fn enforce(
     }
 }
 
-fn judge_gpu(cards: &[Card], all: &[Binary], inputs: &[(&Path, &[Binary])], report: &mut Report) {
+fn judge_gpu(
+    catalog: &Catalog,
+    cards: &[Card],
+    all: &[Binary],
+    inputs: &[(&Path, &[Binary])],
+    report: &mut Report,
+) {
     if cards.is_empty() {
         return;
     }
     let mut holes = Vec::new();
-    let files = gpu::survey(all, &mut holes);
+    let files = gpu::survey(catalog, all, &mut holes);
     report.findings.extend(gpu::judge(&files, cards));
     let paths: HashSet<_> = files.iter().filter(|f| f.has_code()).map(|file| &file.path).collect();
     // By module, since two inputs can reach one file by different paths.
