@@ -1,51 +1,15 @@
 """Runs symaudit beside each peer, checks that their answers agree, and prints a table."""
 import collections
 import glob
-import json
 import os
 import re
 import shlex
-import statistics
-import subprocess
 import sys
-import time
 
 import inputs
-
-SYMAUDIT = sys.argv[1]
-OUTPUT = f"{inputs.HOME}/output"
-# Each side runs until it has used this long, and at least once after a run that warms the cache.
-SECONDS = 2
-MOST_RUNS = 31
+from timing import OUTPUT, SYMAUDIT, is_asked, measure, names, report_of, run
 
 Job = collections.namedtuple("Job", "ours peer_name peer agree before_peer", defaults=[None])
-
-
-def run(command, **options):
-    return subprocess.run(command, shell=isinstance(command, str), text=True, errors="replace", **options)
-
-
-def measure(command, before=None):
-    """The median seconds, the peak resident megabytes, and a run's result."""
-    words = ["sh", "-c", command] if isinstance(command, str) else command
-    before and run(before, stdout=subprocess.DEVNULL)
-    start = time.perf_counter()
-    # wild and mold leave the work to a child that nothing waits for, which would hide their memory.
-    in_view = ["-Wl,--no-fork"] if any(re.search("as-ld/(wild|mold)", word) for word in words) else []
-    first = run(["/usr/bin/time", "-qf%M", f"-o{OUTPUT}.memory", *words, *in_view], capture_output=True)
-    warm_up = time.perf_counter() - start
-    times = [warm_up] if warm_up > 10 else []
-    while sum(times) < SECONDS and len(times) < MOST_RUNS:
-        before and run(before, stdout=subprocess.DEVNULL)
-        start = time.perf_counter()
-        run(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        times.append(time.perf_counter() - start)
-    before and run(before, stdout=subprocess.DEVNULL)
-    return statistics.median(times), int(open(f"{OUTPUT}.memory").read()) / 1024, first
-
-
-def names(report):
-    return {symbol["name"] for finding in report["findings"] for symbol in finding["symbols"]}
 
 
 def ldd_names(peer):
@@ -57,7 +21,7 @@ def is_clean(report, peer):
 
 
 def linked_by(linker):
-    """The LLVM line, for this linker."""
+    """The LLVM line, for this linker. It links over its last output, which is its quickest case."""
     folder = f"{inputs.HOME}/as-ld/{linker}"
     os.makedirs(folder, exist_ok=True)
     run(f"ln -sf \"$(command -v {linker})\" '{folder}/ld'")
@@ -65,7 +29,7 @@ def linked_by(linker):
 
 
 def llvm(linker):
-    return lambda: Job(["link", "--", *inputs.llvm_line()], linker, linked_by(linker), is_clean, ["rm", "-f", OUTPUT])
+    return lambda: Job(["link", "--", *inputs.llvm_line()], linker, linked_by(linker), is_clean)
 
 
 def llvm_broken():
@@ -74,7 +38,7 @@ def llvm_broken():
         return fix["verified"] and run(fix["command"] + ["-fuse-ld=lld", "-o", OUTPUT]).returncode == 0
 
     line = [word for word in inputs.llvm_line() if word != "-lLLVMInstCombine"]
-    return Job(["link", "--", *line], "wild, on the whole line", linked_by("wild"), fix_works, ["rm", "-f", OUTPUT])
+    return Job(["link", "--", *line], "wild, on the whole line", linked_by("wild"), fix_works)
 
 
 def load():
@@ -172,16 +136,15 @@ JOBS = {
 
 
 def main():
-    os.makedirs(inputs.HOME, exist_ok=True)
     print("| Job | symaudit | Peer | Its time | Times faster | Agree |\n|---|---|---|---|---|---|")
     all_agree = True
     for name, make in JOBS.items():
-        if sys.argv[2:] and not any(part in name for part in sys.argv[2:]):
+        if not is_asked(name):
             continue
         job = make()
         theirs, their_memory, result = measure(job.peer, job.before_peer)
         ours, our_memory, _ = measure([SYMAUDIT, *job.ours])
-        agrees = job.agree(json.loads(run([SYMAUDIT, "--format=json", *job.ours], capture_output=True).stdout), result)
+        agrees = job.agree(report_of(job.ours), result)
         all_agree &= agrees
         print(f"| {name} | {ours * 1000:,.0f} ms, {our_memory:,.0f} MB | {job.peer_name} | "
               f"{theirs * 1000:,.0f} ms, {their_memory:,.0f} MB | {theirs / ours:.1f} | {'yes' if agrees else 'NO'} |",

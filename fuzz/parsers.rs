@@ -5,14 +5,11 @@
 use std::sync::LazyLock;
 use symaudit::fuzzing;
 
-static PARSER: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("PARSER").as_deref() {
-    Ok("binary") => fuzzing::binary,
-    Ok("script") => fuzzing::script,
-    Ok("name") => fuzzing::name,
-    Ok("arguments") => fuzzing::arguments,
-    Ok("log") => fuzzing::log,
-    Ok("project") => fuzzing::project,
-    _ => panic!("set PARSER to binary, script, name, arguments, log or project"),
+static PARSER: LazyLock<fn(&[u8])> = LazyLock::new(|| {
+    fuzzing::stay_on_this_thread();
+    let name = std::env::var("PARSER").unwrap_or_default();
+    let family = fuzzing::FAMILIES.iter().find(|family| family.0 == name);
+    family.expect("PARSER names a family in src/fuzzing.rs").1
 });
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| PARSER(data));

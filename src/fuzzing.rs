@@ -2,51 +2,102 @@
 
 use crate::audit::link::{Choice, Linking};
 use crate::audit::policy::{Baseline, Config};
-use crate::audit::{Sources, check};
-use crate::catalog::Catalog;
+use crate::audit::{Sources, check, explain};
+use crate::catalog::{Catalog, members};
 use crate::input::link::{Command, Trust};
-use crate::model::{Arena, text};
+use crate::model::{Arena, Binary, Key, Reason, Report, text};
 use crate::names::{self, Name, Pattern};
-use crate::{input, read};
-use std::path::PathBuf;
+use crate::read::Contents;
+use crate::report::page::{Layout, Page};
+use crate::{input, read, report};
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 /// Empty but for what `written` puts there. As a sysroot, it keeps this machine's files out.
 static SCRATCH: LazyLock<PathBuf> =
     LazyLock::new(|| tempfile::tempdir().expect("a scratch folder").keep());
 
+/// Each family by the name that `fuzz/run.sh` knows it by.
+pub const FAMILIES: &[(&str, fn(&[u8]))] = &[
+    ("binary", binary),
+    ("audit", audit),
+    ("script", script),
+    ("name", name),
+    ("arguments", arguments),
+    ("log", log),
+    ("ninja", ninja),
+    ("make", make),
+    ("gate", gate),
+];
+
+/// Handing tiny jobs to other threads would take most of the time.
+pub fn stay_on_this_thread() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread();
+    pool.build_global().expect("the first pool");
+}
+
 fn written(name: &str, data: &[u8]) -> PathBuf {
     let path = SCRATCH.join(name);
-    std::fs::write(&path, data).expect("the scratch folder is writable");
+    std::fs::create_dir_all(path.parent().expect("a folder")).expect("scratch is writable");
+    std::fs::write(&path, data).expect("scratch is writable");
     path
+}
+
+/// Writes the pieces of `data` between form feeds as these files.
+fn spread(names: &[&str], data: &[u8]) {
+    let pieces = data.splitn(names.len(), |&byte| byte == 0x0c).chain(std::iter::repeat(&[][..]));
+    names.iter().zip(pieces).for_each(|(name, piece)| drop(written(name, piece)));
+}
+
+fn show(report: &Report) {
+    report::text::report(&mut Page::new(Layout { width: 60, verbose: false }), report);
+    let _ = report::markdown::write(report, "", &mut std::io::sink());
 }
 
 fn link(catalog: &Catalog, line: &str) {
     let words: Vec<_> = line.split(' ').map(str::to_owned).collect();
     let linking = Linking::new(catalog, &Sources::default(), Trust::Log);
-    let _ = Command::new(&words, &SCRATCH)
-        .and_then(|command| linking.audit(&command, Choice::Own, &[]));
+    let command = Command::new(&words, &SCRATCH);
+    if let Ok(outcome) = command.and_then(|command| linking.audit(&command, Choice::Own, &[])) {
+        show(&outcome.audited.report);
+    }
 }
 
-/// ELF, PE, COFF, archives, LTO tables, fat binaries and zips, through to a diagnosis.
-pub fn binary(data: &[u8]) {
-    let arena = Arena::default();
+/// ELF, PE, COFF, archives, LTO tables, fat binaries and ld.so.cache, with all that is read later.
+fn binary(data: &[u8]) {
+    let (arena, path) = (Arena::default(), Path::new("input"));
     let _ = (read::fatbin::fatbins(data, &arena), read::ld_cache::read(data));
+    let binaries = match read::contents(data, &arena, &|_| Err(Reason::Absent)) {
+        Ok(Contents::Module(module)) => vec![Binary { path: path.into(), module }],
+        Ok(Contents::Archive(archive)) => members(path, &archive).into_iter().flatten().collect(),
+        _ => Vec::new(),
+    };
+    for binary in &binaries {
+        let imports: Vec<_> = binary.imports.iter().map(|symbol| symbol.name).collect();
+        let _ = (read::locals(binary), read::Uses::of(binary), read::sites::sites(binary, &imports));
+        for symbol in binary.definitions.all() {
+            let _ = (binary.definitions.has(Key::new(symbol.name)), read::is_zeroed(binary, symbol));
+        }
+    }
+}
+
+/// The same files and zips, through a link or a load to a diagnosis.
+fn audit(data: &[u8]) {
+    let arena = Arena::default();
     let catalog = Catalog::new(&arena, Some(&SCRATCH)).expect("a catalog");
     let name = if data.starts_with(b"PK") { "input.zip" } else { "input" };
-    for binary in check::check(&catalog, &[written(name, data)], &Sources::default()).binaries {
-        read::locals(&binary);
-    }
+    show(&check::check(&catalog, &[written(name, data)], &Sources::default()).report);
     let lines = [
         "ld.bfd -nostdlib -u main input input --gc-sections",
         "ld.lld -shared -z defs input",
+        "mold -shared -z defs --whole-archive input",
         "lld-link /entry:main input",
     ];
     link(&catalog, lines[data.len() % lines.len()]);
 }
 
 /// Linker scripts, version scripts, .def files and directives.
-pub fn script(data: &[u8]) {
+fn script(data: &[u8]) {
     let arena = Arena::default();
     let _ = (read::script::read(data), read::script::read_versions(data));
     let _ =
@@ -54,29 +105,53 @@ pub fn script(data: &[u8]) {
 }
 
 /// Demangling, a name's parts, and patterns.
-pub fn name(data: &[u8]) {
+fn name(data: &[u8]) {
     names::readable(&names::demangle(data));
-    let _ = (Name::of(data), Name::from_text(&text(data)).map(|name| name.signature()));
+    let _ = names::Outline::of(data);
+    for name in [Name::of(data), Name::from_text(&text(data))].into_iter().flatten() {
+        let _ = (name.likeness(), name.without_abi(), name.explicit_instantiation());
+    }
     let _ = Pattern::new(&text(data))
         .map(|pattern| pattern.matches(b"_ZN3phi9AddKernelIfNS_10GPUContextEEEvv"));
 }
 
-/// The arguments of both families of linkers.
-pub fn arguments(data: &[u8]) {
+/// The arguments and response files of both families of linkers, and of cl.
+fn arguments(data: &[u8]) {
     // Arguments name files, which must stay inside the scratch folder.
     let line = text(data).replace("..", "").replace(['/', '\\'], "-");
+    written("words", line.as_bytes());
     let arena = Arena::default();
     let catalog = Catalog::new(&arena, Some(&SCRATCH)).expect("a catalog");
-    ["ld.bfd", "lld-link"].iter().for_each(|linker| link(&catalog, &format!("{linker} {line}")));
+    for program in ["ld.bfd", "lld-link", "cl", "g++", "nvcc"] {
+        link(&catalog, &format!("{program} {}", if data.len() % 4 == 0 { "@words" } else { &line }));
+    }
 }
 
-/// A build's log.
-pub fn log(data: &[u8]) {
-    input::log::parse(&input::log::clean(data));
+/// A build's log, through to a diagnosis.
+fn log(data: &[u8]) {
+    let arena = Arena::default();
+    let catalog = Catalog::new(&arena, Some(&SCRATCH)).expect("a catalog");
+    if let Ok(report) = explain::explain(&catalog, data.to_vec(), &SCRATCH, &Sources::default()) {
+        show(&report);
+    }
 }
 
-/// Ninja files, the config and the baseline.
-pub fn project(data: &[u8]) {
-    let path = written("build.ninja", data);
-    let _ = (input::build::read(&SCRATCH), Config::read(&path), Baseline::read(&path));
+/// Ninja's files and records, and the shell commands in them.
+fn ninja(data: &[u8]) {
+    spread(&["build.ninja", "other.ninja", ".ninja_log", ".ninja_deps"], data);
+    let _ = input::build::read(&SCRATCH);
+}
+
+/// CMake's Makefiles.
+fn make(data: &[u8]) {
+    let files = ["Makefile.cmake", "Makefile2", "a.dir/build.make", "a.dir/link.txt", "a.dir/a.c.o.d"];
+    let files = files.map(|file| format!("CMakeFiles/{file}"));
+    spread(&files.each_ref().map(String::as_str), data);
+    let _ = input::build::read(&SCRATCH);
+}
+
+/// The config and the baseline.
+fn gate(data: &[u8]) {
+    let path = written("input", data);
+    let _ = (Config::read(&path), Baseline::read(&path));
 }

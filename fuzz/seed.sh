@@ -1,0 +1,67 @@
+#!/bin/sh
+# Writes the first inputs of each family to corpus/. They are small, so that runs are quick.
+set -eu
+cd "$(dirname "$0")"
+data=$(cd ../testdata && pwd)
+mkdir corpus && cd corpus
+mkdir binary audit script name arguments log ninja make gate work
+
+cd work
+cat > a.cc <<'END'
+template <class T> T kernel(T);
+inline int shared() { static int count; return ++count; }
+extern "C" { extern int data; int absent(); __attribute__((weak)) int maybe(); }
+int entry() { return kernel(data) + absent() + shared() + maybe(); }
+END
+echo 'V1 { global: *; };' > versions
+small='-shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,max-page-size=16,-z,norelro'
+c++ -g -ffunction-sections -c a.cc -o debug.o
+c++ -flto -c a.cc -o gcc-lto.o
+c++ $small a.cc -Wl,--version-script=versions,-soname,liba.so,-rpath,'$ORIGIN' -Wl,--no-as-needed -lc -o liba.so
+c++ $small a.cc -Wl,--hash-style=sysv -s -o libsysv.so
+clang++ -flto=thin -c a.cc -o bitcode.o
+clang++ --target=powerpc-linux-gnu -c a.cc -o big-endian.o
+clang++ --target=x86_64-pc-windows-msvc -c a.cc -o coff.obj
+i686-w64-mingw32-g++ -Wa,-mbig-obj -c a.cc -o big.obj
+printf 'LIBRARY b.dll\nEXPORTS\n absent\n data DATA\n other @3 NONAME\n' > b.def
+llvm-dlltool -m i386:x86-64 -d b.def -l short.lib
+x86_64-w64-mingw32-dlltool -d b.def -l long.lib
+lld-link /dll /noentry /nodefaultlib /force coff.obj short.lib /export:entry /export:far=other.far /out:a.dll 2> /dev/null
+echo '__global__ void kernel() {}' | nvcc -x cu -fatbin - -o gpu.fatbin
+objcopy --add-section .nv_fatbin=gpu.fatbin debug.o gpu.o
+ar rc objects.a debug.o big-endian.o
+ar rcT thin.a debug.o
+llvm-ar --format=bsd rc bsd.a bitcode.o
+cp ./*.o ./*.so ./*.obj ./*.lib ./*.dll ./*.a ../binary
+head -c 2000 /etc/ld.so.cache > ../binary/cache
+cp ../binary/* ../audit
+python3 -m zipfile -c ../audit/objects.zip debug.o liba.so
+
+echo 'int main() {}' > a.c
+echo 'cmake_minimum_required(VERSION 3.16)
+project(a C)
+add_executable(a a.c)' > CMakeLists.txt
+joined() { for file; do grep -av '^#' "$file" | tail -c 3000; printf '\f'; done; }
+(cmake -B made && make -C made && cmake -B built -G Ninja && ninja -C built) > /dev/null
+(cd made/CMakeFiles && joined Makefile.cmake Makefile2 a.dir/build.make a.dir/link.txt a.dir/a.c.o.d) > ../make/cmake
+{
+  printf 'include other.ninja\nbuild a$ b: l c.o | d || e\n  x = ${y}\nbuild libx.a: ar CMakeFiles/a.dir/a.c.o\ndefault a$ b\n\f'
+  printf 'rule l\n  command = cd . && c++ $in -L. -lx -o $out @$out.rsp && ln -s a b\n  rspfile = $out.rsp\n  rspfile_content = $x\n'
+  printf 'rule ar\n  command = cmd /C "ar qc $out $in && ranlib $out"\n\f'
+  cat built/.ninja_log; printf '\f'; cat built/.ninja_deps
+} > ../ninja/all
+cd ..
+
+ld --verbose | sed '1,/^====/d; /^====/d' > script/default
+echo 'V1 { global: f; extern "C++" { ns::*; }; local: *; };' > script/versions
+printf 'LIBRARY a.dll\nEXPORTS\n f @1 NONAME\n g=other.g DATA\n' > script/def
+echo '/DEFAULTLIB:"a b" /EXPORT:f,DATA /ALTERNATENAME:a=b /FAILIFMISMATCH:k=v' > script/directives
+nm -DP --defined-only "$(c++ -print-file-name=libstdc++.so)" | awk -F'[ @]' 'NR % 20 == 0 { printf "%s", $1 > "name/" NR }'
+llvm-nm -j work/coff.obj | awk '{ printf "%s", $1 > "name/msvc" NR }'
+llvm-nm -Cj work/coff.obj work/debug.o | awk '{ printf "%s", $0 > "name/text" NR }'
+echo 'phi::*Kernel<*, phi::GPUContext>' > name/pattern
+echo '--as-needed -( -lz a.o -) --defsym a=b+4 -z defs --wrap=f -T s -shared -Wl,-rpath,x -Xlinker -E' > arguments/gnu
+echo 'a.obj -def:a -nodefaultlib:x -export:f -Fea -LD -link -libpath:x "b c.lib"' > arguments/msvc
+split -l 8 "$data/logs/forms.txt" log/
+find "$data" \( -name 'symaudit*.toml' -o -name '*baseline*.json' \) -exec cp {} gate \;
+rm -r work
