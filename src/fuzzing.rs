@@ -74,9 +74,11 @@ fn binary(data: &[u8]) {
     };
     for binary in &binaries {
         let imports: Vec<_> = binary.imports.iter().map(|symbol| symbol.name).collect();
-        let _ = (read::locals(binary), read::Uses::of(binary), read::sites::sites(binary, &imports));
+        let _ =
+            (read::locals(binary), read::Uses::of(binary), read::sites::sites(binary, &imports));
         for symbol in binary.definitions.all() {
-            let _ = (binary.definitions.has(Key::new(symbol.name)), read::is_zeroed(binary, symbol));
+            let _ =
+                (binary.definitions.has(Key::new(symbol.name)), read::is_zeroed(binary, symbol));
         }
     }
 }
@@ -123,7 +125,10 @@ fn arguments(data: &[u8]) {
     let arena = Arena::default();
     let catalog = Catalog::new(&arena, Some(&SCRATCH)).expect("a catalog");
     for program in ["ld.bfd", "lld-link", "cl", "g++", "nvcc"] {
-        link(&catalog, &format!("{program} {}", if data.len() % 4 == 0 { "@words" } else { &line }));
+        link(
+            &catalog,
+            &format!("{program} {}", if data.len() % 4 == 0 { "@words" } else { &line }),
+        );
     }
 }
 
@@ -144,7 +149,8 @@ fn ninja(data: &[u8]) {
 
 /// CMake's Makefiles.
 fn make(data: &[u8]) {
-    let files = ["Makefile.cmake", "Makefile2", "a.dir/build.make", "a.dir/link.txt", "a.dir/a.c.o.d"];
+    let files =
+        ["Makefile.cmake", "Makefile2", "a.dir/build.make", "a.dir/link.txt", "a.dir/a.c.o.d"];
     let files = files.map(|file| format!("CMakeFiles/{file}"));
     spread(&files.each_ref().map(String::as_str), data);
     let _ = input::build::read(&SCRATCH);

@@ -20,12 +20,7 @@ pub fn load<'a>(
 ) -> (Audited<'a>, Vec<LoadTree>) {
     let (roots, mut holes): (Vec<_>, Vec<_>) =
         paths.iter().map(|path| root(catalog, path)).partition_result();
-    let named = [sources.with.as_slice(), &sources.hosts].concat();
-    let providers = catalog.gather(&named);
-    // A file that is given is in the process already; a folder's libraries load if they are needed.
-    let is_named =
-        |binary: &&Binary| binary.is_linked() && named.iter().any(|path| *path == *binary.path);
-    let hosts = providers.binaries.iter().filter(is_named).cloned().collect_vec();
+    let (providers, hosts) = sources.for_load(catalog);
     let libraries = LibrarySet::new(
         providers.binaries.iter().chain(&providers.aliases),
         Precedence::BeforeSearch,
@@ -47,7 +42,7 @@ pub fn load<'a>(
     faults.unreachable.clear();
     let set = [roots.as_slice(), &providers.binaries].concat();
     let scene = Scene::new(Job::Load, &loader, &set, &sources.search);
-    holes.extend(providers.holes.into_iter().chain(sources.absent_searches(catalog)));
+    holes.extend(providers.holes);
     holes.extend(resolutions.iter().flat_map(|resolution| resolution.holes.clone()));
     let loaded = resolutions
         .iter()

@@ -11,7 +11,7 @@ pub mod load;
 pub mod policy;
 pub mod templates;
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Gathered};
 use crate::model::{Arrival, Binary, Error, ModuleId, Place, Reason, Report, Resolution};
 use foldhash::HashSet;
 use std::path::PathBuf;
@@ -28,6 +28,18 @@ pub struct Sources {
 }
 
 impl Sources {
+    /// The providers and hosts of a load, and those of them that are in the process already. That
+    /// is each file that is named; a folder's libraries load only if they are needed.
+    fn for_load<'a>(&self, catalog: &Catalog<'a>) -> (Gathered<'a>, Vec<Binary<'a>>) {
+        let named = [self.with.as_slice(), &self.hosts].concat();
+        let mut providers = catalog.gather(&named);
+        providers.holes.extend(self.absent_searches(catalog));
+        let is_named = |binary: &&Binary| named.iter().any(|path| *path == *binary.path);
+        let linked = providers.binaries.iter().filter(|binary| binary.is_linked());
+        let loaded = linked.filter(is_named).cloned().collect();
+        (providers, loaded)
+    }
+
     /// A mistyped `--search` would otherwise just find nothing.
     fn absent_searches(&self, catalog: &Catalog) -> impl Iterator<Item = Error> {
         let absent =
@@ -53,6 +65,6 @@ fn nearest_of(members: &HashSet<ModuleId>, resolution: &Resolution, from: Place)
     chain.find(|&place| members.contains(&resolution.binary(place).id()))
 }
 
-fn count_references(binaries: &[Binary]) -> usize {
-    binaries.iter().map(|binary| binary.imports.len()).sum()
+fn count_references<'b, 'a: 'b>(binaries: impl IntoIterator<Item = &'b Binary<'a>>) -> usize {
+    binaries.into_iter().map(|binary| binary.imports.len()).sum()
 }

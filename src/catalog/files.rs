@@ -1,16 +1,17 @@
 //! The file system, as the audited system sees it.
 
-use super::package::Packages;
+use super::maps;
+use super::package::{Packages, may_be_packaged};
 use crate::model::{Arena, Reason, Result};
 use itertools::Itertools;
 use std::fs;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 /// Smaller files are cheaper to read than to map, and use up none of the process's mappings.
-const SMALLEST_MAPPED: u64 = 32 << 10;
+const MIN_MAPPED: u64 = 32 << 10;
 /// As in Linux.
-const MOST_LINKS: usize = 40;
+pub(super) const MAX_LINKS: usize = 40;
 
 /// The same for every path to one file.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -53,7 +54,7 @@ impl Files {
     }
 
     /// A path that the system can open. Inside a sysroot, an absolute link starts at its root.
-    fn host_path(&self, path: &Path) -> Result<PathBuf, Reason> {
+    fn host_path(&self, path: &Path) -> io::Result<PathBuf> {
         let Some(root) = &self.sysroot else { return Ok(path.to_owned()) };
         let reversed = |path: &Path| -> Vec<PathBuf> {
             path.components().rev().map(|part| part.as_os_str().into()).collect()
@@ -65,8 +66,8 @@ impl Files {
                 real.pop();
             } else if let Ok(target) = fs::read_link(real.join(&part)) {
                 links += 1;
-                if links > MOST_LINKS {
-                    return Err(Reason::Unreadable("its symbolic links form a loop".into()));
+                if links > MAX_LINKS {
+                    return Err(io::Error::other("its symbolic links form a loop"));
                 }
                 parts.extend(reversed(&if real.starts_with(root) {
                     self.on_target(target)
@@ -92,36 +93,43 @@ impl Files {
 
     /// A wheel or zip file counts as one, even if it is damaged: walking it says so.
     pub fn is_folder(&self, path: &Path) -> bool {
-        let packed = || self.packages.enter(path);
-        self.is_plain_folder(path)
-            || packed().is_some_and(|inside| inside.map_or(path.is_file(), |at| at.is_folder()))
+        match self.metadata(path) {
+            Ok(found) if found.is_dir() => true,
+            Err(error) if !may_be_packaged(&error) => false,
+            _ => {
+                let inside = self.packages.enter(path);
+                inside.is_some_and(|inside| inside.map_or(path.is_file(), |at| at.is_folder()))
+            }
+        }
+    }
+
+    fn metadata(&self, path: &Path) -> io::Result<fs::Metadata> {
+        let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
+        fs::metadata(self.host_path(path)?)
     }
 
     fn is_plain_folder(&self, path: &Path) -> bool {
-        self.host_path(&path.join(".")).is_ok_and(|path| path.is_dir())
+        self.metadata(path).is_ok_and(|found| found.is_dir())
     }
 
     /// Fails for anything but a regular file, so that a FIFO is never opened.
     pub fn id(&self, path: &Path) -> Result<FileId, Reason> {
-        self.plain_id(path).or_else(|reason| {
-            let (package, index) = self.packages.enter(path).ok_or(reason)??.file()?.id();
-            Ok(FileId::Member(package, index))
-        })
-    }
-
-    fn plain_id(&self, path: &Path) -> Result<FileId, Reason> {
-        let path = self.host_path(path)?;
-        let metadata = fs::metadata(&path)?;
-        if !metadata.is_file() {
-            return Err(if metadata.is_dir() { Reason::Folder } else { Reason::Special });
-        }
+        let found = match self.metadata(path) {
+            Ok(found) if found.is_file() => found,
+            Ok(found) => return Err(if found.is_dir() { Reason::Folder } else { Reason::Special }),
+            Err(error) => {
+                let inside = may_be_packaged(&error).then(|| self.packages.enter(path));
+                let (package, index) = inside.flatten().ok_or(error)??.file()?.id();
+                return Ok(FileId::Member(package, index));
+            }
+        };
         #[cfg(unix)]
         let id = {
             use std::os::unix::fs::MetadataExt;
-            FileId::Inode(metadata.dev(), metadata.ino())
+            FileId::Inode(found.dev(), found.ino())
         };
         #[cfg(not(unix))]
-        let id = FileId::Path(fs::canonicalize(&path)?);
+        let id = (FileId::Path(fs::canonicalize(self.host_path(path)?)?), found).0;
         Ok(id)
     }
 
@@ -140,14 +148,12 @@ impl Files {
             }
         };
         let length = file.metadata()?.len();
-        if length < SMALLEST_MAPPED {
+        if length < MIN_MAPPED {
             let mut bytes = vec![0; length as usize];
             file.read_exact(&mut bytes)?;
             return Ok(wanted(&bytes).then(|| arena.keep(bytes)));
         }
-        // SAFETY: the map is only read, through bounds-checked slices. If a build truncates the
-        // file meanwhile, the fault is a SIGBUS, which the binary turns into a message.
-        let map = unsafe { memmap2::Mmap::map(&file) }?;
+        let map = maps::map(&file, arena.maps())?;
         Ok(wanted(&map).then(|| arena.keep_map(map)))
     }
 
@@ -161,7 +167,7 @@ impl Files {
         }
         // Each folder is closed before the next is opened, so depth costs no descriptors.
         let entries = |folder: &Path| -> Result<Vec<(PathBuf, bool)>, Reason> {
-            let entry = |entry: std::io::Result<fs::DirEntry>| {
+            let entry = |entry: io::Result<fs::DirEntry>| {
                 let entry = entry?;
                 Ok((entry.file_name().into(), entry.file_type()?.is_dir()))
             };

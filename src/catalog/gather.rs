@@ -123,7 +123,7 @@ impl<'a> Gatherer<'_, 'a> {
                     }
                 }
             }
-            Ok((path, Contents::Script(_))) if self.depth == script::DEEPEST => {
+            Ok((path, Contents::Script(_))) if self.depth == script::MAX_DEPTH => {
                 gathered.holes.push(script::too_deep().at(&path));
             }
             Ok((path, Contents::Script(script))) => {

@@ -2,6 +2,7 @@
 
 mod files;
 mod gather;
+mod maps;
 mod package;
 mod predicted;
 

@@ -3,7 +3,10 @@
 use super::faults::Gap;
 use super::library_not_found::bound_library;
 use super::scene::{Job, Scene};
-use crate::model::{Binary, Format, Kind, Machine, ModuleId, Stage, file_name};
+use crate::model::coff::unimported;
+use crate::model::{
+    Binary, Format, Kind, Machine, ModuleId, Platform, Stage, file_name, is_listed,
+};
 use foldhash::HashSet;
 use itertools::Itertools;
 
@@ -36,6 +39,12 @@ impl<'s, 'a> AtHand<'s, 'a> {
         }
     }
 
+    /// Equal for the gaps that the same files concern.
+    pub fn standpoint(gap: &Gap) -> (usize, Option<ModuleId>, Platform) {
+        let resolution = std::ptr::from_ref(gap.resolution).addr();
+        (resolution, bound_to(gap).map(Binary::id), gap.binary().platform)
+    }
+
     /// Whether a definition in `binary` has any bearing on `gap`.
     pub fn concerns(&self, gap: &Gap, binary: &Binary) -> bool {
         if let Some(library) = bound_to(gap) {
@@ -59,12 +68,12 @@ pub fn is_runtime(binary: &Binary) -> bool {
     let stem = name.split(['.', '-', '_']).next().unwrap_or_default();
     let runtimes = "libc libm libmvec libpthread libdl librt ld libstdc++ libgcc libc++ libc++abi \
         libmsvcrt libmingwex libmingw32 libucrt msvcrt ucrt ucrtbase libcmt";
-    runtimes.split(' ').any(|runtime| runtime == stem)
+    is_listed(runtimes, stem)
 }
 
 /// A C name as its source spells it, but for a calling convention's `@12`.
 pub fn c_name<'n>(raw: &'n [u8], binary: &Binary) -> &'n [u8] {
-    let name = raw.strip_prefix(b"__imp_").unwrap_or(raw);
+    let name = unimported(raw);
     let platform = binary.platform;
     let is_prefixed =
         platform.format == Format::Coff && platform.machine == Machine::X86 && !binary.is_linked();

@@ -4,14 +4,18 @@ use super::at_hand::{AtHand, is_runtime};
 use super::faults::Gap;
 use super::kin::outline;
 use super::known::Library;
-use crate::model::{Binary, Symbol, file_name, text};
-use crate::names::Outline;
+use crate::model::coff::pointee;
+use crate::model::{Binary, Symbol, file_name, group, text};
+use crate::names::{Name, Outline};
 use crate::read;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
+use std::cell::OnceCell;
+use std::cmp::Reverse;
 use std::fmt;
 use std::path::Path;
+use std::rc::Rc;
 
 /// First words that say nothing about whose a name is.
 const COMMON: &str = "add alloc check close create default delete destroy do find free get has \
@@ -83,6 +87,8 @@ fn is_distinctive(family: &Family) -> bool {
 struct Share<'s, 'a> {
     binary: &'s Binary<'a>,
     names: Vec<&'a [u8]>,
+    /// Those of them that some other file lacks.
+    missing: HashSet<&'a [u8]>,
     inline: usize,
 }
 
@@ -95,7 +101,7 @@ pub struct Lack<'s, 'a> {
     /// How many other names of the family the referrer uses, and gets.
     pub used: usize,
     /// The file that defines most of the family. Loose objects count as one file.
-    pub holder: Option<Holder<'s, 'a>>,
+    pub holder: Option<Rc<Holder<'s, 'a>>>,
     /// Some object has inline members of the family.
     pub has_inline: bool,
 }
@@ -103,9 +109,49 @@ pub struct Lack<'s, 'a> {
 pub struct Holder<'s, 'a> {
     /// In an archive or among loose objects, the object with the most.
     pub binary: &'s Binary<'a>,
-    pub names: Vec<&'a [u8]>,
-    /// How many names of the family all other files define.
+    shares: Vec<Rc<Share<'s, 'a>>>,
+    /// How many names of the family it defines.
+    pub held: usize,
+    /// How many all other files define.
     pub elsewhere: usize,
+    has_members: OnceCell<bool>,
+}
+
+impl<'a> Holder<'_, 'a> {
+    pub fn names(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.shares.iter().flat_map(|share| &share.names).copied()
+    }
+}
+
+/// The shares of a family that bear on some gaps.
+struct Concerned<'s, 'a> {
+    shares: Vec<Rc<Share<'s, 'a>>>,
+    has_inline: bool,
+    /// The missing names that some share has after all.
+    missing: HashSet<&'a [u8]>,
+    /// The holder for every other name.
+    holder: Option<Rc<Holder<'s, 'a>>>,
+}
+
+impl<'s, 'a> Concerned<'s, 'a> {
+    fn new(shares: Vec<Rc<Share<'s, 'a>>>) -> Self {
+        Self {
+            has_inline: shares.iter().any(|share| share.inline > 0 && !share.binary.is_linked()),
+            missing: shares.iter().flat_map(|share| &share.missing).copied().collect(),
+            holder: holder(shares.clone()),
+            shares,
+        }
+    }
+
+    /// A file that has the name is not the one that lacks it.
+    fn holder_without(&self, name: &[u8]) -> Option<Rc<Holder<'s, 'a>>> {
+        if !self.missing.contains(name) {
+            return self.holder.clone();
+        }
+        let whole = self.shares.iter().filter(|share| share.missing.contains(name));
+        let whole: HashSet<_> = whole.map(|share| &share.binary.path).collect();
+        holder(self.shares.iter().filter(|s| !whole.contains(&s.binary.path)).cloned().collect())
+    }
 }
 
 /// Groups gaps by referring file and by the closest of their families that anything defines.
@@ -116,7 +162,7 @@ pub fn lacks<'s, 'a>(at_hand: &AtHand<'s, 'a>, gaps: &[Gap<'s, 'a>]) -> Vec<Lack
         return Vec::new();
     }
     let referrers = gaps.iter().map(Gap::binary).unique_by(|binary| binary.id()).collect_vec();
-    let shares = census(at_hand, &wanted, &referrers);
+    let shares = census(at_hand, &wanted, gaps);
     let imports = referrers.iter().flat_map(|binary| {
         let of = move |raw| Family::of(raw, binary).map(move |family| (&binary.path, family, raw));
         binary.imports.iter().flat_map(move |symbol| of(symbol.name))
@@ -134,21 +180,25 @@ pub fn lacks<'s, 'a>(at_hand: &AtHand<'s, 'a>, gaps: &[Gap<'s, 'a>]) -> Vec<Lack
     let names =
         groups.iter().flat_map(|((_, family), gaps)| gaps.iter().map(|gap| (*family, gap.name())));
     let missing_in = names.unique().counts_by(|(family, _)| family);
-    let lack = |((path, family), gaps): ((_, Family<'a>), Vec<Gap<'s, 'a>>)| {
-        let concerned = |family| {
+    // Thousands of objects may each lack some of one family, and they all see the same shares.
+    let mut seen = HashMap::default();
+    let mut concerned = |family, gap: &Gap| {
+        let shares = seen.entry((family, AtHand::standpoint(gap))).or_insert_with(|| {
             let all = shares.get(&family).into_iter().flatten();
-            all.filter(|share| at_hand.concerns(&gaps[0], share.binary)).collect_vec()
-        };
+            let all = all.filter(|share| at_hand.concerns(gap, share.binary));
+            Rc::new(Concerned::new(all.cloned().collect()))
+        });
+        shares.clone()
+    };
+    let lack = |((path, family), gaps): ((_, Family<'a>), Vec<Gap<'s, 'a>>)| {
         let closest = families(&gaps[0]).next().unwrap_or(family);
-        let has_inline = concerned(closest).iter().any(|s| s.inline > 0 && !s.binary.is_linked());
         let missing = gaps.iter().map(Gap::name).unique().count();
-        let used = imports.get(&(path, family)).map_or(0, |all| all.saturating_sub(missing));
         Lack {
             family,
             missing: missing_in[&family],
-            used,
-            holder: holder(concerned(family), gaps[0].name()),
-            has_inline,
+            used: imports.get(&(path, family)).map_or(0, |all| all.saturating_sub(missing)),
+            holder: concerned(family, &gaps[0]).holder_without(gaps[0].name()),
+            has_inline: concerned(closest, &gaps[0]).has_inline,
             gaps,
         }
     };
@@ -159,9 +209,11 @@ pub fn lacks<'s, 'a>(at_hand: &AtHand<'s, 'a>, gaps: &[Gap<'s, 'a>]) -> Vec<Lack
 fn census<'s, 'a>(
     at_hand: &AtHand<'s, 'a>,
     wanted: &HashSet<Family<'a>>,
-    referrers: &[&Binary],
-) -> HashMap<Family<'a>, Vec<Share<'s, 'a>>> {
-    let linked: HashSet<_> = referrers.iter().filter(|b| b.is_linked()).map(|b| b.id()).collect();
+    gaps: &[Gap],
+) -> HashMap<Family<'a>, Vec<Rc<Share<'s, 'a>>>> {
+    let linked: HashSet<_> =
+        gaps.iter().map(Gap::binary).filter(|b| b.is_linked()).map(Binary::id).collect();
+    let missing: HashSet<_> = gaps.iter().map(Gap::name).collect();
     let wants_scopes = wanted.iter().any(|family| !matches!(family, Family::Prefix(_)));
     let may_count = |symbol: &&Symbol| wants_scopes || !symbol.name.starts_with(b"_ZN");
     let within = |&binary: &&'s Binary<'a>| {
@@ -172,51 +224,55 @@ fn census<'s, 'a>(
         let mut shares = HashMap::default();
         for symbol in binary.definitions.all().iter().chain(&locals).filter(may_count) {
             for family in Family::of(symbol.name, binary).filter(|family| wanted.contains(family)) {
-                let share =
-                    shares.entry(family).or_insert(Share { binary, names: Vec::new(), inline: 0 });
+                let share = shares.entry(family).or_insert_with(|| Share {
+                    binary,
+                    names: Vec::new(),
+                    missing: HashSet::default(),
+                    inline: 0,
+                });
                 match symbol.is_weak() && !matches!(family, Family::Prefix(_)) {
                     true => share.inline += 1,
-                    false if symbol.name.starts_with(b"__imp_") => {}
-                    false => share.names.push(symbol.name),
+                    false if pointee(symbol.name).is_some() => {}
+                    false => {
+                        share.names.push(symbol.name);
+                        share.missing.extend(missing.contains(symbol.name).then_some(symbol.name));
+                    }
                 }
             }
         }
         shares
     };
     let libraries = at_hand.binaries.par_iter().filter(|binary| !is_runtime(binary));
-    let shares: Vec<_> = libraries.flat_map_iter(within).collect();
-    let mut by_family: HashMap<_, _> = shares.into_iter().into_group_map().into_iter().collect();
-    by_family
-        .values_mut()
-        .for_each(|all: &mut Vec<Share>| all.sort_by_key(|s| std::cmp::Reverse(s.names.len())));
-    by_family
+    let mut shares: Vec<_> = libraries.flat_map_iter(within).collect();
+    shares.sort_by_key(|(_, share)| Reverse(share.names.len()));
+    group(shares.into_iter().map(|(family, share)| (family, Rc::new(share)))).into_iter().collect()
 }
 
 pub fn is_loose(binary: &Binary) -> bool {
     !binary.is_linked() && binary.member.is_none()
 }
 
-/// A file that has the `missing` name is not the one that lacks it.
-fn holder<'s, 'a>(mut shares: Vec<&Share<'s, 'a>>, missing: &[u8]) -> Option<Holder<'s, 'a>> {
-    let whole = shares.iter().filter(|share| share.names.contains(&missing));
-    let whole: HashSet<_> = whole.map(|share| &share.binary.path).collect();
-    shares.retain(|share| !whole.contains(&share.binary.path));
-    let file = |share: &Share<'s, 'a>| Some(&share.binary.path).filter(|_| !is_loose(share.binary));
+fn holder<'s, 'a>(mut shares: Vec<Rc<Share<'s, 'a>>>) -> Option<Rc<Holder<'s, 'a>>> {
+    let file = |binary: &'s Binary<'a>| Some(&binary.path).filter(|_| !is_loose(binary));
     let mut sizes = HashMap::<_, usize>::default();
-    shares.iter().for_each(|share| *sizes.entry(file(share)).or_default() += share.names.len());
-    let best = shares.iter().min_by_key(|share| std::cmp::Reverse(sizes[&file(share)]))?;
-    let own = shares.iter().filter(|share| file(share) == file(best));
-    let names = own.flat_map(|share| &share.names).copied().collect_vec();
-    let elsewhere = sizes.values().sum::<usize>() - names.len();
-    (!names.is_empty()).then_some(Holder { binary: best.binary, names, elsewhere })
+    shares.iter().for_each(|s| *sizes.entry(file(s.binary)).or_default() += s.names.len());
+    let binary = shares.iter().map(|s| s.binary).min_by_key(|&b| Reverse(sizes[&file(b)]))?;
+    shares.retain(|share| file(share.binary) == file(binary));
+    let held = sizes[&file(binary)];
+    let elsewhere = sizes.values().sum::<usize>() - held;
+    let holder = Holder { binary, shares, held, elsewhere, has_members: OnceCell::new() };
+    (held > 0).then(|| holder.into())
 }
 
 impl Lack<'_, '_> {
     /// Whether the scope is a class: mangled names show that only by what a namespace cannot have.
     pub fn is_class(&self) -> bool {
-        let held = self.holder.iter().flat_map(|holder| holder.names.iter().copied());
-        let mut names = self.gaps.iter().map(Gap::name).chain(held).take(200);
+        let is_member = |raw: &[u8]| Name::of(raw).is_some_and(|name| name.is_member());
+        let has_members = |holder: &Rc<Holder>| {
+            *holder.has_members.get_or_init(|| holder.names().take(200).any(is_member))
+        };
         matches!(self.family, Family::Scope { .. })
-            && names.any(|raw| crate::names::Name::of(raw).is_some_and(|name| name.is_member()))
+            && (self.holder.as_ref().is_some_and(has_members)
+                || self.gaps.iter().map(Gap::name).take(200).any(is_member))
     }
 }

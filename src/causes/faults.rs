@@ -5,9 +5,8 @@ use super::scene::Scene;
 use crate::model::coff::Remark;
 use crate::model::{
     Binary, Cause, Duplicate, Finding, FindingSymbol, Key, MissingLibrary, MissingVersion, Need,
-    Place, Resolution, Severity, Unreachable, Unresolved, agree, count, list, text,
+    Place, Resolution, Severity, Unreachable, Unresolved, agree, count, group, list, text,
 };
-use crate::names::demangle;
 use foldhash::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -151,19 +150,13 @@ pub fn claim<'s, 'a, T, K: Hash + Eq + Clone>(
     faults: &mut Vec<Fault<'s, 'a, T>>,
     mut key: impl FnMut(&Fault<'s, 'a, T>) -> Option<K>,
 ) -> Vec<(K, Vec<Fault<'s, 'a, T>>)> {
-    let mut groups: Vec<(K, Vec<_>)> = Vec::new();
-    let mut places = HashMap::default();
+    let mut claimed = Vec::new();
     faults.retain(|fault| {
         let Some(key) = key(fault) else { return true };
-        let place = places.entry((key.clone(), fault.severity, fault.resolution.stage));
-        let place = *place.or_insert_with(|| {
-            groups.push((key, Vec::new()));
-            groups.len() - 1
-        });
-        groups[place].1.push(*fault);
+        claimed.push(((key, fault.severity, fault.resolution.stage), *fault));
         false
     });
-    groups
+    group(claimed).into_iter().map(|((key, ..), faults)| (key, faults)).collect()
 }
 
 /// A finding about faults from one [`claim`]ed group.
@@ -183,11 +176,9 @@ pub fn gap_finding(cause: Cause, gaps: &[Gap], summary: String) -> Finding {
 pub fn symbols(gaps: &[Gap]) -> Vec<FindingSymbol> {
     let by_name = gaps.iter().into_group_map_by(|gap| gap.name());
     let symbol = |(name, gaps): (&[u8], Vec<&Gap>)| FindingSymbol {
-        name: text(name).into_owned(),
-        demangled: demangle(name).into_owned(),
         referenced_by: gaps.iter().map(|gap| gap.binary().label()).unique().collect(),
         version: gaps[0].version().map(|version| text(version).into_owned()),
-        ..FindingSymbol::default()
+        ..FindingSymbol::of(name)
     };
     let mut symbols: Vec<_> = by_name.into_par_iter().map(symbol).collect();
     symbols.sort_unstable_by(|a, b| (&a.demangled, &a.name).cmp(&(&b.demangled, &b.name)));

@@ -66,9 +66,7 @@ pub fn absent_host(scene: &Scene, gap: &Gap) -> Option<usize> {
         _ => scene.job == Job::Check,
     };
     let mark = Key::new(HOSTS[host].mark.as_bytes());
-    let is_here = || {
-        gap.resolution.binaries().any(|binary| binary.is_linked() && binary.definitions.has(mark))
-    };
+    let is_here = || gap.resolution.linked().any(|binary| binary.definitions.has(mark));
     (is_plugin && gap.version().is_none() && !is_here()).then_some(host)
 }
 

@@ -5,6 +5,7 @@ use super::at_hand::{AtHand, c_name};
 use super::faults::Gap;
 use super::renamed_symbol::core;
 use super::scene::Scene;
+use crate::model::coff::unimported;
 use crate::model::{Binary, ModuleId, Symbol};
 use crate::names::{Name, Outline, unversioned};
 use foldhash::{HashMap, HashSet};
@@ -54,10 +55,6 @@ pub fn outline<'a>(raw: &'a [u8], binary: &Binary) -> Outline<'a> {
     Outline::of(raw).unwrap_or_else(|| Outline { stem: c_name(raw, binary), ..Outline::default() })
 }
 
-fn bare(raw: &[u8]) -> &[u8] {
-    raw.strip_prefix(b"__imp_").unwrap_or(raw)
-}
-
 /// The text that a candidate shares with a missing name.
 fn clue<'a>(raw: &'a [u8], binary: &Binary) -> (&'a [u8], &'a [u8]) {
     let Outline { stem, root, .. } = outline(raw, binary);
@@ -80,9 +77,10 @@ impl<'s, 'a> Kin<'s, 'a> {
             doubtful: HashSet::default(),
         };
         kin.index();
-        let candidates: HashSet<&[u8]> = kin.definitions.iter().map(|d| bare(d.raw)).collect();
+        let candidates: HashSet<&[u8]> =
+            kin.definitions.iter().map(|d| unimported(d.raw)).collect();
         for referrer in gaps.iter().map(Gap::binary).unique_by(|binary| binary.id()) {
-            let imports = referrer.imports.iter().map(|symbol| bare(symbol.name));
+            let imports = referrer.imports.iter().map(|symbol| unimported(symbol.name));
             kin.imported
                 .extend(imports.filter(|n| candidates.contains(n)).map(|n| (referrer.id(), n)));
         }
@@ -131,7 +129,7 @@ impl<'s, 'a> Kin<'s, 'a> {
 
     /// Whether the referrer knows of this definition, as a thing apart from the one that it lacks.
     pub fn also_uses(&self, gap: &Gap, found: &Found) -> bool {
-        self.imported.contains(&(gap.binary().id(), bare(found.raw)))
+        self.imported.contains(&(gap.binary().id(), unimported(found.raw)))
     }
 
     /// Definitions of the same qualified name, with the same template arguments.
@@ -164,7 +162,7 @@ impl<'s, 'a> Kin<'s, 'a> {
             let Definition { raw, name, holders } = &self.definitions[at];
             let &(binary, is_weak) = holders.iter().find(|(b, _)| self.at_hand.concerns(gap, b))?;
             let found = Found { raw, name: name.as_ref(), binary, is_weak };
-            (bare(raw) != bare(gap.name())).then_some(found)
+            (unimported(raw) != unimported(gap.name())).then_some(found)
         })
     }
 }
@@ -204,7 +202,7 @@ fn candidates<'s, 'a>(
                 && !symbol.name.starts_with(b"_ZZ")
         };
         let found = binary.definitions.all().iter().filter(is_candidate);
-        found.map(|symbol| (bare(symbol.name), (binary, symbol.is_weak()))).collect_vec()
+        found.map(|symbol| (unimported(symbol.name), (binary, symbol.is_weak()))).collect_vec()
     };
     let mut found: Vec<_> = binaries.par_iter().flat_map_iter(within).collect();
     found.par_sort_by_key(|(raw, _)| *raw);

@@ -1,6 +1,6 @@
 //! What is common knowledge about names: whose they are, and since when.
 
-use crate::model::RuntimeVersion;
+use crate::model::{RuntimeVersion, is_listed};
 
 /// A library that puts a prefix on its names.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -56,7 +56,7 @@ const LIBRARIES: &[(&str, &str, &str)] = &[
 ];
 
 /// Names that only newer runtimes define: the names, the runtime, and a name that all its releases
-/// have. A final `*` stands for any ending.
+/// have. 
 #[rustfmt::skip]
 const RECENT: &[(&str, &str, &str)] = &[
     ("__cudaPushCallConfiguration __cudaPopCallConfiguration", "the CUDA 9.2 runtime", "__cudaRegisterFatBinary"),
@@ -98,10 +98,7 @@ pub fn introduced_in(name: &[u8]) -> Option<Introduced> {
         };
         return Some(Introduced { release, version: Some(version), mark });
     }
-    let fits = |known: &str| match known.strip_suffix('*') {
-        Some(start) => name.starts_with(start.as_bytes()),
-        None => name == known.as_bytes(),
-    };
-    let &(_, release, mark) = RECENT.iter().find(|row| row.0.split(' ').any(fits))?;
+
+    let &(_, release, mark) = RECENT.iter().find(|row| is_listed(row.0, name))?;
     Some(Introduced { release: release.to_owned(), version: None, mark })
 }

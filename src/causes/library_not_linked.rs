@@ -1,11 +1,12 @@
 //! `library-not-linked`: a file that takes no part defines the name.
 
+use super::cover::{Provider, by_name};
 use super::faults::{Faults, Gap, claim, gap_finding, referrers, symbol_count, who_needs};
 use super::link::edits::add_input;
-use super::nearby::{Provider, Reach, by_name, link_flag};
+use super::nearby::{Reach, link_flag};
 use super::scene::Scene;
-use crate::model::{Arrival, Binary, Cause, Finding, Fix, Key, file_name, list};
-use std::path::{Path, PathBuf};
+use crate::model::{Arrival, Binary, Cause, Finding, Fix, Key, file_name, is_object, list};
+use std::path::PathBuf;
 
 /// The libraries most often forgotten. They are asked first, and alone, which is also quick.
 const RUNTIMES: &[&str] = &[
@@ -49,10 +50,6 @@ pub fn on_the_system<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>)
         faults.gaps.iter().any(|gap| memchr::memmem::find(gap.name(), b"san_").is_some());
     paths.retain(|path| !is_object(path) && (wants_sanitizer || !file_name(path).contains("san.")));
     among(scene, faults, &paths).into_iter().map(Finding::likely).collect()
-}
-
-fn is_object(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending == "o" || ending == "obj")
 }
 
 pub fn among<'s, 'a>(

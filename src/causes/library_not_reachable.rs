@@ -4,8 +4,8 @@ use super::faults::{Fault, Faults, claim, finding, who_needs};
 use super::scene::{Job, Scene};
 use crate::catalog::folder_of;
 use crate::model::{
-    Binary, Cause, Finding, Fix, Format, Severity, Unreachable, agree, file_name, list, shell_line,
-    shell_word,
+    Binary, Cause, Finding, Fix, Format, Severity, Unreachable, agree, file_name, folder_name,
+    list, shell_line, shell_word,
 };
 use itertools::Itertools;
 use std::path::Path;
@@ -51,11 +51,7 @@ fn off_the_path(scene: &Scene, folder: &Path, misses: &[Miss]) -> Finding {
     let (verb, them) = agree(names.len(), "is it", "are them").split_once(' ').unwrap_or_default();
     let summary =
         format!("{} {verb} in the set, but the loader will not find {them}", list(&names));
-    let place = if folder == Path::new(".") {
-        "the current folder".into()
-    } else {
-        folder.display().to_string()
-    };
+    let place = folder_name(folder);
     let mut why =
         format!("{} {them} from {place}, which is not on the search path.", who_needs(misses));
     match misses.iter().find_map(|miss| miss.instead.as_ref()) {

@@ -2,6 +2,7 @@
 //! symbol gets one cause: the first in the registry that holds.
 
 mod at_hand;
+mod cover;
 mod cxx_abi;
 mod details;
 mod device_link;

@@ -1,14 +1,14 @@
 //! Libraries and objects off the set, opened only once something is missing.
 
+use super::cover::{Provider, cover};
 use super::faults::Gap;
 use crate::catalog::{folder_of, members};
-use crate::model::{Binary, Key, Kind, Platform, Stage, Symbol, Visibility, file_name};
+use crate::model::{Binary, Kind, Platform, file_name};
 use crate::read::{self, Contents};
-use crate::resolve::load::{Loader, provides};
-use foldhash::{HashMap, HashSet};
+use crate::resolve::load::Loader;
+use foldhash::HashSet;
 use itertools::Itertools;
 use rayon::prelude::*;
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -30,13 +30,6 @@ pub struct Nearby<'s, 'a> {
     /// A compiler's library folders.
     pub system_folders: Vec<PathBuf>,
     close: OnceLock<Vec<PathBuf>>,
-}
-
-/// A file, and the missing names that it defines.
-pub struct Provider<'a> {
-    /// The library or object; for an archive, the first member that defines one of the names.
-    pub binary: Binary<'a>,
-    pub names: HashSet<&'a [u8]>,
 }
 
 impl<'s, 'a> Nearby<'s, 'a> {
@@ -101,7 +94,7 @@ impl<'s, 'a> Nearby<'s, 'a> {
             }
             _ => Vec::new(),
         };
-        let files: Vec<Vec<Binary>> = paths.par_iter().map(open).collect();
+        let files: Vec<Vec<Binary>> = paths.par_iter().with_max_len(1).map(open).collect();
         files.into_iter().filter(|file| !file.is_empty()).unique_by(|file| file[0].id()).collect()
     }
 
@@ -145,103 +138,6 @@ fn is_library_name(path: &Path) -> bool {
     let name = file_name(path).to_ascii_lowercase();
     let endings = [".so", ".a", ".o", ".lib", ".obj", ".dll"];
     name.contains(".so.") || endings.iter().any(|ending| name.ends_with(ending))
-}
-
-/// With more names missing than this, it is quicker to go through a library's own.
-pub const MAX_PROBES: usize = 2000;
-
-type Wanted<'g, 's, 'a> = HashMap<&'a [u8], (Key<'a>, &'g Gap<'s, 'a>)>;
-
-/// The wanted names that `binary` could supply.
-fn served<'a>(binary: &Binary<'a>, wanted: &Wanted<'_, '_, 'a>) -> Vec<&'a [u8]> {
-    let is_open =
-        |gap: &Gap| binary.platform.fits(gap.binary().platform) && !took_part(binary, gap);
-    let exported = |&(key, gap): &(Key<'a>, &Gap)| {
-        (provides(binary, key, gap.version()) && is_open(gap)).then_some(key.name)
-    };
-    if binary.is_linked() && wanted.len() <= MAX_PROBES {
-        return wanted.values().filter_map(exported).collect();
-    }
-    let defined = |symbol: &Symbol<'a>| {
-        let entry @ (_, gap) = wanted.get(symbol.name)?;
-        // A hidden definition serves objects, but no library that is already linked.
-        let is_visible = symbol.visibility != Visibility::Hidden || !gap.binary().is_linked();
-        match binary.is_linked() {
-            true => exported(entry),
-            false => (is_visible && is_open(gap)).then_some(symbol.name),
-        }
-    };
-    binary.definitions.all().iter().filter_map(defined).collect()
-}
-
-/// Whether a shared library holds the very archive member that needs it, as `libLLVM.so` holds
-/// every static library of LLVM. Linking it would bring in a second copy of them all.
-fn is_superset(provider: &Provider, wanted: &Wanted) -> bool {
-    let holds = |member: &Binary| {
-        let strong = member.definitions.all().iter().filter(|symbol| !symbol.is_weak());
-        strong.take(8).any(|symbol| provider.binary.definitions.has(Key::new(symbol.name)))
-    };
-    let mut referrers = provider.names.iter().map(|name| wanted[name].1.binary());
-    provider.binary.is_linked()
-        && referrers.any(|referrer| referrer.member.is_some() && holds(referrer))
-}
-
-/// Chooses among `files`, each a library or an archive's members, taking the one that defines the
-/// most of what is left each time. Of equals, the first in `preferred` wins; then a shared library
-/// beats an archive, and that a loose object; then order decides.
-pub fn cover<'a>(
-    files: &[Vec<Binary<'a>>],
-    gaps: &[Gap<'_, 'a>],
-    preferred: &[PathBuf],
-) -> Vec<Provider<'a>> {
-    let wanted: Wanted = gaps.iter().map(|gap| (gap.name(), (gap.key(), gap))).collect();
-    let offer = |file: &Vec<Binary<'a>>| {
-        let mut provider: Option<Provider> = None;
-        for binary in file {
-            let names = served(binary, &wanted);
-            if !names.is_empty() {
-                let new = || Provider { binary: binary.clone(), names: HashSet::default() };
-                provider.get_or_insert_with(new).names.extend(names);
-            }
-        }
-        provider
-    };
-    let mut offers: Vec<_> = files.par_iter().filter_map(offer).collect();
-    let supersets = offers.iter().filter(|offer| is_superset(offer, &wanted));
-    let supersets: HashSet<_> = supersets.map(|offer| offer.binary.id()).collect();
-    let places: HashMap<&Path, usize> = preferred.iter().map(PathBuf::as_path).zip(0..).collect();
-    let mut chosen = Vec::new();
-    let rank = |Provider { binary, names }: &Provider| {
-        let place = places.get(&*binary.path).copied().unwrap_or(usize::MAX);
-        let form = (!binary.is_linked(), binary.member.is_none());
-        (supersets.contains(&binary.id()), Reverse(names.len()), place, form)
-    };
-    while let Some(best) = offers.iter().map(rank).position_min() {
-        let best = offers.remove(best);
-        offers.retain_mut(|offer| {
-            offer.names.retain(|name| !best.names.contains(name));
-            !offer.names.is_empty()
-        });
-        chosen.push(best);
-    }
-    chosen
-}
-
-/// A file that was there and still did not satisfy the reference is no answer to it.
-fn took_part(binary: &Binary, gap: &Gap) -> bool {
-    let is_unlinked_dependency = |arrival: &_| {
-        gap.resolution.stage == Stage::Link
-            && matches!(arrival, &crate::model::Arrival::Needed { .. })
-    };
-    gap.resolution
-        .place_of(binary)
-        .is_some_and(|at| !is_unlinked_dependency(&gap.resolution.placed[at].arrival))
-}
-
-/// For each name, the provider that was chosen for it.
-pub fn by_name<'a>(providers: &[Provider<'a>]) -> HashMap<&'a [u8], usize> {
-    let names = providers.iter().enumerate();
-    names.flat_map(|(at, provider)| provider.names.iter().map(move |&name| (name, at))).collect()
 }
 
 /// How a link line asks for a library: `-lz` for `libz.so.1`, or else the file's name.

@@ -68,18 +68,15 @@ fn absent_versions(missing: &[Fault<MissingVersion>], gaps: &mut Vec<Gap>) -> Fi
 /// A library that has the name, though only at a version that this reference cannot use.
 fn other_version<'s, 'a>(gap: &Gap<'s, 'a>) -> Option<(&'s Binary<'a>, &'a [u8])> {
     let key = gap.key();
-    gap.resolution
-        .binaries()
-        .filter(|binary| binary.is_linked() && binary.id() != gap.binary().id())
-        .find_map(|binary| {
-            let symbol = binary.definitions.find(key, |_| true)?;
-            let is_usable = |s: &_| match gap.version() {
-                Some(wanted) => binary.version_of(s).is_some_and(|version| version.name == wanted),
-                None => !s.version.hidden,
-            };
-            let version = binary.version_of(&symbol)?.name;
-            binary.definitions.find(key, is_usable).is_none().then_some((binary, version))
-        })
+    gap.resolution.linked().filter(|binary| binary.id() != gap.binary().id()).find_map(|binary| {
+        let symbol = binary.definitions.find(key, |_| true)?;
+        let is_usable = |s: &_| match gap.version() {
+            Some(wanted) => binary.version_of(s).is_some_and(|version| version.name == wanted),
+            None => !s.version.hidden,
+        };
+        let version = binary.version_of(&symbol)?.name;
+        binary.definitions.find(key, is_usable).is_none().then_some((binary, version))
+    })
 }
 
 fn moved_names(gaps: &[Gap]) -> Option<Finding> {

@@ -2,8 +2,7 @@
 
 use super::faults::{Gap, claim, gap_finding};
 use super::kin::Found;
-use crate::model::{Cause, Finding, Twin, file_name, list, text};
-use crate::names::demangle;
+use crate::model::{Cause, Finding, Twin, file_name, list};
 use foldhash::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -34,8 +33,7 @@ pub fn pair_up<'k, 's, 'a: 'k, K: Hash + Eq + Clone + Send>(
 ) -> Vec<Paired<'s, 'a, K>> {
     let describe = |gap| {
         let Pairing { key, twin: Found { raw, binary, .. }, wanted, found } = pair(gap)?;
-        let (name, demangled) = (text(raw).into_owned(), demangle(raw).into_owned());
-        let twin = Twin { name, demangled, file: binary.label(), wanted, found };
+        let twin = Twin::new(raw, binary, wanted, found);
         Some((gap.identity(), (key, twin, file_name(&binary.path))))
     };
     let mut pairs: HashMap<_, _> = gaps.par_iter().filter_map(describe).collect();

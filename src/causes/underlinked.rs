@@ -1,7 +1,8 @@
 //! `underlinked`: a shared library uses a member of the set that it does not list as needed.
 
+use super::cover::{by_name, cover};
 use super::faults::{Faults, Gap, claim, gap_finding, referrers, symbol_count, who_needs};
-use super::nearby::{by_name, cover, link_flag};
+use super::nearby::link_flag;
 use super::scene::{Job, Scene};
 use crate::model::{Binary, Cause, Finding, Fix, Kind, Severity, Stage, agree, file_name, list};
 use itertools::Itertools;

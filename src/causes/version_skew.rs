@@ -2,10 +2,11 @@
 //! library are from different releases.
 
 use super::at_hand::{AtHand, bound_to, c_name};
+use super::cover::MAX_PROBES;
 use super::family::{Family, Holder, Lack, is_loose, lacks};
 use super::faults::{Faults, Gap, claim, gap_finding, referrers, symbol_count, who_needs};
 use super::known::Library;
-use super::nearby::{MAX_PROBES, Reach, link_flag};
+use super::nearby::{Reach, link_flag};
 use super::scene::Scene;
 use crate::model::{Binary, Cause, Evidence, Finding, Fix, Key, count, file_name, list};
 use crate::names::{Outline, demangle, readable};
@@ -25,12 +26,15 @@ pub fn second_copy<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -
     gaps.retain(|gap| copies.by_name.contains_key(gap.name()));
     let mut lacks = lacks(&AtHand::new(scene, &gaps), &gaps);
     lacks.retain(|lack| lack.holder.as_ref().is_some_and(|holder| !is_loose(holder.binary)));
-    let mut proved = Vec::new();
+    let (mut proved, mut is_copy) = (Vec::new(), HashMap::default());
     for mut lack in lacks {
         let Some(holder) = &lack.holder else { continue };
-        let mut is_copy = HashMap::default();
-        let mut overlaps =
-            |at: usize| *is_copy.entry(at).or_insert_with(|| overlaps(&copies.files[at], holder));
+
+        let mut overlaps = |at: usize| {
+            *is_copy
+                .entry((at, holder.binary.id(), lack.family))
+                .or_insert_with(|| overlaps(&copies.files[at], holder))
+        };
         // A file that has the name and none of the rest is a companion, which is simply not linked.
         lack.gaps.retain(|gap| {
             copies.by_name.get(gap.name()).is_some_and(|all| all.iter().all(|&at| overlaps(at)))
@@ -81,7 +85,7 @@ fn other_copies<'a>(scene: &Scene<'_, 'a>, gaps: &[Gap<'_, 'a>]) -> Copies<'a> {
 }
 
 fn overlaps(file: &[Binary], holder: &Holder) -> bool {
-    let held: HashSet<&[u8]> = holder.names.iter().copied().collect();
+    let held: HashSet<&[u8]> = holder.names().collect();
     let shared =
         file.iter().flat_map(|binary| binary.definitions.all()).filter(|s| held.contains(s.name));
     file[0].path != holder.binary.path && 2 * shared.count() > held.len()
@@ -102,7 +106,7 @@ fn is_skewed(at_hand: &AtHand, lack: &Lack) -> bool {
     let Some(holder) = lack.holder.as_ref().filter(|holder| !is_loose(holder.binary)) else {
         return false;
     };
-    let (gap, held, missing) = (&lack.gaps[0], holder.names.len(), lack.missing);
+    let (gap, held, missing) = (&lack.gaps[0], holder.held, lack.missing);
     let is_named = lack.family.gives_name_to(&holder.binary.path);
     let is_known = Library::of(c_name(gap.name(), gap.binary())).is_some();
     let is_own = holder.binary.path == gap.binary().path;
@@ -179,10 +183,10 @@ fn report<'s, 'a>(
 /// The part of the families that is there, with the names most like a missing one first.
 fn relatives(path: &Path, lacks: &[&Lack]) -> Evidence {
     let held =
-        || lacks.iter().filter_map(|lack| lack.holder.as_ref()).flat_map(|h| &h.names).unique();
+        || lacks.iter().filter_map(|lack| lack.holder.as_ref()).flat_map(|h| h.names()).unique();
     let missing = lacks[0].gaps[0].name();
     let shared = |name: &[u8]| name.iter().zip(missing).take_while(|(a, b)| a == b).count();
-    let nearest = held().k_smallest_by_key(3, |name| (std::cmp::Reverse(shared(name)), **name));
+    let nearest = held().k_smallest_by_key(3, |name| (std::cmp::Reverse(shared(name)), *name));
     let families = lacks.iter().map(|lack| lack.family.to_string()).unique().collect_vec();
     Evidence::List {
         title: format!(

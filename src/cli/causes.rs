@@ -1,7 +1,7 @@
 //! `symaudit causes`
 
 use super::output::{Output, Status};
-use crate::model::{Cause, Reason, Report, Result};
+use crate::model::{Cause, Reason, Report, Result, nearest};
 use crate::report::manual::Manual;
 
 /// What does this cause mean, and how is it fixed?
@@ -25,9 +25,7 @@ fn cause(id: &str) -> Result<Cause> {
     let bare = id.rsplit('[').next().unwrap_or(id).trim_end_matches([']', ':']);
     let bare = bare.to_ascii_lowercase().replace('_', "-");
     Cause::from_id(&bare).ok_or_else(|| {
-        let is_near = |cause: &&Cause| strsim::jaro_winkler(cause.id(), &bare) > 0.8;
-        let near =
-            Cause::ALL.iter().filter(is_near).min_by_key(|c| strsim::levenshtein(c.id(), &bare));
+        let near = nearest(&bare, Cause::ALL.iter().map(|cause| cause.id()));
         let hint = near.map(|cause| format!("did you mean {cause}? ")).unwrap_or_default();
         Reason::Usage(format!("is not a cause; {hint}`symaudit causes` lists them")).about(id)
     })

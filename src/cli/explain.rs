@@ -9,7 +9,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-const LARGEST_LOG: u64 = 1 << 30;
+const MAX_LOG: u64 = 1 << 30;
 
 /// What is this wall of errors telling me?
 #[derive(clap::Args)]
@@ -45,9 +45,9 @@ fn read(path: &Path) -> Result<Vec<u8>, Reason> {
         false => Box::new(File::open(path)?),
     };
     let mut log = Vec::new();
-    match source.take(LARGEST_LOG + 1).read_to_end(&mut log)? as u64 {
+    match source.take(MAX_LOG + 1).read_to_end(&mut log)? as u64 {
         0 => Err(Reason::Empty),
-        1..=LARGEST_LOG => Ok(log),
+        1..=MAX_LOG => Ok(log),
         _ => Err(Reason::Limit("a log may have 1 GB at most".into())),
     }
 }

@@ -14,7 +14,7 @@ mod options;
 mod output;
 mod templates;
 
-use crate::model::Report;
+use crate::model::{Reason, Report, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 use output::{Output, Status};
 use std::process::ExitCode;
@@ -50,21 +50,31 @@ enum Command {
 /// Runs the command that this process's arguments give.
 pub fn main() -> ExitCode {
     let Cli { command, output } = Cli::parse();
-    let outcome = match command {
-        Command::Check(args) => check::run(args, &output),
-        Command::Load(args) => load::run(args, &output),
-        Command::Link(args) => link::run(args, &output),
-        Command::Build(args) => build::run(args, &output),
-        Command::Explain(args) => explain::run(args, &output),
-        Command::Find(args) => find::run(args, &output),
-        Command::Templates(args) => templates::run(args, &output),
-        Command::Gpu(args) => gpu::run(args, &output),
-        Command::Diff(args) => diff::run(args, &output),
-        Command::Causes(args) => causes::run(args, &output),
+    let outcome = start_threads().and_then(|()| run(command, &output));
+    let refuse = |error| output.emit(&Report::refused(error), &());
+    ExitCode::from(outcome.unwrap_or_else(refuse) as u8)
+}
+
+/// This thread works too. Otherwise each parallel step would begin and end by waking another.
+fn start_threads() -> Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
+    let advice = |error| format!("cannot be started ({error}); set RAYON_NUM_THREADS=1");
+    pool.map_err(|error| Reason::Usage(advice(error)).about("threads"))
+}
+
+fn run(command: Command, output: &Output) -> Result<Status> {
+    match command {
+        Command::Check(args) => check::run(args, output),
+        Command::Load(args) => load::run(args, output),
+        Command::Link(args) => link::run(args, output),
+        Command::Build(args) => build::run(args, output),
+        Command::Explain(args) => explain::run(args, output),
+        Command::Find(args) => find::run(args, output),
+        Command::Templates(args) => templates::run(args, output),
+        Command::Gpu(args) => gpu::run(args, output),
+        Command::Diff(args) => diff::run(args, output),
+        Command::Causes(args) => causes::run(args, output),
         Command::Completions(args) => install::completions(args, Cli::command()),
         Command::Man(args) => install::man(args, Cli::command()),
-    };
-    let refuse = |error| output.emit(&Report::refused(error), &());
-    let status: Status = outcome.unwrap_or_else(refuse);
-    ExitCode::from(status as u8)
+    }
 }

@@ -4,3 +4,20 @@ pub mod build;
 pub mod link;
 pub mod log;
 pub mod msvc;
+
+use crate::model::{Reason, Result, number};
+use std::fs;
+use std::path::Path;
+
+/// A regular file's bytes. Anything else might never end.
+fn read_whole(path: &Path, max_mb: usize) -> Result<Vec<u8>> {
+    let read = || match fs::metadata(path)? {
+        file if file.is_dir() => Err(Reason::Folder),
+        file if !file.is_file() => Err(Reason::Special),
+        file if file.len() > (max_mb as u64) << 20 => {
+            Err(Reason::Limit(format!("it may have {} MB at most", number(max_mb))))
+        }
+        _ => Ok(fs::read(path)?),
+    };
+    read().map_err(|reason| reason.at(path))
+}

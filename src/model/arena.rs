@@ -19,6 +19,10 @@ impl Arena {
         self.maps.push_get(Box::new(map))
     }
 
+    pub fn maps(&self) -> usize {
+        self.maps.len()
+    }
+
     /// Lets the pages of a mapped file's `bytes` leave memory. They come back if they are read.
     /// Touching one byte can map megabytes, which adds up over a walk through a large section.
     #[cfg_attr(not(unix), allow(unused_variables))]

@@ -7,7 +7,7 @@ use super::{Key, Module, Place, Symbol};
 use foldhash::HashMap;
 
 /// The prefix of the pointer through which code reaches a name in a DLL.
-pub const IMPORT_PREFIX: &[u8] = b"__imp_";
+const IMPORT_PREFIX: &[u8] = b"__imp_";
 
 #[derive(Default)]
 pub struct CoffFacts<'a> {
@@ -159,6 +159,21 @@ pub enum End {
     NoLibrary(String),
     NoExport(Place),
     Cycle,
+}
+
+/// `X` for `__imp_X`.
+pub fn pointee(name: &[u8]) -> Option<&[u8]> {
+    name.strip_prefix(IMPORT_PREFIX)
+}
+
+/// `__imp_X` for `X`.
+pub fn pointer(name: &[u8]) -> Vec<u8> {
+    [IMPORT_PREFIX, name].concat()
+}
+
+/// `X` for either.
+pub fn unimported(name: &[u8]) -> &[u8] {
+    pointee(name).unwrap_or(name)
 }
 
 /// The ordinal in a name such as `#7`.

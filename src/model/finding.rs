@@ -219,7 +219,7 @@ impl Fix {
 
 /// A change to a link command, in terms of what the linker is to see. The command's own dialect
 /// spells it. Positions are those of the command's words, with response files expanded.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Edit {
     /// Add an input or a flag after the last word.
     Append(Addition),
@@ -232,7 +232,7 @@ pub enum Edit {
 /// The words that spell one argument: one for `-lz`, two for `-l z`.
 pub type Words = std::ops::Range<usize>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Addition {
     /// A path, `-lNAME` or `-LDIR`, which drivers and linkers spell alike.
     Input(String),

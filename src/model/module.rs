@@ -214,6 +214,19 @@ pub struct Archive<'a> {
     pub index: Option<Vec<(&'a [u8], u32)>>,
 }
 
+impl<'a> Archive<'a> {
+    /// With the index that `ranlib` would write.
+    pub fn of(members: Vec<Member<'a>>) -> Self {
+        let mut index = Vec::new();
+        for (position, member) in (0..).zip(&members) {
+            let symbols = member.module.iter().flat_map(|module| module.definitions.all());
+            index.extend(symbols.map(|symbol| (symbol.name, position)));
+        }
+        Self { members, index: Some(index) }
+    }
+}
+
+#[derive(Clone)]
 pub struct Member<'a> {
     pub name: &'a [u8],
     /// A linker minds a bad member only when it takes it.

@@ -83,6 +83,12 @@ impl Platform {
         self == other || (open && self.format == other.format)
     }
 
+    /// The usual names of its library folders under a prefix, the most particular first.
+    pub fn library_folders(self) -> impl Iterator<Item = String> {
+        let wide = (self.width == Width::Bits64).then(|| "lib64".to_owned());
+        self.triples().map(|triple| format!("lib/{triple}")).chain(wide).chain(["lib".into()])
+    }
+
     /// The GNU/Linux triples that name this platform's library folders.
     pub fn triples(self) -> impl Iterator<Item = &'static str> {
         let key = (self.machine, self.width, self.order);

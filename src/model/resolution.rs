@@ -3,6 +3,7 @@
 use super::coff::{DeadEnd, Remark};
 use super::{Binary, Error, ModuleId, Need, Platform, Stage, State, Symbol};
 use foldhash::HashMap;
+use itertools::Itertools;
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
@@ -29,6 +30,7 @@ pub struct Resolution<'a> {
     pub first_delayed: Place,
     pub holes: Vec<Error>,
     places: OnceLock<HashMap<ModuleId, Place>>,
+    linked: OnceLock<Vec<Place>>,
 }
 
 impl<'a> Resolution<'a> {
@@ -46,6 +48,7 @@ impl<'a> Resolution<'a> {
             first_delayed: Place::MAX,
             holes: Vec::new(),
             places: OnceLock::new(),
+            linked: OnceLock::new(),
         }
     }
 
@@ -61,6 +64,12 @@ impl<'a> Resolution<'a> {
     pub fn place_of(&self, binary: &Binary) -> Option<Place> {
         let places = self.places.get_or_init(|| self.binaries().map(Binary::id).zip(0..).collect());
         places.get(&binary.id()).copied()
+    }
+
+    /// The libraries and programs, of which a link has few. For use once resolution is over.
+    pub fn linked(&self) -> impl Iterator<Item = &Binary<'a>> {
+        let places = || self.binaries().positions(|binary| binary.is_linked()).collect();
+        self.linked.get_or_init(places).iter().map(|&place| self.binary(place))
     }
 
     /// Whether a reference is left until it is first used, so that its failure stops no load.
@@ -194,6 +203,13 @@ pub struct MissingLibrary {
     pub unfit: Vec<(PathBuf, Platform)>,
     /// A file of the right name that is no library, and ended the search.
     pub obstacle: Option<Error>,
+}
+
+impl MissingLibrary {
+    /// One that the command line requires.
+    pub fn new(name: String, sought: Vec<Sought>) -> Self {
+        Self { name, by: None, need: Need::Required, sought, unfit: Vec::new(), obstacle: None }
+    }
 }
 
 /// A version need that the library named for it does not define.

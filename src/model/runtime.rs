@@ -1,11 +1,12 @@
 //! Versions of the C and C++ runtimes, and the names that betray them.
 
+use super::is_listed;
 use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
 /// Names that headers or compilers refer to unasked, or that are often used, with the version
-/// that first had them. A final `*` stands for any ending.
+/// that first had them.
 const INTRODUCED: &[(&str, &str)] = &[
     ("GLIBC_2.7", "__isoc99_*"),
     ("GLIBC_2.15", "__fdelt_chk"),
@@ -64,11 +65,7 @@ impl RuntimeVersion {
 
     /// The oldest runtime that has `name`, for the well-known names.
     pub fn introducing(name: &[u8]) -> Option<Self> {
-        let fits = |known: &str| match known.strip_suffix('*') {
-            Some(start) => name.starts_with(start.as_bytes()),
-            None => name == known.as_bytes(),
-        };
-        INTRODUCED.iter().find(|(_, names)| names.split(' ').any(fits))?.0.parse().ok()
+        INTRODUCED.iter().find(|(_, names)| is_listed(names, name))?.0.parse().ok()
     }
 
     /// Whether this is later in the same series. `7.0.0` is not later than `7.0`.

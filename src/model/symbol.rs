@@ -12,6 +12,8 @@ pub enum Binding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
     Undefined,
+    /// `-u`: a reason to take an archive member, and no error if it stays undefined.
+    Wished,
     Defined,
     /// A tentative C definition, which any real one replaces.
     Common,

@@ -7,8 +7,13 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(bytes)
 }
 
-pub fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+/// A folder, as a sentence names it.
+pub fn folder_name(folder: &Path) -> String {
+    if folder == Path::new(".") {
+        "the current folder".into()
+    } else {
+        folder.display().to_string()
+    }
 }
 
 /// `31,204`

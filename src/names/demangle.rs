@@ -1,7 +1,8 @@
 //! Mangled names as text, in bounded time, stack and memory.
 
 use super::itanium;
-use crate::model::text;
+use crate::model::coff::pointee;
+use crate::model::{Binary, FindingSymbol, Twin, text};
 use itertools::Itertools;
 use std::borrow::Cow;
 use std::fmt::{self, Write};
@@ -16,11 +17,24 @@ const MAX_MSVC: usize = 4096;
 
 /// The name as source code spells it. One that cannot be read comes back as it is.
 pub fn demangle(raw: &[u8]) -> Cow<'_, str> {
-    match raw.strip_prefix(b"__imp_") {
+    match pointee(raw) {
         Some(name) if !name.is_empty() => {
             format!("{IMPORTED}{}", decode(name).map_or_else(|| text(name), Cow::Owned)).into()
         }
         _ => decode(raw).map_or_else(|| text(raw), Cow::Owned),
+    }
+}
+
+impl FindingSymbol {
+    pub(crate) fn of(raw: &[u8]) -> Self {
+        Self { name: text(raw).into(), demangled: demangle(raw).into(), ..Self::default() }
+    }
+}
+
+impl Twin {
+    pub fn new(raw: &[u8], holder: &Binary, wanted: String, found: String) -> Self {
+        let FindingSymbol { name, demangled, .. } = FindingSymbol::of(raw);
+        Self { name, demangled, file: holder.label(), wanted, found }
     }
 }
 

@@ -3,6 +3,7 @@
 use super::demangle::decode;
 use super::parse::parse;
 use super::spelling::normalise;
+use crate::model::coff::unimported;
 use itertools::Itertools;
 use std::fmt;
 
@@ -80,7 +81,7 @@ pub struct Name {
 impl Name {
     /// The parts of a mangled name. `None` for a C name, and for one that cannot be read.
     pub fn of(raw: &[u8]) -> Option<Self> {
-        Self::from_text(&decode(raw.strip_prefix(b"__imp_").unwrap_or(raw))?)
+        Self::from_text(&decode(unimported(raw))?)
     }
 
     /// The parts of a name as a linker's message shows it.

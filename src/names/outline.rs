@@ -1,5 +1,7 @@
 //! What a mangled name gives away at a glance, without being demangled.
 
+use crate::model::coff::unimported;
+
 /// Three identifiers from the start of a name. Each is empty where there is none, or where
 /// reaching it would mean reading template arguments.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,7 +18,7 @@ pub struct Outline<'n> {
 impl<'n> Outline<'n> {
     /// `None` for a C name.
     pub fn of(raw: &'n [u8]) -> Option<Self> {
-        let raw = raw.strip_prefix(b"__imp_").unwrap_or(raw);
+        let raw = unimported(raw);
         match raw {
             [b'_', b'Z', rest @ ..] | [b'_', b'_', b'Z', rest @ ..] => Some(itanium(rest)),
             [b'?', rest @ ..] => Some(msvc(rest)),

@@ -3,6 +3,7 @@
 use super::brackets::{group_len, is_word};
 use super::spelling::{normalise, readable};
 use super::{Name, Special, itanium};
+use crate::model::coff::unimported;
 use crate::model::{Reason, Result, text};
 use globset::{GlobBuilder, GlobMatcher};
 use memchr::memmem::Finder;
@@ -69,7 +70,7 @@ impl Pattern {
         if !self.may_match(raw) {
             return false;
         }
-        let bare = raw.strip_prefix(b"__imp_").unwrap_or(raw);
+        let bare = unimported(raw);
         if raw == self.source.as_bytes() || bare == self.source.as_bytes() {
             return true;
         }

@@ -95,7 +95,7 @@ pub fn fatbins(data: &[u8], arena: &Arena) -> Result<Vec<Fatbin>, Reason> {
 }
 
 /// How much of a section a walk passes before it lets those pages go.
-const MOST_HELD: usize = 32 << 20;
+const MAX_HELD: usize = 32 << 20;
 
 type Walked<T> = Result<T, &'static str>;
 
@@ -112,7 +112,7 @@ fn walk(
         found.extend(fatbin(body, relocatable)?);
         section = rest;
         let passed = held.len() - rest.len();
-        if passed > MOST_HELD {
+        if passed > MAX_HELD {
             arena.release(&held[..passed]);
             held = rest;
         }

@@ -1,6 +1,7 @@
 //! Bytes to facts. The `object` crate's types stay inside this folder.
 
 mod archive;
+mod budget;
 pub mod coff;
 mod elf;
 pub mod fatbin;
@@ -99,13 +100,13 @@ pub struct Uses<'a>(Option<HashSet<&'a [u8]>>);
 
 impl<'a> Uses<'a> {
     pub fn of(module: &Module<'a>) -> Self {
-        let by_index = |used: elf::Relocated| {
-            module.imports.iter().filter(|s| used.contains(s.index)).map(|s| s.name).collect()
+        let by_index = |used: HashSet<u32>| {
+            module.imports.iter().filter(|s| used.contains(&s.index)).map(|s| s.name).collect()
         };
         Self(match (module.platform.format, module.kind) {
             _ if module.data.is_empty() => None,
             (_, Kind::Lto(_)) => None,
-            (Format::Elf, _) => elf::relocated(module).map(by_index),
+            (Format::Elf, _) => elf::relocated(module, &module.imports).map(by_index),
             (Format::Coff, Kind::Object) => Some(coff::relocated(module)),
             (Format::Coff, _) => None,
         })

@@ -3,13 +3,14 @@
 use super::page::inert;
 use crate::model::{
     Evidence, Finding, FindingSymbol, Fix, InstantiationState, Template, number, shell_line,
+    split_member,
 };
 use crate::names::readable;
 use itertools::Itertools;
 use std::path::Path;
 
-const MOST_LINES: usize = 20;
-const MOST_CHARACTERS: usize = 400;
+const MAX_LINES: usize = 20;
+const MAX_CHARACTERS: usize = 400;
 
 /// Lines of code or names, under a title.
 pub struct Listing {
@@ -29,12 +30,12 @@ fn visible(text: &str) -> String {
 }
 
 fn listing(title: &str, lines: impl ExactSizeIterator<Item = String>) -> Listing {
-    let more = lines.len().saturating_sub(MOST_LINES);
-    let short = |line: String| match line.char_indices().nth(MOST_CHARACTERS) {
+    let more = lines.len().saturating_sub(MAX_LINES);
+    let short = |line: String| match line.char_indices().nth(MAX_CHARACTERS) {
         Some((end, _)) => visible(&line[..end]) + "...",
         None => visible(&line),
     };
-    let mut lines = lines.take(MOST_LINES).map(short).collect_vec();
+    let mut lines = lines.take(MAX_LINES).map(short).collect_vec();
     lines.extend((more > 0).then(|| format!("... {} more", number(more))));
     Listing { title: visible(title), lines }
 }
@@ -78,12 +79,12 @@ pub fn fix(fix: &Fix) -> Listing {
         (None, false) => {}
     }
     let command =
-        fix.command.as_deref().map(shell_line).filter(|line| line.len() <= MOST_CHARACTERS);
-    let more = fix.paste.len().saturating_sub(MOST_LINES);
+        fix.command.as_deref().map(shell_line).filter(|line| line.len() <= MAX_CHARACTERS);
+    let more = fix.paste.len().saturating_sub(MAX_LINES);
     if more > 0 {
         title += &format!(" (the JSON report has {} more lines)", number(more));
     }
-    let lines = fix.paste.iter().take(MOST_LINES).chain(&command);
+    let lines = fix.paste.iter().take(MAX_LINES).chain(&command);
     Listing { title, lines: lines.map(|line| visible(line)).collect() }
 }
 
@@ -104,8 +105,7 @@ pub fn place(finding: &Finding) -> Option<Place> {
     let source = sites.find_map(|site| Some((site.file.as_deref()?, site.line)));
     let binary = || {
         let label = finding.files.first().or(finding.library.as_ref())?;
-        let archive = label.strip_suffix(')').and_then(|open| open.rsplit_once('('));
-        Some((archive.map_or(label.as_str(), |(archive, _)| archive), None))
+        Some((split_member(label).0, None))
     };
     let (path, line) = source.or_else(binary)?;
     let here = std::env::current_dir().unwrap_or_default();

@@ -6,8 +6,8 @@ use crate::model::{Finding, Report, count};
 use std::io::{self, Write};
 
 /// Bytes of detail. GitHub refuses a comment of more than 65,536 characters.
-const MOST_DETAIL: usize = 40_000;
-const MOST_OVERVIEW: usize = 100;
+const MAX_DETAIL: usize = 40_000;
+const MAX_OVERVIEW: usize = 100;
 
 /// `overview` is what the command shows besides findings, as plain text.
 pub fn write(report: &Report, overview: &str, out: &mut impl Write) -> io::Result<()> {
@@ -24,12 +24,12 @@ pub fn write(report: &Report, overview: &str, out: &mut impl Write) -> io::Resul
         writeln!(out, "- {}", escape(&hole.to_string()))?;
     }
     let mut lines: Vec<_> = overview.trim_end().lines().map(str::to_owned).collect();
-    if lines.len() > MOST_OVERVIEW {
-        let more = lines.split_off(MOST_OVERVIEW).len();
+    if lines.len() > MAX_OVERVIEW {
+        let more = lines.split_off(MAX_OVERVIEW).len();
         lines.push(format!("... {}", count(more, "more line")));
     }
     write_code(&lines, out)?;
-    let mut room = MOST_DETAIL;
+    let mut room = MAX_DETAIL;
     let mut rest = &report.findings[..];
     while let [finding, later @ ..] = rest {
         let mut section = Vec::new();

@@ -1,6 +1,7 @@
 //! The names that ELF linkers define themselves.
 
 use super::link::plan::Linker;
+use crate::model::is_listed;
 
 /// Defined by all four linkers, whatever the script.
 const ALWAYS: &str = "_GLOBAL_OFFSET_TABLE_ _DYNAMIC __ehdr_start _TLS_MODULE_BASE_";
@@ -19,7 +20,7 @@ const PER_MACHINE: &str = "__exidx_start __exidx_end __bss_start__ __bss_end__ _
     _SDA2_BASE_ __global_pointer$";
 
 /// 64-bit PowerPC's linkers write these routines as they are called.
-const PREFIXES: &[&str] = &["_savegpr", "_restgpr", "_savefpr", "_restfpr", "_savevr_", "_restvr_"];
+const ON_DEMAND: &str = "_savegpr* _restgpr* _savefpr* _restfpr* _savevr_* _restvr_*";
 
 pub fn is_defined_by(name: &[u8], linker: Linker, has_own_script: bool) -> bool {
     let lists: &[&str] = match (linker, has_own_script) {
@@ -30,11 +31,9 @@ pub fn is_defined_by(name: &[u8], linker: Linker, has_own_script: bool) -> bool 
         (Linker::Lld, false) => &[TABLES, BOUNDS, "__dso_handle"],
         _ => &[TABLES, BOUNDS, "__dso_handle __GNU_EH_FRAME_HDR _PROCEDURE_LINKAGE_TABLE_"],
     };
-    let mut known = [ALWAYS, PER_MACHINE].iter().chain(lists).flat_map(|list| list.split(' '));
+    let mut lists = [ALWAYS, PER_MACHINE, ON_DEMAND].iter().chain(lists);
     // All are short, which rules out most C++ names at once.
-    name.len() < 32
-        && (known.any(|known| known.as_bytes() == name)
-            || PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes())))
+    name.len() < 32 && lists.any(|list| is_listed(list, name))
 }
 
 /// Whether any of the linkers defines it.

@@ -36,8 +36,7 @@ pub fn resolve<'a>(
     let platform = audited[0].platform;
     let mut resolution = Resolution::new(Stage::Link);
     let runtimes = runtimes(loader, platform);
-    let others = set.iter().filter(|b| b.platform.fits(platform) && b.kind != Kind::Program);
-    let binaries = audited.iter().copied().chain(others).chain(&runtimes).unique_by(|b| b.id());
+    let binaries = participants(audited, set).chain(&runtimes).unique_by(|b| b.id());
     resolution.placed = binaries.cloned().map(Placed::named).collect();
 
     let (libraries, objects): (Vec<_>, Vec<_>) = resolution.binaries().partition(|b| b.is_linked());
@@ -75,6 +74,15 @@ pub fn resolve<'a>(
         _ => resolution.unresolved = unresolved,
     }
     resolution
+}
+
+/// The audited objects, then all else in the set that they could be linked with.
+pub(super) fn participants<'s, 'a>(
+    audited: &'s [&'s Binary<'a>],
+    set: &'s [Binary<'a>],
+) -> impl Iterator<Item = &'s Binary<'a>> {
+    let fits = |b: &&Binary| b.platform.fits(audited[0].platform) && b.kind != Kind::Program;
+    audited.iter().copied().chain(set.iter().filter(fits)).unique_by(|b| b.id())
 }
 
 /// The C and C++ runtimes for a platform: the system's own, or a cross toolchain's.

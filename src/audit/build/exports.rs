@@ -2,9 +2,9 @@
 
 use crate::catalog::Catalog;
 use crate::input::build::Step;
-use crate::input::build::files::{is_object, locate};
+use crate::input::build::files::locate;
 use crate::input::build::tool::msvc_option;
-use crate::model::{Machine, Result, SymbolKind, text};
+use crate::model::{Machine, Result, SymbolKind, is_object, text};
 use itertools::Itertools;
 
 /// What CMake leaves out: deleting destructors, constants and the compiler's own helpers.

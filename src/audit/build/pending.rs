@@ -7,7 +7,7 @@ use itertools::Itertools;
 use std::path::Path;
 
 /// With more files than this, the command builds the target rather than name each.
-const MOST_NAMED: usize = 8;
+const MAX_NAMED: usize = 8;
 
 pub enum Pending {
     /// The first few files that it or its libraries wait for; one more than are named, if there are.
@@ -29,7 +29,7 @@ impl Pending {
                 Self::Behind(root) => behind = behind.or(Some(*root)),
             }
         }
-        let files = files.into_iter().unique().take(MOST_NAMED + 1).cloned().collect_vec();
+        let files = files.into_iter().unique().take(MAX_NAMED + 1).cloned().collect_vec();
         if files.is_empty() { behind.map(Self::Behind) } else { Some(Self::Files(files)) }
     }
 
@@ -56,7 +56,7 @@ fn state(files: &[Unready]) -> String {
     let rest = match files.len() - 1 {
         0 => String::new(),
         1 => ", and 1 more file is not ready".to_owned(),
-        MOST_NAMED => ", and more files are not ready".to_owned(),
+        MAX_NAMED => ", and more files are not ready".to_owned(),
         more => format!(", and {} more files are not ready", number(more)),
     };
     format!("{} {flaw}{rest}", file_name(&files[0].file))
@@ -79,7 +79,7 @@ fn command(view: &View, step: &Step, files: &[Unready]) -> String {
     let inside =
         |path: &Path| path.strip_prefix(&view.build.folder).unwrap_or(path).display().to_string();
     let run = |words: Vec<String>| shell_line(&[runner(view), words].concat());
-    if files.len() > MOST_NAMED {
+    if files.len() > MAX_NAMED {
         // Both go on past a link that fails, to the objects behind it.
         return match view.build.runner {
             Runner::Ninja(_) => run(vec!["-k".into(), "0".into(), inside(&step.output)]),

@@ -5,6 +5,7 @@ use super::pending::{self, Pending};
 use super::symptoms::Symptoms;
 use super::view::View;
 use super::{Progress, Tally, archive, exports};
+use crate::audit::count_references;
 use crate::audit::link::{Choice, Linking};
 use crate::catalog::{Catalog, members};
 use crate::input::build::{Action, Step};
@@ -153,8 +154,7 @@ impl<'a> Run<'_, '_, 'a> {
         let attempt = self.command(step).and_then(|command| self.linking.attempt(&command, None));
         let attempt = attempt.map_err(|error| vec![error])?;
         let link = &attempt.link;
-        let resolutions = [&link.resolution].into_iter().chain(&attempt.load);
-        let holes = resolutions.flat_map(|resolution| resolution.holes.clone()).collect_vec();
+        let holes = attempt.holes().cloned().collect_vec();
         if !holes.is_empty() {
             return Err(holes);
         }
@@ -171,7 +171,7 @@ impl<'a> Run<'_, '_, 'a> {
                 .map(|(path, library)| (path, Contents::Archive(library))),
             symptoms: Symptoms::of(&attempt),
             files: link.inputs.list.iter().map(|input| input.path.clone()).collect(),
-            references: link.resolution.binaries().map(|binary| binary.imports.len()).sum(),
+            references: count_references(link.resolution.binaries()),
             ..State::new(verdict)
         })
     }

@@ -26,7 +26,7 @@ impl Symptoms {
     /// None if nothing is wrong.
     pub fn of(attempt: &Attempt) -> Option<Self> {
         let link = &attempt.link;
-        let all = || [&link.resolution].into_iter().chain(&attempt.load);
+        let all = || attempt.resolutions();
         let unresolved = || {
             all().flat_map(|r| r.unresolved.iter().map(|gap| (r.binary(gap.by), gap.symbol.name)))
         };

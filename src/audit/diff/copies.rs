@@ -97,10 +97,12 @@ impl Calls {
         let (mut called, mut uncalled) = (Vec::new(), Vec::new());
         for exports in functions.into_group_map_by(|export| export.holder.id()).into_values() {
             let holder = exports[0].holder;
-            let used = (holder.platform.format == Format::Elf).then(|| read::relocated(holder));
+            let used = (holder.platform.format == Format::Elf)
+                .then(|| read::relocated(holder, exports.iter().map(|e| e.symbol)));
             let used = used.flatten();
             for export in exports {
-                let is_called = used.as_ref().is_none_or(|used| used.contains(export.symbol.index));
+                let is_called =
+                    used.as_ref().is_none_or(|used| used.contains(&export.symbol.index));
                 if is_called { &mut called } else { &mut uncalled }.push(export.name());
             }
         }

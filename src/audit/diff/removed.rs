@@ -8,7 +8,7 @@ use crate::model::{
     Cause, Evidence, Finding, FindingSymbol, Fix, Key, Severity, Stage, Template, Twin, agree,
     count, list, text,
 };
-use crate::names::{Name, Presence, demangle, templates};
+use crate::names::{Name, Presence, templates};
 use foldhash::HashSet;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -68,12 +68,10 @@ fn about(file: &File, severity: Severity, summary: String) -> Finding {
     finding.library(file.label())
 }
 
-pub fn described(export: &Export) -> FindingSymbol {
+fn described(export: &Export) -> FindingSymbol {
     FindingSymbol {
-        name: text(export.name()).into(),
-        demangled: demangle(export.name()).into(),
         version: export.version().map(|version| text(version).into()),
-        ..FindingSymbol::default()
+        ..FindingSymbol::of(export.name())
     }
 }
 

@@ -2,14 +2,14 @@
 
 use super::copies::stem;
 use super::exports::{Changes, Export, nature};
-use super::removed::described;
-use crate::model::{FindingSymbol, Twin, text};
+
+use crate::model::{Twin, text};
 use crate::names::{Name, readable};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 /// Overloads of one name that are tried, so that the work stays linear.
-const MOST_CANDIDATES: usize = 1024;
+const MAX_CANDIDATES: usize = 1024;
 
 /// The new exports, by what a twin shares with the name that it replaces.
 pub struct Twins<'c, 's, 'a> {
@@ -64,7 +64,7 @@ impl<'c, 's, 'a> Twins<'c, 's, 'a> {
         let without_abi = name.map(Name::without_abi);
         let rank = |c: &&Candidate| (c.without_abi != without_abi, distance(name, c.name.as_ref()));
         let Candidate { export, name: other, .. } =
-            candidates.iter().take(MOST_CANDIDATES).min_by_key(rank)?;
+            candidates.iter().take(MAX_CANDIDATES).min_by_key(rank)?;
         let (wanted, found) = match (name, other) {
             (Some(name), Some(other)) => {
                 let first = name.differences(other).into_iter().next()?;
@@ -74,7 +74,7 @@ impl<'c, 's, 'a> Twins<'c, 's, 'a> {
             (None, Some(_)) => ("extern \"C\"".into(), "C++ linkage".into()),
             (None, None) => (lost.to_string(), export.to_string()),
         };
-        Some(twin(*export, wanted, found))
+        Some(Twin::new(export.name(), export.holder, wanted, found))
     }
 }
 
@@ -87,10 +87,5 @@ fn same_name(lost: Export, now: Export) -> Twin {
         Some(version) => format!("version {}", text(version)),
         None => "no version".to_owned(),
     };
-    twin(now, part(lost), part(now))
-}
-
-fn twin(export: Export, wanted: String, found: String) -> Twin {
-    let FindingSymbol { name, demangled, .. } = described(&export);
-    Twin { name, demangled, file: export.holder.label(), wanted, found }
+    Twin::new(now.name(), now.holder, part(lost), part(now))
 }

@@ -3,8 +3,8 @@
 //! The files may have changed since, or only share their names with the log's. So an audit counts
 //! only for those of the log's failures that it finds again.
 
-use super::line::{self, Form, Line};
-use super::wanted;
+use super::again::found_again;
+use super::line::{Form, Line};
 use crate::audit::Sources;
 use crate::audit::build::advice::Adviser;
 use crate::audit::build::merge::{Hit, merge};
@@ -15,17 +15,16 @@ use crate::audit::load::load;
 use crate::catalog::Catalog;
 use crate::input::build::{self, Action};
 use crate::input::link::{Command, Trust};
-use crate::input::log::{Attempt, Failure, Fault, Speaker, base_name};
-use crate::model::{Cause, Error, Finding, Report, Result, Severity, Stage};
-use crate::names::demangle;
-use foldhash::{HashMap, HashSet};
+use crate::input::log::{Attempt, Speaker};
+use crate::model::{Error, Finding, Report, Result, Stage};
+use foldhash::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// How many of the folders that a log enters are tried as build folders.
-const MOST_FOLDERS: usize = 64;
+const MAX_FOLDERS: usize = 64;
 
 pub struct Audits {
     pub report: Report,
@@ -42,7 +41,7 @@ pub fn audit(
 ) -> Audits {
     let links =
         attempts.iter().filter(|attempt| attempt.failures[0].speaker.stage() == Stage::Link);
-    let folders = links.flat_map(|attempt| bases(folder, attempt)).unique().take(MOST_FOLDERS);
+    let folders = links.flat_map(|attempt| bases(folder, attempt)).unique().take(MAX_FOLDERS);
     let read = |folder: PathBuf| Some((build::read(&folder.join(".")).ok()?, folder));
     let builds =
         folders.filter_map(read).unique_by(|(builds, _)| builds[0].folder.clone()).collect_vec();
@@ -231,67 +230,5 @@ impl<'s, 'a> Auditor<'s, 'a> {
         let (view, adviser) = &self.builds[build];
         finding.targets = vec![view.name(&view.build.steps[number])];
         adviser.advise(number, finding, false)
-    }
-}
-
-/// The findings that account for some of an attempt's failures, which it then loses.
-fn found_again(attempt: &mut Attempt, findings: &[Finding]) -> Vec<Finding> {
-    let target = wanted::target(attempt).map(str::to_owned);
-    let is_load = attempt.failures[0].speaker.stage() == Stage::Load;
-    let mut found = Vec::new();
-    let mut others = Vec::new();
-    for finding in findings {
-        let keys: HashSet<String> =
-            finding.symbols.iter().map(|symbol| key(&symbol.name)).collect();
-        let finding = Finding { targets: target.iter().cloned().collect(), ..finding.clone() };
-        let before = attempt.failures.len();
-        attempt.failures.retain(|failure| !accounts_for(&finding, &keys, failure));
-        if attempt.failures.len() < before {
-            // The log is proof that it fails, whatever else might have filled the gap.
-            found.push(Finding { severity: Severity::Error, ..finding });
-        } else if !is_load
-            && finding.severity == Severity::Error
-            && finding.cause != Cause::LibraryNotFound
-        {
-            others.push(finding);
-        }
-    }
-    // A linker stops early, or a log is cut short. A library's host, though, is not known here.
-    if !found.is_empty() {
-        found.extend(others);
-    }
-    found
-}
-
-fn key(name: &str) -> String {
-    let demangled = demangle(name.as_bytes());
-    wanted::key(&demangled, wanted::parts(&demangled).as_ref())
-}
-
-fn accounts_for(finding: &Finding, keys: &HashSet<String>, failure: &Failure) -> bool {
-    let is_about = |library: &str| {
-        let stem = line::stem(library);
-        finding.library.as_deref().is_some_and(|own| line::stem(own) == stem)
-            || finding.summary.contains(base_name(library))
-    };
-    let is_error = finding.severity == Severity::Error;
-    match failure.fault {
-        Fault::NoLibrary(library) | Fault::NoVersion { library, .. } => is_about(library),
-        Fault::SomeLibrary => {
-            is_error && matches!(finding.cause, Cause::LibraryNotFound | Cause::LibraryNotReachable)
-        }
-        Fault::SomeName => is_error && finding.cause != Cause::LibraryNotFound,
-        Fault::WrongPlatform => finding.cause == Cause::WrongPlatform,
-        Fault::NoIndex => finding.cause == Cause::ArchiveIndex,
-        Fault::Mismatch(..) => finding.cause == Cause::RuntimeMismatch,
-        fault => wanted::spelled(fault).is_some_and(|name| {
-            let starts_so = || {
-                finding
-                    .symbols
-                    .iter()
-                    .any(|s| s.demangled.starts_with(name.text) || s.name.starts_with(name.text))
-            };
-            keys.contains(&key(name.text)) || (name.cut && starts_so())
-        }),
     }
 }

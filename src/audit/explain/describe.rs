@@ -3,9 +3,9 @@
 use super::guess::{Guess, Guesser};
 use super::line::{self, Line};
 use super::search::Found;
-use super::wanted::{self, Sighting, Wanted, group, who_needs};
+use super::wanted::{self, Sighting, Wanted, who_needs};
 use crate::input::log::{Speaker, base_name};
-use crate::model::{Cause, Evidence, Finding, Fix, Stage, count, shell_line};
+use crate::model::{Cause, Evidence, Finding, Fix, Stage, count, group, shell_line};
 use crate::names::{Presence, templates};
 use itertools::Itertools;
 

@@ -3,17 +3,17 @@
 use super::line::{self, Form, Input, Line};
 use super::runtimes;
 use super::search::Found;
-use super::wanted::{Sighting, Wanted, group};
+use super::wanted::{Sighting, Wanted};
 use crate::causes::{Library, introduced_in};
 use crate::input::log::{Attempt, Fault, Speaker, base_name, is_shared_library};
-use crate::model::{Memo, Stage};
+use crate::model::{Memo, Stage, group};
 use crate::names::Special;
 use foldhash::HashSet;
 use itertools::Itertools;
 use std::sync::Arc;
 
 /// How many of a line's libraries are compared with each name.
-const MOST_LIBRARIES: usize = 256;
+const MAX_LIBRARIES: usize = 256;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Guess {
@@ -255,7 +255,7 @@ fn by_order(name: &Wanted, seen: Sighting, line: &Line) -> Option<Guess> {
     let referrer = line.referrer(seen.failure.file?)?;
     let symbol = name.demangled.to_ascii_lowercase();
     let others =
-        || line.libraries().filter(|library| library.at != referrer.at).take(MOST_LIBRARIES);
+        || line.libraries().filter(|library| library.at != referrer.at).take(MAX_LIBRARIES);
     let scored = others().map(|library| (line::kinship(library, referrer, &symbol), library));
     // `cc -lfoo main.o` is wrong whatever the names are.
     let before_all = |library: &&Input| {

@@ -3,6 +3,7 @@
 //! Each failed link or load is audited if its files are at hand and still fail as the log says.
 //! The rest is diagnosed from the log's text.
 
+mod again;
 mod at_hand;
 mod describe;
 mod guess;

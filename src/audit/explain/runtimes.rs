@@ -1,10 +1,7 @@
 //! The names of the language runtimes, which a log alone is enough to recognise.
 
 use super::wanted::Wanted;
-
-const MATHS: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh erf erfc exp exp2 \
-                     expm1 floor fma fmax fmin fmod hypot lgamma llround log log10 log1p log2 lrint \
-                     lround nearbyint pow remainder rint round sin sincos sinh sqrt tan tanh tgamma trunc";
+use crate::resolve::windows::vocabulary::MATHEMATICS;
 
 const PREFIXES: &[(&str, &str)] = &[
     ("__cxa_", "-lstdc++"),
@@ -26,7 +23,9 @@ pub fn flag(wanted: &Wanted) -> Option<&'static str> {
         let is_maths =
             |f: &str| name.strip_prefix(f).is_some_and(|end| ["", "f", "l"].contains(&end));
         let by_prefix = PREFIXES.iter().find(|(prefix, _)| name.starts_with(prefix));
-        return by_prefix.map(|row| row.1).or(MATHS.split(' ').any(is_maths).then_some("-lm"));
+        return by_prefix
+            .map(|row| row.1)
+            .or(MATHEMATICS.split(' ').any(is_maths).then_some("-lm"));
     };
     let root = parts.path[0].name.as_str();
     let is_standard = matches!(root, "std" | "__cxxabiv1" | "__gnu_cxx")

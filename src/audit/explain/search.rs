@@ -4,7 +4,7 @@ use super::line::stem;
 use super::wanted::{self, Wanted};
 use crate::catalog::Catalog;
 use crate::causes::is_near;
-use crate::model::{Binary, Evidence, Kind, Symbol, Visibility, text};
+use crate::model::{Binary, Evidence, Kind, Symbol, Visibility, group, text};
 use crate::names::{Outline, demangle, readable};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
@@ -12,8 +12,8 @@ use rayon::prelude::*;
 use std::path::PathBuf;
 
 /// Comparing spellings is slow, so only this many names get near twins.
-const MOST_SPELLINGS: usize = 64;
-const MOST_TWINS: usize = 3;
+const MAX_SPELLINGS: usize = 64;
+const MAX_TWINS: usize = 3;
 
 struct Definition {
     /// As [`wanted::key`] spells it.
@@ -70,7 +70,7 @@ impl Found {
                 let own =
                     text(Outline::of(symbol.name).map_or(symbol.name, |outline| outline.stem));
                 let near =
-                    identifiers.iter().take(MOST_SPELLINGS).filter(|wanted| is_twin(wanted, &own));
+                    identifiers.iter().take(MAX_SPELLINGS).filter(|wanted| is_twin(wanted, &own));
                 for identifier in exact.get(&*own).into_iter().chain(near).unique() {
                     let demangled = demangle(symbol.name);
                     let key = wanted::key(&demangled, wanted::parts(&demangled).as_ref());
@@ -95,7 +95,7 @@ impl Found {
                 .rev()
                 .map(|(_, found)| (found.key.clone(), found.file.clone()))
                 .collect(),
-            by_identifier: wanted::group(all).into_iter().collect(),
+            by_identifier: group(all).into_iter().collect(),
         }
     }
 
@@ -113,7 +113,7 @@ impl Found {
     pub fn evidence(&self, names: &[&Wanted]) -> Option<Evidence> {
         let stems =
             names.iter().filter(|name| self.provider(name).is_none()).map(|name| stem_of(name));
-        let twins = stems.unique().flat_map(|stem| self.twins(stem).take(MOST_TWINS));
+        let twins = stems.unique().flat_map(|stem| self.twins(stem).take(MAX_TWINS));
         list("names like these under --search", twins.map(Definition::show).unique().collect())
     }
 
@@ -133,7 +133,7 @@ impl Found {
             };
             let twins = self
                 .twins(identifier)
-                .take(MOST_TWINS)
+                .take(MAX_TWINS)
                 .map(|twin| format!("{name}: {}", twin.show()))
                 .collect_vec();
             match self.twins(identifier).find(is_it) {

@@ -1,10 +1,10 @@
 //! The failures whose messages state their own cause.
 
 use super::search::Found;
-use super::wanted::{self, Sighting, group, who_needs};
+use super::wanted::{self, Sighting, who_needs};
 use crate::input::log::{Attempt, Fault, Speaker, base_name};
 use crate::model::{
-    Cause, Evidence, Finding, FindingSymbol, Fix, Stage, agree, count, list, shell_word,
+    Cause, Evidence, Finding, FindingSymbol, Fix, Stage, agree, count, group, list, shell_word,
 };
 use foldhash::HashMap;
 use itertools::Itertools;

@@ -2,9 +2,8 @@
 
 use crate::input::build::files::cmake_target;
 use crate::input::log::{Attempt, Failure, Fault, Spelled, base_name, is_shared_library};
-use crate::model::{Cause, Finding, FindingSymbol, Severity, Stage, agree, list};
+use crate::model::{Cause, Finding, FindingSymbol, Severity, Stage, agree, group, list};
 use crate::names::{Name, demangle};
-use foldhash::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -133,21 +132,6 @@ fn complete(names: Vec<Wanted<'_>>) -> Vec<Wanted<'_>> {
         }
     }
     whole
-}
-
-/// Groups by key, in the order of each key's first appearance.
-pub fn group<K: std::hash::Hash + Eq + Clone, T>(
-    items: impl IntoIterator<Item = (K, T)>,
-) -> Vec<(K, Vec<T>)> {
-    let (mut groups, mut places) = (Vec::new(), HashMap::default());
-    for (key, item) in items {
-        let place = *places.entry(key).or_insert_with_key(|key: &K| {
-            groups.push((key.clone(), Vec::new()));
-            groups.len() - 1
-        });
-        groups[place].1.push(item);
-    }
-    groups
 }
 
 /// The files blamed, each once: jobs in different folders reach one library by different paths.

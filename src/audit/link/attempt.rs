@@ -1,7 +1,7 @@
 //! One command under one linker, and how far it gets.
 
 use crate::causes::{Fault, Faults};
-use crate::model::{Format, Kind, Resolution, Severity, Verdict, text};
+use crate::model::{Error, Format, Kind, Resolution, Severity, Verdict, text};
 use crate::resolve::link::Link;
 use crate::resolve::link::plan::Linker;
 use itertools::Itertools;
@@ -30,6 +30,15 @@ fn severities(all: &Faults) -> Vec<Severity> {
 }
 
 impl<'a> Attempt<'a> {
+    /// The link's, then the load's.
+    pub fn resolutions(&self) -> impl Iterator<Item = &Resolution<'a>> {
+        [&self.link.resolution].into_iter().chain(&self.load)
+    }
+
+    pub fn holes(&self) -> impl Iterator<Item = &Error> {
+        self.resolutions().flat_map(|resolution| &resolution.holes)
+    }
+
     /// The failures of the link, then those of the load.
     pub(super) fn faults(&self) -> Faults<'_, 'a> {
         let mut faults = Faults::default();

@@ -7,7 +7,7 @@ mod why;
 
 pub use attempt::Attempt;
 
-use super::{Audited, Sources};
+use super::{Audited, Sources, count_references};
 use crate::catalog::{Catalog, Gathered, members};
 use crate::causes::{self, Job, Scene};
 use crate::input::link::{self as input, Command, Drivers, Trust};
@@ -54,15 +54,11 @@ pub struct Outcome<'a> {
 
 impl<'c, 'a> Linking<'c, 'a> {
     pub fn new(catalog: &'c Catalog<'a>, sources: &Sources, trust: Trust) -> Self {
-        let named = [sources.with.as_slice(), &sources.hosts].concat();
-        let mut providers = catalog.gather(&named);
-        providers.holes.extend(sources.absent_searches(catalog));
-        let is_named =
-            |binary: &&Binary| binary.is_linked() && named.iter().any(|path| *path == *binary.path);
+        let (providers, hosts) = sources.for_load(catalog);
         Self {
             catalog,
             search: sources.search.clone(),
-            hosts: providers.binaries.iter().filter(is_named).cloned().collect(),
+            hosts,
             providers,
             names: Names::default(),
             drivers: Drivers::new(trust),
@@ -93,7 +89,7 @@ impl<'c, 'a> Linking<'c, 'a> {
         let on_line = link.inputs.list.iter().filter_map(|input| {
             Some(Binary { path: input.path.clone(), module: input.shared()?.clone() })
         });
-        let opened = link.resolution.binaries().filter(|binary| binary.is_linked()).cloned();
+        let opened = link.resolution.linked().cloned();
         let provided = self.providers.binaries.iter().chain(&self.providers.aliases);
         let libraries = on_line.chain(opened).collect_vec();
         let set =
@@ -167,14 +163,12 @@ impl<'c, 'a> Linking<'c, 'a> {
                 finding.targets.push(link.output.name());
             }
         }
-        let resolutions = [&link.resolution].into_iter().chain(&attempt.load);
-        let holes =
-            resolutions.flat_map(|resolution| &resolution.holes).chain(&self.providers.holes);
+        let holes = attempt.holes().chain(&self.providers.holes);
         let mut report = Report {
             findings,
             holes: holes.cloned().collect(),
             files: link.inputs.list.iter().map(|input| &input.path).unique().count(),
-            references: link.resolution.binaries().map(|binary| binary.imports.len()).sum(),
+            references: count_references(link.resolution.binaries()),
             ..Report::default()
         };
         report.sort();

@@ -35,12 +35,8 @@ fn apply<'f>(
     findings: &'f [Finding],
     strategy: usize,
 ) -> Option<(Command, Vec<&'f Fix>)> {
-    let mut fixes: Vec<&Fix> = Vec::new();
-    for fix in findings.iter().filter_map(|finding| proposal(finding, strategy)) {
-        if !fixes.iter().any(|known| known.edits == fix.edits) {
-            fixes.push(fix);
-        }
-    }
+    let proposals = findings.iter().filter_map(|finding| proposal(finding, strategy));
+    let fixes = proposals.unique_by(|fix| &fix.edits).collect_vec();
     let edits = fixes.iter().flat_map(|fix| fix.edits.clone()).collect_vec();
     (!edits.is_empty()).then(|| (command.edited(&edits), fixes))
 }
@@ -128,6 +124,7 @@ pub fn verify<'a>(
     choice: Choice,
 ) {
     let search = Search { linking, own: attempt.link.plan.linker, peers: attempt.peers() };
+    let known: HashSet<_> = findings.iter().map(subjects).collect();
     let mut best = None;
     for strategy in 0..STRATEGIES {
         let Some(repair) = search.follow(command, findings, strategy) else { continue };
@@ -135,8 +132,7 @@ pub fn verify<'a>(
         let is_final = repair.works_with == search.peers
             || (repair.works_with.is_empty()
                 && repair.left.iter().all(|finding| {
-                    proposal(finding, 0).is_none()
-                        && findings.iter().any(|old| subjects(old) == subjects(finding))
+                    proposal(finding, 0).is_none() && known.contains(&subjects(finding))
                 }));
         best = better(best, repair);
         if is_final {

@@ -6,7 +6,7 @@ use crate::resolve::link::Link;
 use itertools::Itertools;
 
 /// A pattern can match thousands of names, and each chain costs a pass over the link.
-const MOST: usize = 20;
+const MAX_CHAINS: usize = 20;
 
 pub fn chains(link: &Link, name: &str) -> Result<Vec<Chain>> {
     let resolution = &link.resolution;
@@ -24,7 +24,7 @@ pub fn chains(link: &Link, name: &str) -> Result<Vec<Chain>> {
     let files = (1..resolution.placed.len())
         .filter(|&place| is_file(resolution.binary(place)) || is_flag(place));
     let mut chains = files
-        .take(MOST)
+        .take(MAX_CHAINS)
         .map(|place| Chain { subject: resolution.binary(place).label(), hops: hops(link, place) })
         .collect_vec();
     if !chains.is_empty() {
@@ -44,7 +44,7 @@ pub fn chains(link: &Link, name: &str) -> Result<Vec<Chain>> {
         .enumerate()
         .flat_map(|(place, binary)| binary.imports.iter().map(move |symbol| (place, symbol.name)));
     for (by, symbol) in
-        imports.unique_by(|entry| entry.1).filter(|entry| pattern.matches(entry.1)).take(MOST)
+        imports.unique_by(|entry| entry.1).filter(|entry| pattern.matches(entry.1)).take(MAX_CHAINS)
     {
         let mut hops = hops(link, by);
         let definer = definer(link, symbol)
@@ -61,7 +61,7 @@ pub fn chains(link: &Link, name: &str) -> Result<Vec<Chain>> {
         let found = definitions
             .unique_by(|entry| entry.1)
             .filter(|entry| pattern.matches(entry.1))
-            .take(MOST);
+            .take(MAX_CHAINS);
         chains.extend(found.map(|(place, symbol)| Chain {
             subject: demangle(symbol).into_owned(),
             hops: hops(link, place),

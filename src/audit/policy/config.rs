@@ -3,9 +3,9 @@
 use super::allow::Allowance;
 use super::files::FileGlob;
 use super::rules::{FileRules, Rules};
-use super::setting::{Many, Parsed, nearest, read_text};
+use super::setting::{Many, Parsed, read_text};
 use crate::audit::gpu::Card;
-use crate::model::{Cause, Error, Reason, Result, RuntimeVersion, Severity};
+use crate::model::{Cause, Error, Reason, Result, RuntimeVersion, Severity, nearest};
 use crate::names::Pattern;
 use itertools::Itertools;
 use serde::Deserialize;
@@ -15,7 +15,7 @@ use toml::Spanned;
 
 const NAME: &str = "symaudit.toml";
 const VERSION: i64 = 1;
-const MOST_MIB: u64 = 4;
+const MAX_MIB: u64 = 4;
 
 /// What fails the audit besides errors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
@@ -120,7 +120,7 @@ impl Config {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(path, &read_text(path, MOST_MIB)?)
+        Self::parse(path, &read_text(path, MAX_MIB)?)
     }
 
     fn parse(path: &Path, text: &str) -> Result<Self> {

@@ -2,7 +2,7 @@
 
 use crate::model::{
     Binary, Cause, Evidence, Finding, FindingSymbol, Fix, Format, Severity, Stage, State, Symbol,
-    Visibility, agree, count, file_name, list, text,
+    Visibility, agree, count, file_name, is_listed, list,
 };
 use crate::names::{Name, Pattern, demangle, readable};
 use foldhash::HashSet;
@@ -10,22 +10,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 /// What linkers export of their own accord.
-const LINKER_MADE: &[&str] = &[
-    "_init",
-    "_fini",
-    "_end",
-    "_edata",
-    "_etext",
-    "__bss_start",
-    "__bss_start__",
-    "__bss_end__",
-    "_bss_end__",
-    "__end__",
-    "_DYNAMIC",
-    "_GLOBAL_OFFSET_TABLE_",
-    "__data_start",
-    "data_start",
-];
+const LINKER_MADE: &str = "_init _fini _end _edata _etext __bss_start __bss_start__ __bss_end__ \
+    _bss_end__ __end__ _DYNAMIC _GLOBAL_OFFSET_TABLE_ __data_start data_start";
 
 /// What other files can link to. For an object that includes its hidden definitions.
 pub fn exports<'s, 'a>(binary: &'s Binary<'a>) -> impl Iterator<Item = &'s Symbol<'a>> {
@@ -33,7 +19,7 @@ pub fn exports<'s, 'a>(binary: &'s Binary<'a>) -> impl Iterator<Item = &'s Symbo
     let versions: HashSet<_> = binary.defined_versions().collect();
     binary.definitions.all().iter().filter(move |symbol| {
         let is_marker = || binary.version_of(symbol).is_some_and(|v| v.name == symbol.name);
-        let made = || LINKER_MADE.iter().any(|name| name.as_bytes() == symbol.name);
+        let made = || is_listed(LINKER_MADE, symbol.name);
         symbol.state != State::Copied
             && !(versions.contains(symbol.name) && is_marker())
             && !(binary.is_linked() && made())
@@ -111,18 +97,10 @@ pub fn forbid(pattern: &Pattern, binaries: &[&Binary]) -> Vec<Finding> {
                 .library(binary.path.display().to_string())
                 .lead("Exported");
         finding.files = vec![binary.path.display().to_string()];
-        finding.symbols = names.par_iter().map(|name| described(name)).collect();
+        finding.symbols = names.par_iter().map(|name| FindingSymbol::of(name)).collect();
         finding.fix(Fix::advice(hiding(binary)))
     };
     found.chunk_by(|a, b| a.0.path == b.0.path).map(finding).collect()
-}
-
-fn described(name: &[u8]) -> FindingSymbol {
-    FindingSymbol {
-        name: text(name).into(),
-        demangled: demangle(name).into(),
-        ..Default::default()
-    }
 }
 
 fn hiding(binary: &Binary) -> &'static str {

@@ -1,5 +1,6 @@
 //! How the gate names files, whichever machine or build folder they lie in.
 
+use crate::model::{last_part, split_member};
 use globset::{GlobBuilder, GlobMatcher};
 use regex::Regex;
 use std::fmt;
@@ -8,16 +9,6 @@ use std::sync::LazyLock;
 
 /// What wheel repair tools add to the name of a library that they copy in.
 const HASH: &str = "[-.](?:[0-9a-f]{8}|[0-9a-f]{32})";
-
-/// `dir/libx.a(member.o)` as the archive and the member.
-fn split_member(label: &str) -> (&str, Option<&str>) {
-    let split = label.strip_suffix(')').and_then(|open| open.rsplit_once('('));
-    split.map_or((label, None), |(file, member)| (file, Some(member)))
-}
-
-fn last_part(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
 
 /// A path or `archive(member)` without its folders.
 pub fn base_name(label: &str) -> String {

@@ -2,7 +2,7 @@
 
 use super::files::FileGlob;
 use crate::audit::gpu::Card;
-use crate::model::{Cause, Reason, Result, RuntimeVersion};
+use crate::model::{Cause, Reason, Result, RuntimeVersion, nearest};
 use crate::names::Pattern;
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 use std::fmt;
@@ -24,13 +24,6 @@ pub fn read_text(path: &Path, most_mib: u64) -> Result<String> {
         (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
         _ => Err(Reason::Usage("is not UTF-8 text; save it as UTF-8".into()).at(path)),
     }
-}
-
-/// The candidate that `word` is most likely a slip for.
-pub fn nearest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
-    let word: String = word.to_lowercase().replace('_', "-").chars().take(64).collect();
-    let scored = candidates.into_iter().map(|known| (strsim::jaro_winkler(&word, known), known));
-    scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, k)| k)
 }
 
 /// A value that is written as a string.

@@ -5,17 +5,15 @@ mod zip;
 
 pub use zip::{is_pure_wheel, is_wheel};
 
+use super::files::MAX_LINKS;
 use crate::model::{Memo, Reason};
 use layout::Installed;
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 use zip::{Member, Package, Shared, is_zip};
-
-/// As in Linux.
-const MOST_LINKS: usize = 40;
 
 /// A package, and the path that it was reached by.
 #[derive(Clone)]
@@ -47,6 +45,11 @@ pub struct Found<'i> {
     member: &'i Member,
 }
 
+/// Whether this is how the system answers for a path that leads through a file.
+pub fn may_be_packaged(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::NotADirectory || !cfg!(unix)
+}
+
 impl Packages {
     fn mount(&self, path: &Path) -> Result<Mounted, Reason> {
         let real = fs::canonicalize(path)?;
@@ -73,8 +76,7 @@ impl Packages {
 
     /// Where `path` leads, if that is through a zip file. The file itself is its own top folder.
     pub fn enter(&self, path: &Path) -> Option<Result<Inside, Reason>> {
-        let through_file = |kind| kind == ErrorKind::NotADirectory || !cfg!(unix);
-        if fs::metadata(path).is_err_and(|error| !through_file(error.kind())) {
+        if fs::metadata(path).is_err_and(|error| !may_be_packaged(&error)) {
             return None;
         }
         // `join("")` and `join(".")` leave an ending that only a folder can have.
@@ -102,7 +104,7 @@ impl Inside {
     /// The place through every link, those to folders included.
     fn resolved(&self) -> Option<Installed> {
         let mut place = self.place.clone();
-        for _ in 0..MOST_LINKS {
+        for _ in 0..MAX_LINKS {
             let link = place.0.ancestors().find_map(|link| {
                 let target = self.at(&Installed(link.to_owned()))?.member.link.as_ref()?;
                 Some((link.parent()?, target.join(place.0.strip_prefix(link).ok()?)))

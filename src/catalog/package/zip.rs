@@ -1,7 +1,7 @@
 //! One wheel or zip file. Members are inflated when first read, and never under their own names.
 
 use super::layout::Installed;
-use crate::model::{Reason, file_name, number};
+use crate::model::{Reason, ends_in, file_name, number};
 use crate::read;
 use memmap2::Mmap;
 use rayon::prelude::*;
@@ -14,13 +14,13 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 /// What one package's binaries may inflate to.
-const MOST_BYTES: u64 = 16 << 30;
+const MAX_BYTES: u64 = 16 << 30;
 /// Past `ANY_RATIO` bytes, they may be no more than this many times the package's own size.
 /// Machine code shrinks to about a third.
-const MOST_RATIO: u64 = 100;
+const MAX_RATIO: u64 = 100;
 const ANY_RATIO: u64 = 256 << 20;
 /// Larger members go to unnamed temporary files, which the system can page out.
-const MOST_IN_MEMORY: u64 = 64 << 10;
+const MAX_IN_MEMORY: u64 = 64 << 10;
 /// Enough of a member to tell a binary by.
 const HEAD: u64 = 4096;
 
@@ -96,7 +96,7 @@ pub fn is_zip(path: &Path) -> bool {
 }
 
 pub fn is_wheel(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("whl"))
+    ends_in(path, &["whl"])
 }
 
 /// Whether a wheel's name says that it is for any platform, and so holds no binary.
@@ -146,7 +146,7 @@ impl Package {
     fn inflate(&self, member: &Member) -> Result<Shared, Reason> {
         let mut archive = self.archive.clone();
         let packed = archive.by_index(member.index)?;
-        if member.size <= MOST_IN_MEMORY {
+        if member.size <= MAX_IN_MEMORY {
             let mut bytes = Vec::new();
             copy(packed, member.size, &mut bytes)?;
             return Ok(Shared(Arc::new(bytes)));
@@ -159,7 +159,7 @@ impl Package {
 }
 
 fn check_size(inflated: u64, packed: u64) -> Result<(), Reason> {
-    let most = packed.saturating_mul(MOST_RATIO).clamp(ANY_RATIO, MOST_BYTES);
+    let most = packed.saturating_mul(MAX_RATIO).clamp(ANY_RATIO, MAX_BYTES);
     if inflated <= most {
         return Ok(());
     }

@@ -1,7 +1,7 @@
 //! `archive-index`: the index is absent or stale, or leaves out LTO members.
 
 use super::edits::{flags, spell_path, surround};
-use super::link_order::untaken;
+use super::untaken::Untaken;
 use crate::causes::faults::{Gap, claim, symbol_count, symbols, who_needs};
 use crate::causes::{Faults, Scene};
 use crate::model::{
@@ -15,6 +15,7 @@ use itertools::Itertools;
 pub fn find<'s, 'a>(
     scene: &Scene<'s, 'a>,
     link: &'s Link<'a>,
+    untaken: &Untaken<'a>,
     faults: &mut Faults<'s, 'a>,
 ) -> Vec<Finding> {
     // The others read the members, and pay the index no heed.
@@ -22,7 +23,7 @@ pub fn find<'s, 'a>(
     if is_elf && matches!(link.plan.linker, Linker::Lld | Linker::Mold) {
         return Vec::new();
     }
-    let untaken = untaken(link, &faults.gaps);
+
     let mut indexes = HashMap::default();
     let mut groups = claim(&mut faults.gaps, |gap| {
         let member = untaken.get(gap.name())?;

@@ -1,17 +1,13 @@
 //! `as-needed-dropped`: the provider is on the line, and `--as-needed` discards it.
 
 use super::edits::{last_referrer, surround};
+use crate::causes::Faults;
 use crate::causes::faults::{Gap, claim, gap_finding, referrers, symbol_count, who_needs};
-use crate::causes::{Faults, Scene};
 use crate::model::{Cause, Edit, Finding, Fix, agree, file_name, list, shell_word};
 use crate::resolve::link::{Input, Link};
 use crate::resolve::load::provides;
 
-pub fn find<'s, 'a>(
-    _: &Scene<'s, 'a>,
-    link: &'s Link<'a>,
-    faults: &mut Faults<'s, 'a>,
-) -> Vec<Finding> {
+pub fn find<'s, 'a>(link: &'s Link<'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
     let groups = claim(&mut faults.gaps, |gap| {
         // No library can serve a hidden reference, kept or not.
         let key = (gap.symbol.visibility == Default::default()).then(|| gap.key())?;
@@ -48,8 +44,7 @@ fn describe(link: &Link, input: &Input, gaps: &[Gap]) -> Finding {
         .lead(format!("{} {} that only {name} defines", who_needs(gaps), symbol_count(gaps)))
         .why(format!("{who} {reason}"));
     let Some(words) = &input.words else { return finding };
-    let spelled =
-        input.library.as_ref().map_or(input.spelling.clone(), |library| format!("-l{library}"));
+    let spelled = input.word();
     let spelled = shell_word(&spelled);
     if !from_libraries && last_referrer(link, gaps).is_some() {
         finding.fixes.push(Fix::edit(

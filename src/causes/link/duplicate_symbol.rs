@@ -1,19 +1,15 @@
 //! `duplicate-symbol`: two strong definitions in one link.
 
+use crate::causes::Faults;
 use crate::causes::faults::{Fault, claim, finding};
-use crate::causes::{Faults, Scene};
 use crate::model::{
-    Arrival, Cause, Duplicate, Edit, Finding, FindingSymbol, Fix, count, file_name, text,
+    Arrival, Cause, Duplicate, Edit, Finding, FindingSymbol, Fix, count, file_name,
 };
 use crate::names::demangle;
 use crate::resolve::link::Link;
 use itertools::Itertools;
 
-pub fn find<'s, 'a>(
-    _: &Scene<'s, 'a>,
-    link: &'s Link<'a>,
-    faults: &mut Faults<'s, 'a>,
-) -> Vec<Finding> {
+pub fn find<'s, 'a>(link: &'s Link<'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
     let path = |place| &link.resolution.binary(place).path;
     let groups = claim(&mut faults.duplicates, |duplicate| {
         Some((path(duplicate.first), path(duplicate.second)))
@@ -25,12 +21,10 @@ fn describe(link: &Link, duplicates: &[Fault<Duplicate>]) -> Finding {
     let (resolution, places) = (&link.resolution, [duplicates[0].first, duplicates[0].second]);
     let [first, second] = places.map(|place| resolution.binary(place));
     let symbol = |duplicate: &Fault<Duplicate>| FindingSymbol {
-        name: text(duplicate.name).into_owned(),
-        demangled: demangle(duplicate.name).into_owned(),
         referenced_by: [duplicate.first, duplicate.second]
             .map(|place| resolution.binary(place).label())
             .into(),
-        ..FindingSymbol::default()
+        ..FindingSymbol::of(duplicate.name)
     };
     let symbols = duplicates.iter().unique_by(|duplicate| duplicate.name).map(symbol);
     let symbols = symbols.sorted_by(|a, b| a.demangled.cmp(&b.demangled)).collect_vec();

@@ -1,80 +1,24 @@
 //! `link-order`: an archive holds the definition, but was passed before the reference appeared.
 
 use super::edits::{all_inputs, last_referrer, surround};
+use super::untaken::Untaken;
+use crate::causes::Faults;
 use crate::causes::faults::{Gap, claim, gap_finding, referrers, symbol_count, who_needs};
-use crate::causes::{Faults, Scene};
 use crate::model::{
-    Addition, Archive, Binary, Cause, Edit, Finding, Fix, Key, ModuleId, Visibility, file_name,
-    list, shell_word,
+    Addition, Archive, Cause, Edit, Finding, Fix, Key, Visibility, file_name, list, shell_word,
 };
 use crate::resolve::link::{Body, Input, Link};
-use crate::resolve::windows::spelling::pointee;
-use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
-
-/// An archive member that defines a missing name, and that the link did not take.
-#[derive(Clone, Copy)]
-pub struct Untaken<'a> {
-    /// The name, or for data that MinGW would import, its pointer.
-    pub symbol: &'a [u8],
-    pub input: usize,
-    pub member: usize,
-    pub visibility: Visibility,
-}
-
-/// For each name, the last such member on the line.
-pub fn untaken<'a>(link: &Link<'a>, gaps: &[Gap<'_, 'a>]) -> HashMap<&'a [u8], Untaken<'a>> {
-    let wanted: HashSet<_> =
-        gaps.iter().filter(|gap| gap.version().is_none()).map(Gap::name).collect();
-    let taken: HashSet<_> = link.resolution.binaries().map(Binary::id).collect();
-    let auto_imports = link.auto_imports();
-    let wanted_as = |name: &'a [u8]| {
-        let target = || wanted.get(pointee(name).filter(|_| auto_imports)?);
-        wanted.get(name).or_else(target).copied()
-    };
-    let in_archive = |(input, file): (usize, &Input<'a>)| {
-        let mut found = Vec::new();
-        let Body::Archive(archive) = &file.body else { return found };
-        for (member, module) in archive
-            .members
-            .iter()
-            .enumerate()
-            .filter_map(|(at, m)| Some((at, m.module.as_ref().ok()?)))
-        {
-            if !taken.contains(&ModuleId::of(module)) {
-                let symbols =
-                    module.definitions.all().iter().filter_map(|s| {
-                        Some((wanted_as(s.name).filter(|_| !s.version.hidden)?, s))
-                    });
-                found.extend(symbols.map(|(name, s)| {
-                    (name, Untaken { symbol: s.name, input, member, visibility: s.visibility })
-                }));
-            }
-        }
-        found
-    };
-    if wanted.is_empty() {
-        return HashMap::default();
-    }
-    link.inputs
-        .list
-        .par_iter()
-        .enumerate()
-        .flat_map_iter(in_archive)
-        .collect::<Vec<_>>()
-        .into_iter()
-        .collect()
-}
+use foldhash::HashSet;
 
 pub fn find<'s, 'a>(
-    _: &Scene<'s, 'a>,
     link: &'s Link<'a>,
+    untaken: &Untaken<'a>,
     faults: &mut Faults<'s, 'a>,
 ) -> Vec<Finding> {
     if link.plan.linker.is_msvc() {
         return Vec::new();
     }
-    let untaken = untaken(link, &faults.gaps);
+
     let groups = claim(&mut faults.gaps, |gap| {
         let member = untaken.get(gap.name())?;
         let is_visible = member.visibility != Visibility::Hidden
@@ -137,8 +81,7 @@ fn describe(link: &Link, input: &Input, gaps: &[Gap]) -> Finding {
         .library(&name)
         .lead(format!("{} {} from {name}", who_needs(gaps), symbol_count(gaps)))
         .why(why);
-    let word =
-        input.library.as_ref().map_or(input.spelling.clone(), |library| format!("-l{library}"));
+    let word = input.word();
     let shown = shell_word(&word).into_owned();
     let group = all_inputs(link).filter(|_| !is_indirect).map(|words| {
         Fix::edit(

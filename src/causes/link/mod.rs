@@ -7,27 +7,26 @@ pub mod edits;
 mod link_order;
 mod refused_input;
 mod run_path;
-mod shadowed_input;
+pub mod shadowed_input;
 mod unexported;
+mod untaken;
 
 use super::{Faults, Scene};
 use crate::model::Finding;
-use crate::resolve::link::Link;
 
-type Rule = for<'s, 'a> fn(&Scene<'s, 'a>, &'s Link<'a>, &mut Faults<'s, 'a>) -> Vec<Finding>;
-
-const RULES: &[Rule] = &[
-    refused_input::find,
-    archive_index::find,
-    duplicate_symbol::find,
-    as_needed_dropped::find,
-    unexported::find,
-    link_order::find,
-    shadowed_input::find,
-    run_path::find,
-];
-
+/// Best proved first.
 pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
     let Some(link) = scene.link else { return Vec::new() };
-    RULES.iter().flat_map(|rule| rule(scene, link, faults)).collect()
+    let untaken = untaken::untaken(link, &faults.gaps);
+    let findings = [
+        refused_input::find(link),
+        archive_index::find(scene, link, &untaken, faults),
+        duplicate_symbol::find(link, faults),
+        as_needed_dropped::find(link, faults),
+        unexported::find(link, faults),
+        link_order::find(link, &untaken, faults),
+        shadowed_input::find(scene, link, faults),
+        run_path::find(scene, link, faults),
+    ];
+    findings.into_iter().flatten().collect()
 }

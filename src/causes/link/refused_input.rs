@@ -1,11 +1,10 @@
 //! `wrong-platform`, for an input that the linker cannot take at all.
 
-use crate::causes::{Faults, Scene};
 use crate::model::{Cause, Finding, Fix, LtoKind, Severity, Stage, file_name, list};
 use crate::resolve::link::{Link, Refused};
 use itertools::Itertools;
 
-pub fn find<'s, 'a>(_: &Scene<'s, 'a>, link: &'s Link<'a>, _: &mut Faults<'s, 'a>) -> Vec<Finding> {
+pub fn find(link: &Link) -> Vec<Finding> {
     let (linker, wanted) = (link.plan.linker, link.output.platform);
     let describe = |why: Refused| {
         let paths =

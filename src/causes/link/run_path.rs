@@ -4,7 +4,9 @@ use super::edits::{Priority, reach};
 use crate::catalog::folder_of;
 use crate::causes::faults::{Fault, claim, finding, who_needs};
 use crate::causes::{Faults, Scene};
-use crate::model::{Cause, Finding, Fix, Format, Unreachable, agree, list, shell_word};
+use crate::model::{
+    Cause, Finding, Fix, Format, Unreachable, agree, folder_name, list, shell_word,
+};
 use crate::resolve::link::Link;
 use itertools::Itertools;
 use std::path::Path;
@@ -30,11 +32,7 @@ fn describe(scene: &Scene, link: &Link, folder: &Path, misses: &[Fault<Unreachab
     let summary =
         format!("{} will link, but the loader will not find {}", link.output.name(), list(&names));
     let them = agree(names.len(), "it", "them");
-    let place = if folder == Path::new(".") {
-        "the current folder".into()
-    } else {
-        folder.display().to_string()
-    };
+    let place = folder_name(folder);
     let why = format!(
         "{} {them} from {place}. The linker's search path is not the loader's.",
         who_needs(misses)

@@ -2,13 +2,14 @@
 
 use super::edits::{replace, spell_path};
 use crate::catalog::folder_of;
+use crate::causes::cover::by_name;
 use crate::causes::faults::{Gap, claim, gap_finding, symbol_count, who_needs};
-use crate::causes::nearby::by_name;
 use crate::causes::{Faults, Scene};
-use crate::model::{Cause, Finding, file_name};
+use crate::model::{Cause, Finding, Visibility, file_name};
 use crate::resolve::link::{Input, Link};
 use foldhash::HashMap;
 use itertools::Itertools;
+use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
 pub fn find<'s, 'a>(
@@ -21,33 +22,37 @@ pub fn find<'s, 'a>(
     }
     let catalog = scene.catalog;
     let searched = link.inputs.list.iter().filter(|input| input.words.is_some());
-    let mut losers: Vec<(PathBuf, &Input)> = Vec::new();
-    for (name, input) in searched
-        .filter_map(|input| Some((input.library.as_ref()?, input)))
-        .unique_by(|entry| entry.0)
-    {
-        let copies = link
-            .inputs
-            .folders
-            .candidates(catalog, name, input.switches.static_only)
-            .map(|copy| catalog.files.tidy(&copy.1));
-        losers.extend(copies.filter(|copy| *copy != *input.path).map(|copy| (copy, input)));
-    }
-    let providers = scene
-        .nearby
-        .providers(&losers.iter().map(|loser| loser.0.clone()).collect_vec(), &faults.gaps);
-    let (provider_of, winners) =
-        (by_name(&providers), losers.into_iter().collect::<HashMap<_, _>>());
+    let searched = searched.filter_map(|input| Some((input.library.as_ref()?, input)));
+    let copies = |(name, input): (&'s String, &'s Input<'a>)| {
+        let copies = link.inputs.folders.candidates(catalog, name, input.switches.static_only);
+        copies.map(move |copy| (copy.1, input))
+    };
+    let searched = searched.unique_by(|entry| entry.0).collect_vec();
+    let groups =
+        by_losing_copy(scene, faults, searched.into_par_iter().flat_map_iter(copies).collect());
+    groups.iter().map(|(winner, copy, gaps)| describe(scene, link, winner, copy, gaps)).collect()
+}
+
+/// Claims the gaps that another copy of an input would fill. `copies` are all that the search for
+/// each input could have found.
+pub fn by_losing_copy<'s, 'a>(
+    scene: &Scene<'s, 'a>,
+    faults: &mut Faults<'s, 'a>,
+    copies: Vec<(PathBuf, &'s Input<'a>)>,
+) -> Vec<(&'s Input<'a>, PathBuf, Vec<Gap<'s, 'a>>)> {
+    let copies = copies.into_iter().map(|(copy, input)| (scene.catalog.files.tidy(&copy), input));
+    let losers = copies.filter(|(copy, input)| *copy != *input.path).collect_vec();
+    let paths = losers.iter().map(|loser| loser.0.clone()).collect_vec();
+    let providers = scene.nearby.providers(&paths, &faults.gaps);
+    let (provider_of, winners) = (by_name(&providers), HashMap::from_iter(losers));
     let groups = claim(&mut faults.gaps, |gap| {
         let provider = &providers[*provider_of.get(gap.name())?].binary;
         // A library's own static twin holds its hidden names too, which is another story.
-        let symbol = provider.definitions.find(gap.key(), |_| true)?;
-        (symbol.visibility == Default::default()).then_some(&*provider.path)
+        let symbol = provider.definitions.find(gap.key(), |_| true);
+        let is_hidden = symbol.is_some_and(|symbol| symbol.visibility != Visibility::Default);
+        (!is_hidden && gap.symbol.library.is_none()).then_some(&*provider.path)
     });
-    groups
-        .into_iter()
-        .map(|(copy, gaps)| describe(scene, link, winners[copy], copy, &gaps))
-        .collect()
+    groups.into_iter().map(|(copy, gaps)| (winners[copy], copy.to_owned(), gaps)).collect()
 }
 
 fn describe(scene: &Scene, link: &Link, winner: &Input, copy: &Path, gaps: &[Gap]) -> Finding {

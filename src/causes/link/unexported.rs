@@ -1,17 +1,13 @@
 //! `not-exported`, where a program defines what a library needs, and the linker did not know.
 
 use super::edits::flags;
+use crate::causes::Faults;
 use crate::causes::faults::{claim, gap_finding, referrers, symbol_count, who_needs};
-use crate::causes::{Faults, Scene};
 use crate::model::{Cause, Edit, Finding, Fix, Format, Kind, Stage, Visibility, list};
 use crate::resolve::link::Link;
 use foldhash::HashSet;
 
-pub fn find<'s, 'a>(
-    _: &Scene<'s, 'a>,
-    link: &'s Link<'a>,
-    faults: &mut Faults<'s, 'a>,
-) -> Vec<Finding> {
+pub fn find<'s, 'a>(link: &'s Link<'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
     let options = &link.plan.options;
     let is_restricted = options.export_dynamic
         || !options.version_scripts.is_empty()

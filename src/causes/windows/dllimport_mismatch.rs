@@ -6,13 +6,12 @@ use crate::causes::faults::{
     Faults, Gap, claim, finding, gap_finding, referrers, symbol_count, who_needs,
 };
 use crate::causes::link::edits::{flags, replace, spell_path};
-use crate::model::coff::RemarkKind;
+use crate::model::coff::{RemarkKind, pointee, pointer};
 use crate::model::{
     Addition, Binary, Cause, Edit, Finding, FindingSymbol, Fix, Place, count, file_name, list, text,
 };
-use crate::names::demangle;
 use crate::resolve::link::Link;
-use crate::resolve::windows::spelling::{export_for, pointee, pointer};
+use crate::resolve::windows::spelling::export_for;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use std::path::Path;
@@ -166,10 +165,8 @@ fn remarked_symbols(remarks: &[Remarked]) -> Vec<FindingSymbol> {
         _ => None,
     });
     let symbol = |(name, referenced_by): (&[u8], Vec<String>)| FindingSymbol {
-        name: text(name).into(),
-        demangled: demangle(name).into(),
         referenced_by,
-        ..FindingSymbol::default()
+        ..FindingSymbol::of(name)
     };
     named.into_group_map().into_iter().sorted().map(symbol).collect()
 }

@@ -4,15 +4,18 @@
 use super::{at_link, is_dll};
 use crate::catalog::folder_of;
 use crate::causes::Scene;
+use crate::causes::cover::by_name;
 use crate::causes::faults::{Faults, Gap, claim, gap_finding, symbol_count, who_needs};
 use crate::causes::library_not_linked::among;
 use crate::causes::link::edits::{replace, spell_path};
-use crate::causes::nearby::{Reach, by_name};
-use crate::model::{Addition, Binary, Cause, Edit, Finding, Fix, Format, file_name, shell_word};
+use crate::causes::link::shadowed_input::by_losing_copy;
+use crate::causes::nearby::Reach;
+use crate::model::{
+    Addition, Binary, Cause, Edit, Finding, Fix, Format, file_name, is_object, shell_word,
+};
 use crate::resolve::link::coff::library_names;
 use crate::resolve::link::{Input, Link};
 use crate::resolve::windows::spelling::export_for;
-use foldhash::HashMap;
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 
@@ -43,28 +46,14 @@ pub fn shadowed<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> V
     let Some(link) = scene.link.filter(|link| link.plan.linker.is_msvc()) else {
         return Vec::new();
     };
-    let gaps = faults.gaps.iter().copied().filter(at_link).collect_vec();
     let catalog = scene.catalog;
-    let mut winners = Vec::new();
-    for input in link.inputs.list.iter().filter(|_| !gaps.is_empty()) {
-        let folders = link.inputs.folders.list.iter();
-        let copies =
-            folders.map(|folder| scene.loader.folders.join(catalog, &folder.path, &input.spelling));
-        let copies =
-            copies.filter(|copy| catalog.exists(copy)).map(|copy| catalog.files.tidy(&copy));
-        winners.extend(copies.filter(|copy| *copy != *input.path).map(|copy| (copy, input)));
-    }
-    let providers =
-        scene.nearby.providers(&winners.iter().map(|w| w.0.clone()).collect_vec(), &gaps);
-    let (provider_of, winners) =
-        (by_name(&providers), winners.into_iter().collect::<HashMap<_, _>>());
-    let groups = claim(&mut faults.gaps, |gap| {
-        Some(&*providers[*provider_of.get(gap.name()).filter(|_| at_link(gap))?].binary.path)
+    let inputs = link.inputs.list.iter().filter(|_| faults.gaps.iter().any(at_link));
+    let copies = inputs.cartesian_product(&link.inputs.folders.list).map(|(input, folder)| {
+        (scene.loader.folders.join(catalog, &folder.path, &input.spelling), input)
     });
-    groups
-        .into_iter()
-        .map(|(copy, gaps)| wrong_copy(scene, link, winners[copy], copy, &gaps))
-        .collect()
+    let copies = copies.filter(|(copy, _)| catalog.exists(copy)).collect();
+    let groups = by_losing_copy(scene, faults, copies);
+    groups.iter().map(|(winner, copy, gaps)| wrong_copy(scene, link, winner, copy, gaps)).collect()
 }
 
 fn wrong_copy(scene: &Scene, link: &Link, winner: &Input, copy: &Path, gaps: &[Gap]) -> Finding {
@@ -114,7 +103,7 @@ pub fn not_linked<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) ->
     };
     let paths = scene.nearby.paths(Reach::Close, platform);
     let (dlls, libraries): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_dll(path));
-    let libraries = libraries.into_iter().filter(|path| !super::is_object(path)).collect_vec();
+    let libraries = libraries.into_iter().filter(|path| !is_object(path)).collect_vec();
     let mut findings = among(scene, faults, &libraries);
     let dlls = scene.nearby.open(&dlls, |_| true).concat();
     let takes_dlls = scene.link.is_some_and(|link| !link.plan.linker.is_msvc());

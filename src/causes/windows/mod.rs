@@ -15,7 +15,7 @@ pub use link_inputs::absent_library;
 use super::faults::Gap;
 use super::{Fault, Faults, Scene};
 use crate::model::coff::Remark;
-use crate::model::{Finding, Format, Severity, Stage};
+use crate::model::{Finding, Format, Severity, Stage, ends_in};
 use std::path::Path;
 
 type Remarked<'s, 'a> = Fault<'s, 'a, Remark<'a>>;
@@ -47,15 +47,6 @@ fn at_link(gap: &Gap) -> bool {
     gap.resolution.stage == Stage::Link && gap.binary().platform.format == Format::Coff
 }
 
-fn ends_in(path: &Path, endings: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
-}
-
 fn is_dll(path: &Path) -> bool {
     ends_in(path, &["dll"])
-}
-
-fn is_object(path: &Path) -> bool {
-    ends_in(path, &["obj", "o"])
 }

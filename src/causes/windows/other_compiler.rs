@@ -2,8 +2,11 @@
 
 use crate::causes::Scene;
 use crate::causes::faults::{Faults, Gap, claim, gap_finding, referrers, symbol_count, who_needs};
-use crate::model::{Binary, Cause, Finding, Fix, Format, Twin, agree, file_name, list, text};
-use crate::names::{Name, Outline, demangle};
+use crate::model::coff::unimported;
+use crate::model::{
+    Binary, Cause, Finding, Fix, Format, Twin, agree, file_name, is_listed, list, text,
+};
+use crate::names::{Name, Outline};
 use crate::resolve::windows::is_mingw;
 use crate::resolve::windows::spelling::plain;
 use foldhash::HashMap;
@@ -17,7 +20,7 @@ enum Compiler {
 
 impl Compiler {
     fn of_name(name: &[u8]) -> Option<Self> {
-        match name.strip_prefix(b"__imp_").unwrap_or(name) {
+        match unimported(name) {
             [b'?', ..] => Some(Self::Msvc),
             [b'_', b'Z', ..] | [b'_', b'_', b'Z', ..] => Some(Self::MinGw),
             _ => None,
@@ -26,12 +29,13 @@ impl Compiler {
 
     /// The compiler that calls this helper of its own accord.
     fn of_helper(gap: &Gap) -> Option<Self> {
-        let name = text(plain(gap.name(), gap.binary().platform.machine));
-        let starts = |prefixes: &str| prefixes.split(' ').any(|prefix| name.starts_with(prefix));
-        if starts("___chkstk_ms __chkstk_ms __mingw_ __gxx_personality_ _Unwind_Resume") {
+        let name = plain(gap.name(), gap.binary().platform.machine);
+        if is_listed("___chkstk_ms __chkstk_ms __mingw_* __gxx_personality_* _Unwind_Resume*", name)
+        {
             Some(Self::MinGw)
         } else {
-            starts("__security_c __GSHandlerCheck __CxxFrameHandler _RTC_").then_some(Self::Msvc)
+            is_listed("__security_c* __GSHandlerCheck* __CxxFrameHandler* _RTC_*", name)
+                .then_some(Self::Msvc)
         }
     }
 
@@ -106,13 +110,8 @@ fn other_names<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Ve
             .why("The two compilers' C++ ABIs differ in names, class layout and exceptions. Only C interfaces work between them.")
             .fix(Fix::advice(format!("use a build of {name} for {ours}, or compile {} with {theirs}", list(&referrers(&gaps)))));
         for symbol in &mut finding.symbols {
-            symbol.twin = twin(symbol.name.as_bytes(), scheme).map(|(binary, raw)| Twin {
-                name: text(raw).into(),
-                demangled: demangle(raw).into(),
-                file: binary.label(),
-                wanted: symbol.name.clone(),
-                found: text(raw).into(),
-            });
+            symbol.twin = twin(symbol.name.as_bytes(), scheme)
+                .map(|(binary, raw)| Twin::new(raw, binary, symbol.name.clone(), text(raw).into()));
         }
         finding
     };

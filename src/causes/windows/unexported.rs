@@ -1,6 +1,6 @@
 //! `not-exported`, for a DLL that has no symbol table to show it, or is not itself in the link.
 
-use super::{at_link, is_dll, is_object};
+use super::{at_link, is_dll};
 use crate::causes::Scene;
 use crate::causes::faults::{
     Faults, Gap, claim, finding, gap_finding, symbol_count, symbols, who_needs,
@@ -8,7 +8,7 @@ use crate::causes::faults::{
 use crate::causes::library_not_found::bound_library;
 use crate::causes::nearby::Reach;
 use crate::model::coff::Directive;
-use crate::model::{Binary, Cause, Finding, Fix, Format, text};
+use crate::model::{Binary, Cause, Finding, Fix, Format, is_object, text};
 use crate::read;
 use crate::resolve::windows::spelling::{export_for, library_stem, plain};
 use foldhash::{HashMap, HashSet};

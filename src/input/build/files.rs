@@ -1,21 +1,13 @@
 //! The paths, text and times of a build folder's files.
 
-use crate::model::{Reason, Result};
+use crate::input::read_whole;
+use crate::model::Result;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
-/// No build file is near this size.
-const MAX_FILE: u64 = 1 << 30;
-
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let failed = |error| Reason::from(error).at(path);
-    match fs::metadata(path).map_err(failed)? {
-        found if found.is_dir() => Err(Reason::Folder.at(path)),
-        found if !found.is_file() => Err(Reason::Special.at(path)),
-        found if found.len() > MAX_FILE => Err(Reason::Limit("over 1 GB".into()).at(path)),
-        _ => fs::read(path).map_err(failed),
-    }
+    read_whole(path, 1024)
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
@@ -37,10 +29,6 @@ pub fn locate(folder: &Path, path: &str) -> PathBuf {
         }
     }
     located
-}
-
-pub fn is_object(path: &Path) -> bool {
-    path.extension().is_some_and(|end| end == "o" || end == "obj")
 }
 
 /// `core`, from a path through `CMakeFiles/core.dir/`.

@@ -1,9 +1,10 @@
 //! Finds what each step reads: which other steps, and which files that are not ready.
 
-use super::files::{is_object, locate};
+use super::files::locate;
 use super::job::{Job, LastRun, Role};
 use super::tool::msvc_option;
 use super::{Action, Flaw, Step, Unready};
+use crate::model::is_object;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;

@@ -1,10 +1,10 @@
 //! The jobs of CMake's Makefiles. CMake writes each target's rules to a `build.make` and its link
 //! command to a `link.txt`, in so regular a form that no general reader of make is needed.
 
-use super::files::{cmake_target, is_object, locate, modified, read_text};
+use super::files::{cmake_target, locate, modified, read_text};
 use super::job::{Job, LastRun, Newest, Role, Script};
 use super::shell::{self, Dialect};
-use crate::model::{Reason, Result};
+use crate::model::{Reason, Result, is_object};
 use foldhash::HashMap;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};

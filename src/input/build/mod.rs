@@ -11,7 +11,7 @@ mod steps;
 mod tests;
 pub mod tool;
 
-use crate::model::{Reason, Result, file_name};
+use crate::model::{Reason, Result, file_name, is_object};
 use foldhash::HashSet;
 use job::{Job, Role};
 use std::fs;
@@ -177,7 +177,7 @@ impl Build {
     }
 
     fn is_started(&self) -> bool {
-        self.jobs.iter().any(|job| files::is_object(&job.outputs[0]) && job.outputs[0].exists())
+        self.jobs.iter().any(|job| is_object(&job.outputs[0]) && job.outputs[0].exists())
     }
 
     /// `Release`, in a folder that has several configurations.

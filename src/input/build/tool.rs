@@ -1,5 +1,8 @@
 //! Recognises the commands that link, archive or give a file another name.
 
+use crate::input::link::DRIVERS;
+use crate::model::last_part;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {
     /// A compiler driver, which calls a linker.
@@ -13,7 +16,7 @@ pub enum Tool {
 
 /// A program's name without folder, `.exe` or version: `x86_64-linux-gnu-g++`.
 pub fn program_name(word: &str) -> String {
-    let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_ascii_lowercase();
+    let name = last_part(word).to_ascii_lowercase();
     let name = name.trim_end_matches(".exe").trim_end_matches("-posix").trim_end_matches("-win32");
     name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-').to_owned()
 }
@@ -24,10 +27,8 @@ impl Tool {
             return None;
         }
         Some(match program_name(word).rsplit('-').next()? {
-            "cc" | "c++" | "gcc" | "g++" | "clang" | "clang++" | "gfortran" | "flang" | "nvcc"
-            | "cl" | "icc" | "icpc" | "icx" | "icpx" | "hipcc" | "mpicc" | "mpicxx" | "mpic++" => {
-                Self::Driver
-            }
+            name if DRIVERS.contains(&name) => Self::Driver,
+            "nvcc" | "cl" | "icc" | "icpc" | "hipcc" => Self::Driver,
             "ld" | "ld.bfd" | "ld.gold" | "ld.lld" | "ld.mold" | "mold" => Self::Linker,
             "link" => Self::MsvcLinker,
             "ar" => Self::Ar,

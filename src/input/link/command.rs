@@ -2,15 +2,16 @@
 
 use super::tool::{Dialect, Tool};
 use crate::input::msvc::{self, Program};
+use crate::input::read_whole;
 use crate::model::{Addition, Edit, Reason, Result};
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-const DEEPEST_RESPONSE: usize = 16;
+const MAX_RESPONSE_DEPTH: usize = 16;
 /// Bounds the work of response files that each name the next several times.
-const MOST_WORDS: usize = 1_000_000;
-const LARGEST_RESPONSE: u64 = 64 << 20;
+const MAX_WORDS: usize = 1_000_000;
+const MAX_RESPONSE_MB: usize = 64;
 
 #[derive(Clone, Debug)]
 pub struct Command {
@@ -40,11 +41,11 @@ pub(super) fn expand(word: &str, folder: &Path, dialect: Dialect) -> Result<Vec<
         };
         let is_msvc = matches!(dialect, Dialect::Msvc(_));
         let path = if is_msvc { folder.join(name.replace('\\', "/")) } else { folder.join(name) };
-        let inner = read_response(&path, is_msvc).map_err(|reason| reason.at(&path))?;
+        let inner = read_response(&path, is_msvc)?;
         work += inner.len();
-        if depth == DEEPEST_RESPONSE || work > MOST_WORDS {
+        if depth == MAX_RESPONSE_DEPTH || work > MAX_WORDS {
             let limit = format!(
-                "response files name each other, nest over {DEEPEST_RESPONSE} deep, or hold over a million words"
+                "response files name each other, nest over {MAX_RESPONSE_DEPTH} deep, or hold over a million words"
             );
             return Err(Reason::Limit(limit).at(&path));
         }
@@ -53,19 +54,12 @@ pub(super) fn expand(word: &str, folder: &Path, dialect: Dialect) -> Result<Vec<
     Ok(words)
 }
 
-fn read_response(path: &Path, is_msvc: bool) -> Result<Vec<String>, Reason> {
-    match std::fs::metadata(path)? {
-        file if !file.is_file() => return Err(Reason::Special),
-        file if file.len() > LARGEST_RESPONSE => {
-            return Err(Reason::Limit("a response file may have 64 MB at most".into()));
-        }
-        _ => {}
-    }
-    let text = encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.replace('\r', "\n");
+fn read_response(path: &Path, is_msvc: bool) -> Result<Vec<String>> {
+    let text = encoding_rs::UTF_8.decode(&read_whole(path, MAX_RESPONSE_MB)?).0.replace('\r', "\n");
     if is_msvc {
         return Ok(msvc::split(&text));
     }
-    shlex::split(&text).ok_or_else(|| Reason::damaged("a quote is not closed"))
+    shlex::split(&text).ok_or_else(|| Reason::damaged("a quote is not closed").at(path))
 }
 
 impl Command {

@@ -1,6 +1,8 @@
 //! The options of GNU ld, gold, LLD and mold that change no resolution, and those that do and are
 //! not modelled. One that is in neither list, nor read by `gnu`, is refused: it might do anything.
 
+use crate::model::is_listed;
+
 pub enum Unread {
     Inert,
     /// Inert, with its value in the next word unless it is attached.
@@ -34,38 +36,20 @@ const INERT: &str = "Bgroup Bno-symbolic EB EL M N Qy S V X d dc dp g n q s t v 
     separate-debug-file shuffle-sections sort-common sort-section split-by-file split-by-reloc stats \
     target1-abs target1-rel text-reorder threads tls-get-addr-optimize tls-optimize toc-optimize toc-sort \
     trace traditional-format unique use-android-relr-tags verbose vs-diagnostics warnings dynamic-linker \
-    enum-size-warning wchar-size-warning error-execstack error-rwx-segments zero-to-bss";
-
-const INERT_STARTS: &[&str] = &[
-    "Bsymbolic",
-    "android-memtag",
-    "build-id",
-    "call-graph",
-    "discard-",
-    "fix-",
-    "flto",
-    "ignore-data-",
-    "ignore-function-",
-    "lto-",
-    "opt-remarks",
-    "plt-",
-    "print-",
-    "strip-",
-    "thinlto-",
-    "time-trace",
-    "warn-",
-];
+    enum-size-warning wchar-size-warning error-execstack error-rwx-segments zero-to-bss \
+    Bsymbolic* android-memtag* build-id* call-graph* discard-* fix-* flto* ignore-data-* ignore-function-* lto-* \
+    opt-remarks* plt-* print-* strip-* thinlto-* time-trace* warn-*";
 
 /// `name` is without its dashes and its `=value`.
 pub fn classify(name: &str) -> Option<Unread> {
-    let has = |list: &str, name: &str| list.split(' ').any(|known| known == name);
-    let is_inert =
-        |name: &str| has(INERT, name) || INERT_STARTS.iter().any(|start| name.starts_with(start));
     match name.strip_prefix("no-") {
-        Some(name) => (is_inert(name) || has(INERT_WITH_VALUE, name) || has(UNMODELLED, name))
-            .then_some(Unread::Inert),
-        None if has(UNMODELLED, name) => Some(Unread::Unmodelled),
-        None if has(INERT_WITH_VALUE, name) => Some(Unread::InertWithValue),
-        None => is_inert(name).then_some(Unread::Inert),
+        Some(name) => {
+            let is_known =
+                [INERT, INERT_WITH_VALUE, UNMODELLED].iter().any(|list| is_listed(list, name));
+            is_known.then_some(Unread::Inert)
+        }
+        None if is_listed(UNMODELLED, name) => Some(Unread::Unmodelled),
+        None if is_listed(INERT_WITH_VALUE, name) => Some(Unread::InertWithValue),
+        None => is_listed(INERT, name).then_some(Unread::Inert),
     }
 }

@@ -1,6 +1,6 @@
 //! The options that GNU ld and LLD take only for Windows.
 
-use crate::model::Machine;
+use crate::model::{Machine, is_listed};
 use crate::resolve::link::coff::options::{ImportLibrary, WindowsOptions};
 
 const INERT: &str = "add-indirect appcontainer auto-image-base bind compat-implib dynamicbase \
@@ -25,7 +25,7 @@ pub fn machine(emulation: &str) -> Option<Machine> {
 
 pub fn takes_value(name: &str) -> bool {
     matches!(name, "out-implib" | "exclude-symbols" | "dll-search-prefix" | "delayload")
-        || INERT_WITH_VALUE.split(' ').any(|known| known == name)
+        || is_listed(INERT_WITH_VALUE, name)
 }
 
 /// False if there is no option of that name.
@@ -45,7 +45,7 @@ pub fn apply(options: &mut WindowsOptions, name: &str, value: String) -> bool {
         _ => {
             let bare = name.trim_start_matches("enable-").trim_start_matches("disable-");
             let bare = bare.trim_start_matches("no-");
-            return takes_value(name) || INERT.split(' ').any(|known| known == bare);
+            return takes_value(name) || is_listed(INERT, bare);
         }
     }
     true

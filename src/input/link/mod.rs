@@ -12,6 +12,7 @@ mod tool;
 pub use command::Command;
 pub use driver::{Drivers, Trust};
 pub use driver_args::refuse_source;
+pub use tool::DRIVERS;
 
 use super::msvc::{self, Program};
 use crate::model::{Reason, Result, Words};

@@ -1,13 +1,14 @@
 //! Which program a command runs, behind whatever wrappers.
 
 use crate::input::msvc::{self, Program};
-use crate::model::{Reason, Result, file_name};
+use crate::model::{Reason, Result, file_name, last_part};
 use crate::resolve::link::plan::Linker;
 use std::path::{Path, PathBuf};
 
 const WRAPPERS: &[&str] =
     &["ccache", "sccache", "distcc", "icecc", "buildcache", "gomacc", "env", "time", "nice"];
-const DRIVERS: &[&str] = &[
+/// The compilers that answer `-###`.
+pub const DRIVERS: &[&str] = &[
     "cc",
     "c++",
     "gcc",
@@ -62,7 +63,7 @@ pub struct Tool {
 }
 
 pub fn base_name(program: &str) -> &str {
-    let name = program.rsplit(['/', '\\']).next().unwrap_or(program);
+    let name = last_part(program);
     name.strip_suffix(".exe").unwrap_or(name)
 }
 

@@ -13,7 +13,7 @@ use itertools::Itertools;
 use std::sync::Arc;
 
 /// How many commands back a parallel job's own is looked for.
-const MOST_JOBS: usize = 64;
+const MAX_JOBS: usize = 64;
 
 /// The link failures between two signs that a job began or ended.
 #[derive(Default)]
@@ -195,7 +195,7 @@ impl<'t> Collector<'t> {
         let mut failed = std::mem::take(&mut self.failed_jobs).into_iter().peekable();
         for (number, burst) in std::mem::take(&mut self.bursts).into_iter().enumerate() {
             let named = std::iter::from_fn(|| failed.next_if(|(_, last)| *last <= number));
-            let named: Vec<Attempt> = named.map(|(job, _)| job).take(MOST_JOBS).collect();
+            let named: Vec<Attempt> = named.map(|(job, _)| job).take(MAX_JOBS).collect();
             match burst.unmixed {
                 true => attempts.push(burst.job),
                 false => attempts.extend(self.share_out(burst, &named)),
@@ -253,7 +253,7 @@ impl<'t> Collector<'t> {
         if !users.is_empty() {
             return users;
         }
-        let recent = (0..burst.commands_before).rev().take(MOST_JOBS);
+        let recent = (0..burst.commands_before).rev().take(MAX_JOBS);
         let mut likely = recent.clone().filter(|&at| uses(&self.commands[at])).collect_vec();
         let named = named.cloned().collect_vec();
         if likely.is_empty() && !named.is_empty() {

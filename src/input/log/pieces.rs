@@ -1,6 +1,7 @@
 //! Finds where a name or a path starts and ends in running text.
 
 use super::Spelled;
+use crate::model::last_part;
 
 pub const QUOTES: [char; 3] = ['`', '\'', '"'];
 
@@ -19,7 +20,7 @@ pub fn head(text: &str, most: usize) -> &str {
 pub fn base_name(file: &str) -> &str {
     let archive = file.strip_suffix(')').and_then(|file| file.rsplit_once(['(', '[']));
     let path = archive.map_or(file, |(archive, _)| archive);
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
+    last_part(path)
 }
 
 fn extension(file: &str) -> &str {

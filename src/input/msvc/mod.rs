@@ -8,6 +8,7 @@ pub use cl::linker_words as cl_words;
 pub use linker::plan;
 
 use super::link::Word;
+use crate::model::last_part;
 use crate::read::coff::directive;
 use crate::resolve::link::plan::Linker;
 use crate::resolve::windows::spelling::library_file;
@@ -21,7 +22,7 @@ pub fn split(text: &str) -> Vec<String> {
 
 /// The program that a word names, if it is one of Microsoft's or stands in for one.
 pub fn program(word: &str) -> Option<Program> {
-    let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_lowercase();
+    let name = last_part(word).to_lowercase();
     let name = name.strip_suffix(".exe").unwrap_or(&name);
     match name.trim_end_matches(|c: char| c == '-' || c.is_ascii_digit()) {
         "link" | "xilink" => Some(Program::Linker(Linker::Link)),

@@ -1,11 +1,12 @@
 //! DLLs and programs: their exports, imports and delay imports.
 
 use super::object::{Object, kind_in};
-use super::{Budget, ordinal_name, platform};
+use super::{ordinal_name, platform};
 use crate::model::coff::{CoffFacts, Forward};
 use crate::model::{
     Arena, Key, Kind, Machine, Module, Need, Needed, Reason, State, Symbol, SymbolKind,
 };
+use crate::read::budget::Budget;
 use foldhash::HashMap;
 use object::read::coff::{CoffHeader, SectionTable};
 use object::read::pe::{
@@ -15,7 +16,7 @@ use object::read::pe::{
 use object::{Bytes, LittleEndian as LE, Pod, pe};
 
 /// The Windows loader's own limit is far lower.
-const MOST_SECTIONS: usize = 1024;
+const MAX_SECTIONS: usize = 1024;
 
 pub fn read<'a>(data: &'a [u8], arena: &'a Arena) -> Result<Module<'a>, Reason> {
     if is_64(data)? {
@@ -70,8 +71,8 @@ impl<'a, Pe: ImageNtHeaders> Image<'a, Pe> {
         let mut offset = dos.nt_headers_offset().into();
         let (headers, directories) = Pe::parse(data, &mut offset)?;
         let sections = headers.sections(data, offset)?;
-        if sections.len() > MOST_SECTIONS {
-            return Err(Reason::Limit(format!("it has over {MOST_SECTIONS} sections")));
+        if sections.len() > MAX_SECTIONS {
+            return Err(Reason::Limit(format!("it has over {MAX_SECTIONS} sections")));
         }
         if sections.iter().any(|s| s.size_of_raw_data.get(LE) > 0 && s.pe_data(data).is_err()) {
             return Err(Reason::damaged("a section is outside the file"));

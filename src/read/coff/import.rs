@@ -1,7 +1,7 @@
 //! The members of import libraries: Microsoft's short form, and MinGW's long one.
 
 use super::{ordinal_name, platform};
-use crate::model::coff::{CoffFacts, IMPORT_PREFIX, Stub};
+use crate::model::coff::{CoffFacts, Stub, pointee, pointer};
 use crate::model::{Arena, Kind, Module, Reason, State, Symbol, SymbolKind};
 use object::LittleEndian as LE;
 use object::read::coff::{ImportFile, ImportName, ImportType};
@@ -9,8 +9,7 @@ use object::read::coff::{ImportFile, ImportName, ImportType};
 pub fn read_short<'a>(data: &'a [u8], arena: &'a Arena) -> Result<Module<'a>, Reason> {
     let file = ImportFile::parse(data)?;
     let define = |name, kind| Symbol { kind, ..Symbol::new(name, State::Defined) };
-    let pointer = arena.keep([IMPORT_PREFIX, file.symbol()].concat());
-    let mut definitions = vec![define(pointer, SymbolKind::Data)];
+    let mut definitions = vec![define(arena.keep(pointer(file.symbol())), SymbolKind::Data)];
     match file.import_type() {
         ImportType::Code => definitions.push(define(file.symbol(), SymbolKind::Function)),
         ImportType::Const => definitions.push(define(file.symbol(), SymbolKind::Data)),
@@ -44,7 +43,7 @@ impl<'a> Pieces<'a> {
     pub fn describe(&self, module: &Module<'a>, facts: &mut CoffFacts<'a>, arena: &'a Arena) {
         facts.dll = string(self.dll);
         let defined = module.definitions.all();
-        if !defined.iter().any(|symbol| symbol.name.starts_with(IMPORT_PREFIX)) {
+        if !defined.iter().any(|symbol| pointee(symbol.name).is_some()) {
             return;
         }
         let export = match *self.lookup {

@@ -1,11 +1,12 @@
 //! COFF objects, plain and bigobj.
 
 use super::import::Pieces;
-use super::{Budget, Section, directive, platform};
+use super::{Section, directive, platform};
 use crate::model::coff::{Alias, CoffFacts};
 use crate::model::{
     Arena, Binding, Kind, LtoKind, Module, Platform, Reason, State, Symbol, SymbolKind,
 };
+use crate::read::budget::Budget;
 use crate::read::lto;
 use object::read::coff::{CoffHeader, SectionTable, Symbol as _, SymbolTable};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex, pe};

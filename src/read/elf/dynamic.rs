@@ -1,11 +1,12 @@
 //! The dynamic segment, and the tables that it points to by address.
 
-use super::{File, Header};
+use super::{File, Header, MIN_SHARE};
 use crate::model::Reason;
 use crate::read::string_at;
 use object::elf::{self, DynamicTag};
 use object::read::elf::{Crel, Dyn, ProgramHeader};
 use object::{Pod, ReadRef};
+use rayon::prelude::*;
 
 pub(super) struct Segment<'f, 'a, H: Header> {
     pub file: &'f File<'a, H>,
@@ -86,8 +87,8 @@ impl<'f, 'a, H: Header> Segment<'f, 'a, H> {
         table.map_or(Ok(&[]), |table| items(table, count, "a relocation table"))
     }
 
-    /// The relocations that name a symbol.
-    pub fn relocations(&self) -> Result<impl Iterator<Item = Crel>, Reason> {
+    /// The relocations that name a symbol, and that `wanted` takes.
+    pub fn relocations(&self, wanted: impl Fn(&Crel) -> bool + Sync) -> Result<Vec<Crel>, Reason> {
         let endian = self.file.endian;
         let mips64el = self.file.header.is_mips64el(endian);
         let rela: &[H::Rela] = self.array(elf::DT_RELA, elf::DT_RELASZ)?;
@@ -100,8 +101,12 @@ impl<'f, 'a, H: Header> Segment<'f, 'a, H> {
         } else {
             plt_rela = self.array(elf::DT_JMPREL, elf::DT_PLTRELSZ)?;
         }
-        let rela = rela.iter().chain(plt_rela).map(move |r| Crel::from_rela(r, endian, mips64el));
-        let rel = rel.iter().chain(plt_rel).map(move |r| Crel::from_rel(r, endian));
-        Ok(rela.chain(rel).filter(|relocation| relocation.r_sym != 0))
+        let wanted = |relocation: &Crel| relocation.r_sym != 0 && wanted(relocation);
+        let rela = rela.par_iter().chain(plt_rela).with_min_len(MIN_SHARE);
+        let rel = rel.par_iter().chain(plt_rel).with_min_len(MIN_SHARE);
+        let mut found: Vec<_> =
+            rela.map(|r| Crel::from_rela(r, endian, mips64el)).filter(wanted).collect();
+        found.par_extend(rel.map(|r| Crel::from_rel(r, endian)).filter(wanted));
+        Ok(found)
     }
 }

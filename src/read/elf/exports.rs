@@ -4,6 +4,7 @@ use super::dynamic::items;
 use super::{Header, symbol};
 use crate::model::{HashedExports, Key, Reason, Symbol, VersionRef};
 use crate::read::string_at;
+use itertools::Itertools;
 use object::read::elf::Sym;
 use object::{Endianness, U32, U64, elf};
 
@@ -17,21 +18,32 @@ pub(super) struct DynamicSymbols<'a, H: Header> {
 impl<'a, H: Header> DynamicSymbols<'a, H> {
     pub fn get(&self, index: usize) -> Option<Symbol<'a>> {
         let raw = self.symbols.get(index)?;
-        let name = string_at(self.strings, raw.st_name(self.endian) as usize).ok()?;
-        let version = self.versions.get(index).map_or(0, |version| version.0.get(self.endian).0);
-        let version = VersionRef { index: version & 0x7fff, hidden: version & 0x8000 != 0 };
-        Some(Symbol { version, ..symbol(raw, self.endian, name, index as u32) })
+        Some(self.named(index, string_at(self.strings, raw.st_name(self.endian) as usize).ok()?))
     }
 
-    fn export(&self, index: usize) -> Option<Symbol<'a>> {
-        let raw = self.symbols.get(index)?;
+    fn named(&self, index: usize, name: &'a [u8]) -> Symbol<'a> {
+        let version = self.versions.get(index).map_or(0, |version| version.0.get(self.endian).0);
+        let version = VersionRef { index: version & 0x7fff, hidden: version & 0x8000 != 0 };
+        Symbol { version, ..symbol(&self.symbols[index], self.endian, name, index as u32) }
+    }
+
+    fn is_export(&self, raw: &H::Sym) -> bool {
         let visible = matches!(raw.st_visibility(), elf::STV_DEFAULT | elf::STV_PROTECTED);
-        (visible && !raw.is_local() && !raw.is_undefined(self.endian)).then(|| self.get(index))?
+        visible && !raw.is_local() && !raw.is_undefined(self.endian)
+    }
+
+    /// The export at `index`, if it has this name. That takes no search for the name's end.
+    fn export(&self, index: usize, name: &[u8]) -> Option<Symbol<'a>> {
+        let raw = self.symbols.get(index).filter(|raw| self.is_export(raw))?;
+        let rest = self.strings.get(raw.st_name(self.endian) as usize..)?;
+        let (own, after) = rest.split_at_checked(name.len())?;
+        (own == name && after.first() == Some(&0)).then(|| self.named(index, own))
     }
 
     pub fn exports(&self) -> Vec<Symbol<'a>> {
         let mut exports = Vec::with_capacity(self.symbols.len());
-        exports.extend((0..self.symbols.len()).filter_map(|index| self.export(index)));
+        let indexes = self.symbols.iter().positions(|raw| self.is_export(raw));
+        exports.extend(indexes.filter_map(|index| self.get(index)));
         exports
     }
 }
@@ -113,8 +125,7 @@ impl<'a, H: Header> HashedExports<'a> for Exports<'a, H> {
         for (index, entry) in (first as usize..).zip(chain) {
             let entry = entry.get(hash.endian);
             if entry | 1 == key.gnu_hash | 1
-                && let Some(symbol) = self.table.export(index)
-                && symbol.name == key.name
+                && let Some(symbol) = self.table.export(index, key.name)
                 && accept(&symbol)
             {
                 return Some(symbol);

@@ -2,14 +2,16 @@
 
 use super::dynamic::{Segment, items};
 use super::exports::{DynamicSymbols, Exports, GnuHash};
-use super::{File, Header, Relocated, versions};
+use super::{File, Header, MIN_SHARE, versions};
 use crate::model::{
     Definitions, Dynamic, Kind, Machine, Module, Need, Needed, Reason, State, Symbol,
 };
 use crate::read::string_at;
 
+use foldhash::HashSet;
 use object::read::elf::{ProgramHeader, SectionHeader, Sym};
 use object::{Endianness, U32, U64, elf};
+use rayon::prelude::*;
 
 pub(super) fn read<'a, H: Header>(file: &File<'a, H>) -> Result<Module<'a>, Reason> {
     let segment = Segment::find(file)?;
@@ -28,17 +30,20 @@ pub(super) fn read<'a, H: Header>(file: &File<'a, H>) -> Result<Module<'a>, Reas
     let table = symbols(&segment, hash.as_ref())?;
     // Exports are read later, when a bad name could no longer be reported.
     let names_end = memchr::memrchr(0, table.strings).map_or(0, |last| last + 1);
-    for (index, raw) in table.symbols.iter().enumerate().skip(1) {
-        if raw.st_name(file.endian) as usize >= names_end {
-            return Err(Reason::damaged("a name lies outside its table"));
-        }
-        if raw.is_undefined(file.endian) && !raw.is_local() {
-            module.imports.extend(table.get(index).filter(|symbol| !symbol.name.is_empty()));
-        }
+    let is_import = |raw: &H::Sym| raw.is_undefined(table.endian) && !raw.is_local();
+    let is_notable =
+        |raw: &H::Sym| is_import(raw) || raw.st_name(table.endian) as usize >= names_end;
+    let notable: Vec<_> =
+        table.symbols.par_iter().with_min_len(MIN_SHARE).positions(is_notable).collect();
+    for index in notable.into_iter().filter(|&index| index != 0) {
+        let outside = || Reason::damaged("a name lies outside its table");
+        module
+            .imports
+            .extend(Some(table.get(index).ok_or_else(outside)?).filter(|s| !s.name.is_empty()));
     }
     if is_program && let Some(copy) = copy_relocation(module.platform.machine) {
-        let copies = segment.relocations()?.filter(|relocation| relocation.r_type == copy);
-        let copies = copies.filter_map(|relocation| table.get(relocation.r_sym as usize));
+        let copies = segment.relocations(|relocation| relocation.r_type == copy)?;
+        let copies = copies.iter().filter_map(|relocation| table.get(relocation.r_sym as usize));
         module.imports.extend(copies.map(|symbol| Symbol { state: State::Copied, ..symbol }));
     }
     module.definitions = match hash {
@@ -49,13 +54,17 @@ pub(super) fn read<'a, H: Header>(file: &File<'a, H>) -> Result<Module<'a>, Reas
 }
 
 /// `None` where symbols are also bound through tables that are not plain relocations.
-pub(super) fn relocated<H: Header>(file: &File<H>) -> Result<Option<Relocated>, Reason> {
+pub(super) fn relocated<H: Header>(
+    file: &File<H>,
+    last: u32,
+) -> Result<Option<HashSet<u32>>, Reason> {
     let segment = Segment::find(file)?;
     let packed = [elf::DT_ANDROID_REL, elf::DT_ANDROID_RELA].map(|tag| segment.value(tag));
     if file.platform().machine == Machine::MIPS || packed != [None, None] {
         return Ok(None);
     }
-    Ok(Some(Relocated::new(file.data, segment.relocations()?.map(|relocation| relocation.r_sym))))
+    let relocations = segment.relocations(|relocation| relocation.r_sym <= last)?;
+    Ok(Some(relocations.iter().map(|relocation| relocation.r_sym).collect()))
 }
 
 fn has_flag<H: Header>(segment: &Segment<H>, flag: elf::DynamicFlags1) -> bool {
@@ -117,7 +126,12 @@ fn symbol_count<H: Header>(segment: &Segment<H>) -> Result<usize, Reason> {
     if let Some(section) = file.section_of_type(elf::SHT_DYNSYM) {
         return Ok(section.sh_size(endian).into() as usize / size_of::<H::Sym>());
     }
-    Ok(segment.relocations()?.map(|relocation| relocation.r_sym as usize + 1).max().unwrap_or(0))
+    Ok(segment
+        .relocations(|_| true)?
+        .iter()
+        .map(|relocation| relocation.r_sym as usize + 1)
+        .max()
+        .unwrap_or(0))
 }
 
 fn copy_relocation(machine: Machine) -> Option<elf::RelocationType> {

@@ -13,12 +13,16 @@ use crate::model::{
     Visibility, Width,
 };
 
+use foldhash::HashSet;
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{Endianness, elf};
 
+/// The fewest entries of a table that are worth handing to another thread.
+const MIN_SHARE: usize = 1 << 14;
+
 /// `object`'s header trait, with the byte order chosen at run time.
-trait Header: FileHeader<Endian = Endianness, Sym: Sync> {}
-impl<H: FileHeader<Endian = Endianness, Sym: Sync>> Header for H {}
+trait Header: FileHeader<Endian = Endianness, Sym: Sync, Rel: Sync, Rela: Sync> {}
+impl<H: FileHeader<Endian = Endianness, Sym: Sync, Rel: Sync, Rela: Sync>> Header for H {}
 
 /// Evaluates `$body` with `$file` parsed at the width that `$data` has.
 macro_rules! at_width {
@@ -75,36 +79,23 @@ pub fn is_zeroed(library: &Module, symbol: &Symbol) -> bool {
     is_zeroed.unwrap_or(false)
 }
 
-/// The indexes of the symbols that some relocation uses, where that can be told.
-pub fn relocated(module: &Module) -> Option<Relocated> {
+/// The indexes of the symbols that some relocation uses, where that can be told. Those past the
+/// last of `symbols` may be left out, which in a library is nearly all.
+pub fn relocated<'s, 'a: 's>(
+    module: &Module,
+    symbols: impl IntoIterator<Item = &'s Symbol<'a>>,
+) -> Option<HashSet<u32>> {
     if module.is_linked() {
-        return at_width!(module.data, |file| linked::relocated(&file)).ok().flatten();
+        let last = symbols.into_iter().map(|symbol| symbol.index).max()?;
+        return at_width!(module.data, |file| linked::relocated(&file, last)).ok().flatten();
     }
-    let sections = layout::layout(module)?.sections;
-    Some(Relocated::new(module.data, sections.into_iter().flat_map(|section| section.references)))
-}
-
-/// A set of positions in a symbol table.
-pub struct Relocated(Vec<bool>);
-
-impl Relocated {
-    fn new(file: &[u8], indexes: impl Iterator<Item = u32>) -> Self {
-        let mut used = Vec::new();
-        // A symbol takes 16 bytes at least, so only damage gives an index past that.
-        indexes.map(|index| index as usize).filter(|&index| index < file.len() / 16).for_each(
-            |index| {
-                if index >= used.len() {
-                    used.resize(2 * index + 1, false);
-                }
-                used[index] = true;
-            },
-        );
-        Self(used)
-    }
-
-    pub fn contains(&self, index: u32) -> bool {
-        self.0.get(index as usize) == Some(&true)
-    }
+    Some(
+        layout::layout(module)?
+            .sections
+            .into_iter()
+            .flat_map(|section| section.references)
+            .collect(),
+    )
 }
 
 struct File<'a, H: Header> {

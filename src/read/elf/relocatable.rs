@@ -2,6 +2,7 @@
 
 use super::{File, Header, symbol};
 use crate::model::{Kind, LtoKind, Module, Reason, State, Symbol, Version, VersionRef};
+use crate::read::budget::Budget;
 use crate::read::{lto, string_at};
 use object::read::elf::Sym;
 
@@ -16,16 +17,14 @@ pub(super) fn read<'a, H: Header>(file: &File<'a, H>) -> Result<Module<'a>, Reas
     let undefined = globals.iter().filter(|raw| raw.is_undefined(file.endian)).count();
     let mut definitions = Vec::with_capacity(globals.len() - undefined);
     module.imports.reserve_exact(undefined);
-    // Names may share their bytes, which could make the work grow as the square of the size.
-    let mut budget = file.data.len().saturating_mul(16);
+    let mut budget = Budget::new(file.data);
     for (index, raw) in (table.first_global as u32..).zip(globals) {
         let rest = table.strings.get(raw.st_name(file.endian) as usize..).unwrap_or_default();
         let (name, is_plain) = match memchr::memchr2(0, b'@', rest) {
             Some(end) if rest[end] == 0 => (&rest[..end], true),
             _ => (string_at(rest, 0)?, false),
         };
-        let too_long = || Reason::Limit("its names add up to over 16 times its size".into());
-        budget = budget.checked_sub(name.len()).ok_or_else(too_long)?;
+        budget.name(Ok(name))?;
         let mut symbol = symbol(raw, file.endian, name, index);
         if !is_plain {
             split_version(&mut symbol, &mut module.versions)?;

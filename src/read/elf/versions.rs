@@ -8,7 +8,7 @@ use object::elf::{self, Verdaux, Verdef, Vernaux, Verneed};
 use object::{Endianness, Pod, ReadRef};
 
 /// Version indexes have 15 bits, which bounds every list here.
-const MOST: usize = 0x8000;
+const MAX_VERSIONS: usize = 0x8000;
 
 pub(super) fn read<'a, H: Header>(
     segment: &Segment<'_, 'a, H>,
@@ -16,9 +16,9 @@ pub(super) fn read<'a, H: Header>(
     let endian = segment.file.endian;
     let string = |offset: u32| string_at(segment.strings, offset as usize);
     let mut versions = Vec::new();
-    let mut budget = 0..MOST;
+    let mut budget = 0..MAX_VERSIONS;
     let mut set = |index: u16, version| {
-        let index = usize::from(index) % MOST;
+        let index = usize::from(index) % MAX_VERSIONS;
         versions.resize(versions.len().max(index + 1), Version::default());
         versions[index] = version;
         budget.next().ok_or_else(damaged)
@@ -64,7 +64,7 @@ fn chain<T: Pod>(
     next: impl Fn(&T) -> u32,
 ) -> Result<Vec<(u64, &T)>, Reason> {
     let mut records = Vec::new();
-    while records.len() < MOST {
+    while records.len() < MAX_VERSIONS {
         let entry = record(table, at)?;
         records.push((at, entry));
         match next(entry) {

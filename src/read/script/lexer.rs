@@ -3,7 +3,7 @@
 use crate::model::Reason;
 
 /// How deep brackets may nest.
-const DEEPEST: usize = 64;
+const MAX_DEPTH: usize = 64;
 
 /// A word, or a bracketed run of them.
 #[derive(Debug, PartialEq)]
@@ -42,8 +42,8 @@ pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, Reason> {
                 current.push(Token::Quoted(&rest[1..=end]));
                 end + 2
             }
-            '(' | '{' if open.len() == DEEPEST => {
-                return Err(Reason::Limit(format!("brackets nest more than {DEEPEST} deep")));
+            '(' | '{' if open.len() == MAX_DEPTH => {
+                return Err(Reason::Limit(format!("brackets nest more than {MAX_DEPTH} deep")));
             }
             '(' | '{' => {
                 open.push((first, std::mem::take(&mut current)));

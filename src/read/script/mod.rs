@@ -9,13 +9,13 @@ use crate::model::Reason;
 use lexer::Token::{self, Braces, Mark, Parens, Word};
 
 /// The largest script that is read, in bytes.
-const LARGEST: usize = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
 /// How deep scripts may name each other.
-pub const DEEPEST: usize = 16;
+pub const MAX_DEPTH: usize = 16;
 
 pub fn too_deep() -> Reason {
-    Reason::Limit(format!("scripts nest more than {DEEPEST} deep, or name each other"))
+    Reason::Limit(format!("scripts nest more than {MAX_DEPTH} deep, or name each other"))
 }
 
 /// Commands that place or describe the output, and change no resolution.
@@ -88,8 +88,8 @@ pub struct Assignment {
 }
 
 fn decode(data: &[u8]) -> Result<std::borrow::Cow<'_, str>, Reason> {
-    if data.len() > LARGEST {
-        return Err(Reason::Limit(format!("a script may have {} MB at most", LARGEST >> 20)));
+    if data.len() > MAX_BYTES {
+        return Err(Reason::Limit(format!("a script may have {} MB at most", MAX_BYTES >> 20)));
     }
     Ok(encoding_rs::UTF_8.decode(data).0)
 }

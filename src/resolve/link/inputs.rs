@@ -1,21 +1,12 @@
-//! The files that a plan's items stand for, with `-l` searched and scripts opened.
+//! The files of a link, in order, and what its scripts add.
 
-use super::names::Names;
-use super::plan::{Item, Linker, Plan, Step, Switch};
-use super::search::{Folders, Found};
-use crate::catalog::{Catalog, folder_of};
-use crate::model::{
-    Archive, Error, Member, MissingLibrary, Module, Platform, Reason, Result, Words, file_name,
-};
+use super::search::Folders;
+use crate::model::{Archive, Error, Member, MissingLibrary, Module, Platform, Words};
 use crate::read::Contents;
-use crate::read::script::{self, Assignment, Command, Script, ScriptInput, VersionNode};
-use rayon::prelude::*;
+use crate::read::script::{Assignment, VersionNode};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
-
-/// Bounds the work of scripts that each name the next several times.
-const MOST_FILES: usize = 1_000_000;
 
 /// The switches in force where an input stands.
 #[derive(Clone, Copy, Default)]
@@ -52,6 +43,11 @@ impl<'a> Input<'a> {
             Body::Module(module) if module.is_linked() => Some(module),
             _ => None,
         }
+    }
+
+    /// `-lz`, or the path as the command has it.
+    pub fn word(&self) -> String {
+        self.library.as_ref().map_or(self.spelling.clone(), |library| format!("-l{library}"))
     }
 
     /// The name that it is needed under.
@@ -98,244 +94,7 @@ impl Inputs<'_> {
     }
 }
 
-struct Opener<'o, 'a> {
-    catalog: &'o Catalog<'a>,
-    plan: &'o Plan,
-    inputs: Inputs<'a>,
-    switches: Switches,
-    saved: Vec<Switches>,
-    group_starts: Vec<usize>,
-    in_lib: bool,
-    words: Option<Words>,
-    files: usize,
-}
-
-/// The platform of the first object or library named, which is the one that linkers go by.
-pub fn platform(catalog: &Catalog, plan: &Plan) -> Option<Platform> {
-    let of = |item: &Item| match &item.step {
-        Step::File(path) => super::search::platform_of(&catalog.open(&plan.path(path)).ok()?),
-        Step::Library(name) => {
-            let found = Folders::new(plan, None).library(catalog, name, false).ok()?;
-            super::search::platform_of(&found.contents.ok()?)
-        }
-        _ => None,
-    };
-    let (files, libraries): (Vec<_>, Vec<_>) =
-        plan.items.iter().partition(|i| matches!(i.step, Step::File(_)));
-    files
-        .into_iter()
-        .chain(libraries)
-        .filter_map(of)
-        .find(|p| p.machine != crate::model::Machine::ANY)
-}
-
-pub fn open<'a>(
-    catalog: &Catalog<'a>,
-    names: &Names<'a>,
-    plan: &Plan,
-    platform: Option<Platform>,
-) -> Inputs<'a> {
-    let (list, groups, scripted, missing, holes) = Default::default();
-    let inputs =
-        Inputs { list, groups, scripted, folders: Folders::new(plan, platform), missing, holes };
-    // What is parsed here, in parallel, is kept for the walk below, which has to go in order.
-    plan.items.par_iter().with_max_len(1).for_each(|item| {
-        let found = match &item.step {
-            Step::File(path) => Some(Found::at(catalog, plan.path(path))),
-            Step::Library(name) => inputs.folders.library(catalog, name, false).ok(),
-            _ => None,
-        };
-        found
-            .into_iter()
-            .flat_map(|found| found.contents)
-            .for_each(|contents| names.learn(&contents));
-    });
-    let (switches, saved, group_starts, in_lib, words, files) = Default::default();
-    let mut opener =
-        Opener { catalog, plan, inputs, switches, saved, group_starts, in_lib, words, files };
-    for item in &plan.items {
-        opener.words = item.words.clone();
-        let outcome = opener.step(&item.step);
-        opener.inputs.holes.extend(outcome.err());
-    }
-    // Linkers close a group that is left open.
-    while !opener.group_starts.is_empty() {
-        opener.end_group();
-    }
-    opener.inputs
-}
-
-impl<'a> Opener<'_, 'a> {
-    fn step(&mut self, step: &Step) -> Result<()> {
-        match step {
-            Step::File(path) => {
-                self.add(Found::at(self.catalog, self.plan.rooted_path(path)), path, None, 0)?
-            }
-            Step::Library(name) => self.library(name, 0)?,
-            Step::Script(name) => {
-                self.add(self.find_file(name, None), name, None, 0)?;
-            }
-            Step::Exports(name) => {
-                let path = self.plan.path(name);
-                let contents = super::coff::definition_file(self.catalog, &path);
-                self.add(Found { path, contents }, name, None, 0)?;
-            }
-            Step::Define(assignment) => self.assign(assignment),
-            Step::StartGroup => self.group_starts.push(self.inputs.list.len()),
-            Step::EndGroup => self.end_group(),
-            Step::StartLib | Step::EndLib => {
-                self.in_lib = *step == Step::StartLib;
-                self.step(if self.in_lib { &Step::StartGroup } else { &Step::EndGroup })?;
-            }
-            Step::Set(Switch::AsNeeded, on) => {
-                self.switches.as_needed = *on;
-                self.switches.as_needed_unseen = self.words.is_none();
-            }
-            Step::Set(Switch::WholeArchive, on) => self.switches.whole_archive = *on,
-            Step::Set(Switch::Static, on) => self.switches.static_only = *on,
-            Step::Set(Switch::CopyNeeded, on) => self.switches.copy_needed = *on,
-            Step::PushState => self.saved.push(self.switches),
-            Step::PopState => {
-                let unmatched =
-                    || Reason::Usage("has no --push-state before it".into()).about("--pop-state");
-                self.switches = self.saved.pop().ok_or_else(unmatched)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn assign(&mut self, assignment: &Assignment) {
-        self.inputs.scripted.assignments.push((self.inputs.list.len(), assignment.clone()));
-    }
-
-    fn end_group(&mut self) {
-        if let Some(start) = self.group_starts.pop().filter(|_| self.group_starts.is_empty()) {
-            self.inputs.groups.push(start..self.inputs.list.len());
-        }
-    }
-
-    fn library(&mut self, name: &str, depth: usize) -> Result<()> {
-        match self.inputs.folders.library(self.catalog, name, self.switches.static_only) {
-            Ok(found) => {
-                let spelling =
-                    name.strip_prefix(':').map_or_else(|| file_name(&found.path), str::to_owned);
-                self.add(found, &spelling, Some(name), depth)?;
-            }
-            Err(missing) => self.inputs.missing.push(*missing),
-        }
-        Ok(())
-    }
-
-    /// A file that a script names: beside the script, here, or on the library path.
-    fn find_file(&self, name: &str, script: Option<&Path>) -> Found<'a> {
-        let (plan, files) = (self.plan, &self.catalog.files);
-        let sysroot = || files.normal_path(&plan.path(&plan.options.sysroot));
-        let in_sysroot = |script: &Path| {
-            !plan.options.sysroot.is_empty()
-                && files.normal_path(folder_of(script)).starts_with(sysroot())
-        };
-        let first = match script {
-            Some(script) if name.starts_with('/') && in_sysroot(script) => plan.in_sysroot(name),
-            Some(script) if plan.linker != Linker::Mold && !name.starts_with('=') => {
-                folder_of(script).join(name)
-            }
-            _ => plan.rooted_path(name),
-        };
-        let searched = self.inputs.folders.list.iter().map(|folder| folder.path.join(name));
-        let mut places = [first.clone(), plan.rooted_path(name)].into_iter().chain(searched);
-        Found::at(self.catalog, places.find(|path| self.catalog.exists(path)).unwrap_or(first))
-    }
-
-    fn add(
-        &mut self,
-        found: Found<'a>,
-        spelling: &str,
-        library: Option<&str>,
-        depth: usize,
-    ) -> Result<()> {
-        self.files += 1;
-        if self.files > MOST_FILES {
-            return Err(
-                Reason::Limit("a link may have a million inputs at most".into()).at(&found.path)
-            );
-        }
-        let body = match found.contents? {
-            Contents::Script(script) => return self.script(&script, &found.path, depth + 1),
-            Contents::Archive(archive) => Body::Archive(archive),
-            Contents::Module(module) if self.in_lib && !module.is_linked() => {
-                Body::Archive(lone_member(module))
-            }
-            Contents::Module(module) => Body::Module(module),
-        };
-        self.inputs.list.push(Input {
-            path: self.catalog.files.tidy(&found.path).into(),
-            body,
-            spelling: spelling.to_owned(),
-            library: library.map(str::to_owned),
-            switches: self.switches,
-            words: self.words.clone(),
-        });
-        Ok(())
-    }
-
-    fn script(&mut self, script: &Script, path: &Path, depth: usize) -> Result<()> {
-        if depth > script::DEEPEST {
-            return Err(script::too_deep().at(path));
-        }
-        for command in &script.commands {
-            let scripted = &mut self.inputs.scripted;
-            if !command.is_basic() {
-                scripted.advanced.get_or_insert_with(|| path.into());
-            }
-            match command {
-                Command::Input(inputs) => self.script_inputs(inputs, path, depth)?,
-                Command::Group(inputs) => {
-                    self.group_starts.push(self.inputs.list.len());
-                    let outcome = self.script_inputs(inputs, path, depth);
-                    self.end_group();
-                    outcome?;
-                }
-                Command::Include(name) => {
-                    self.add(self.find_file(name, None), name, None, depth)?
-                }
-                Command::SearchDir(folder) => {
-                    self.inputs.folders.add(self.plan.rooted_path(folder))
-                }
-                Command::Assign(assignment) => self.assign(assignment),
-                Command::Entry(name) => scripted.entry = Some(name.clone()),
-                Command::Extern(name) => scripted.wanted.push(name.clone()),
-                Command::Versions(nodes) => scripted.versions.extend(nodes.iter().cloned()),
-                Command::Keep(pattern) => scripted.keep.push(pattern.clone()),
-                Command::Discard(pattern) => scripted.discard.push(pattern.clone()),
-                Command::Sections => scripted.replaces_layout = true,
-                Command::Insert => scripted.replaces_layout = false,
-            }
-        }
-        Ok(())
-    }
-
-    fn script_inputs(&mut self, inputs: &[ScriptInput], script: &Path, depth: usize) -> Result<()> {
-        let outer = self.switches;
-        for input in inputs {
-            self.switches.as_needed = outer.as_needed || input.as_needed;
-            let outcome = match input.name.strip_prefix("-l") {
-                Some(name) => self.library(name, depth),
-                None => {
-                    self.add(self.find_file(&input.name, Some(script)), &input.name, None, depth)
-                }
-            };
-            self.switches = outer;
-            outcome?;
-        }
-        Ok(())
-    }
-}
-
 /// An object between `--start-lib` and `--end-lib`.
 pub fn lone_member(module: Arc<Module>) -> Arc<Archive> {
-    let index = module.definitions.all().iter().map(|symbol| (symbol.name, 0)).collect();
-    Arc::new(Archive {
-        members: vec![Member { name: b"", module: Ok(module) }],
-        index: Some(index),
-    })
+    Archive::of(vec![Member { name: b"", module: Ok(module) }]).into()
 }

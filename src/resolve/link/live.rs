@@ -2,7 +2,7 @@
 
 use super::exports::{Exports, Matcher, Scope};
 use super::names::Name;
-use super::plan::{Linker, OutputKind};
+use super::plan::OutputKind;
 use super::table::{Definer, Table, Use};
 use crate::model::{Key, Place};
 use crate::read::{Layout, Section, layout};
@@ -224,9 +224,9 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
                         || self.exports.is_dynamic(table, slot, symbol.name)
                         || Exports::interposes(table, symbol.name)
                 };
-                // gold keeps what a library refers to, even if the library will not get it.
+
                 let is_asked_for =
-                    table.plan.linker == Linker::Gold && slot.by_libraries != Use::None;
+                    table.rules.keeps_what_libraries_name && slot.by_libraries != Use::None;
                 let is_visible = || self.exports.scope(table, slot, symbol.name) != Scope::Local;
                 if slot.owner as Place == place && (is_asked_for || (is_visible() && is_exported()))
                 {
@@ -254,10 +254,10 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
             {
                 continue;
             }
-            let keeps_group = matches!(self.table.plan.linker, Linker::Bfd | Linker::Lld);
+
             let group = section
                 .group
-                .filter(|_| keeps_group)
+                .filter(|_| self.table.rules.keeps_groups)
                 .map_or(&[][..], |group| &object.layout.groups[group as usize]);
             pending.extend(group.iter().chain(&section.followers).map(|&other| (place, other)));
             for &symbol in &section.references {

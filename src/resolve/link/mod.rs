@@ -9,6 +9,7 @@ mod inputs;
 mod live;
 mod names;
 mod needed;
+mod open;
 pub mod plan;
 mod predict;
 mod rules;
@@ -22,7 +23,7 @@ pub use names::Names;
 
 use crate::catalog::Catalog;
 use crate::model::{
-    Archive, Arena, Arrival, Binary, Format, Kind, LtoKind, Module, Place, Platform, Reason,
+    Archive, Arena, Arrival, Binary, Error, Format, Kind, LtoKind, Module, Place, Platform, Reason,
     Resolution, Result, Stage, State, Symbol,
 };
 use exports::Exports;
@@ -33,7 +34,7 @@ use rules::{LibraryCheck, Strictness};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use table::{Part, Table};
-use verdict::{MERELY_WANTED, Verdict};
+use verdict::Verdict;
 
 /// A link, resolved.
 pub struct Link<'a> {
@@ -52,7 +53,7 @@ pub struct Link<'a> {
 }
 
 /// An input that the linker stops at.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Refusal {
     pub path: Arc<Path>,
     pub why: Refused,
@@ -88,24 +89,21 @@ impl<'a> Link<'a> {
 }
 
 pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, plan: Plan) -> Result<Link<'a>> {
-    let platform = (!plan.is_for_windows()).then(|| inputs::platform(catalog, &plan));
+    let platform = (!plan.is_for_windows()).then(|| open::platform(catalog, &plan));
     let Some(platform) = platform.filter(|found| found.is_none_or(|p| p.format == Format::Elf))
     else {
         return coff::resolve(catalog, names, plan);
     };
-    let mut inputs = inputs::open(catalog, names, &plan, platform);
+    let mut inputs = open::inputs(catalog, names, &plan, platform);
     let (missing, holes) = (std::mem::take(&mut inputs.missing), std::mem::take(&mut inputs.holes));
     let Some(platform) = platform.or_else(|| inputs.platform()) else {
-        let nothing =
-            || Reason::Usage("has no object or library to link".into()).about("the command");
-        return Err(holes.into_iter().next().unwrap_or_else(nothing));
+        return Err(no_input(holes));
     };
     let mut table = start(catalog.arena, names, &plan, &inputs, platform);
     (table.resolution.missing_libraries, table.resolution.holes) = (missing, holes);
     let mut refusals = select::select(&mut table, platform);
-    let beyond_mold =
-        inputs.scripted.advanced.clone().filter(|_| plan.linker == plan::Linker::Mold);
-    refusals.extend(beyond_mold.map(|path| Refusal { path, why: Refused::Script }));
+    let unread = inputs.scripted.advanced.clone().filter(|_| !table.rules.reads_full_scripts);
+    refusals.extend(unread.map(|path| Refusal { path, why: Refused::Script }));
     if table.rules.library_check == LibraryCheck::FollowNeeded {
         needed::follow(&mut table, catalog, platform);
     }
@@ -127,6 +125,12 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, plan: Plan) -> Resu
     (resolution.unresolved, resolution.duplicates) = (unresolved, duplicates);
     let output = Binary { path: catalog.files.tidy(&plan.output()).into(), module: module.into() };
     Ok(Link { plan, inputs, resolution, origins, dropped, refusals, output, import_library: None })
+}
+
+/// Why a command has no input to tell its platform by.
+fn no_input(holes: Vec<Error>) -> Error {
+    let nothing = || Reason::Usage("has no object or library to link".into()).about("the command");
+    holes.into_iter().next().unwrap_or_else(nothing)
 }
 
 /// A table that holds only what the command line itself asks for.
@@ -152,13 +156,10 @@ fn start<'t, 'a>(
     let default_entry = (is_elf && options.kind == OutputKind::Program).then_some("_start");
     let entry = options.entry.as_deref().or(scripted.entry.as_deref()).or(default_entry);
     let wanted = options.wanted.iter().chain(&scripted.wanted).map(String::as_str).chain(entry);
-    let wanted = wanted
-        .map(|name| Symbol { index: MERELY_WANTED, ..Symbol::new(keep(name), State::Undefined) });
+    let wanted = wanted.map(|name| Symbol::new(keep(name), State::Wished));
     let assignments = scripted.assignments.iter().map(|entry| &entry.1);
-    let used = assignments
-        .clone()
-        .filter(|assignment| !assignment.provide)
-        .flat_map(|assignment| &assignment.uses);
+    let firm = assignments.clone().filter(|assignment| !assignment.provide);
+    let used = firm.clone().flat_map(|assignment| &assignment.uses);
     let required =
         options.required.iter().chain(used).map(|name| Symbol::new(keep(name), State::Undefined));
     let module = Arc::new(Module {
@@ -179,6 +180,7 @@ fn start<'t, 'a>(
         once_used: HashSet::default(),
         wraps,
         assigned: assignments.map(|assignment| names.of(keep(&assignment.name))).collect(),
+        overridden: firm.map(|assignment| names.of(keep(&assignment.name))).collect(),
         slots: Vec::new(),
     };
     let part = Part { names: names.of_module(&module), input: None };

@@ -8,7 +8,7 @@ use crate::resolve::load::expand_origin;
 use foldhash::HashSet;
 use std::path::{Path, PathBuf};
 
-const DEEPEST_INCLUDE: usize = 8;
+const MAX_INCLUDE_DEPTH: usize = 8;
 
 pub fn follow<'a>(table: &mut Table<'_, 'a>, catalog: &Catalog<'a>, platform: Platform) {
     let mut seen: HashSet<&[u8]> = HashSet::default();
@@ -103,7 +103,7 @@ fn search<'a>(
 
 /// The folders in `ld.so.conf` and the files that it includes, joined by colons.
 fn configured(catalog: &Catalog, file: &Path, table: &Table, depth: usize) -> String {
-    let bytes = catalog.bytes(file).ok().filter(|_| depth < DEEPEST_INCLUDE);
+    let bytes = catalog.bytes(file).ok().filter(|_| depth < MAX_INCLUDE_DEPTH);
     let mut folders = Vec::new();
     for line in text(bytes.unwrap_or_default()).lines() {
         let line = line.split('#').next().unwrap_or_default().trim();

@@ -1,7 +1,7 @@
 //! What a linker is asked to do: its inputs in order, and the options that bear on resolution.
 
 use super::coff::options::WindowsOptions;
-use crate::model::Words;
+use crate::model::{Kind, Words};
 use crate::read::script::Assignment;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -148,6 +148,16 @@ pub enum OutputKind {
     Shared,
     /// `-r`
     Relocatable,
+}
+
+impl From<OutputKind> for Kind {
+    fn from(kind: OutputKind) -> Self {
+        match kind {
+            OutputKind::Program => Self::Program,
+            OutputKind::Shared => Self::Shared,
+            OutputKind::Relocatable => Self::Object,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

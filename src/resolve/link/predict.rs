@@ -3,8 +3,9 @@
 use super::exports::Scope;
 use super::names::Name;
 use super::plan::{Linker, OutputKind};
+use super::rules::Keeping;
 use super::table::{Definer, Slot, Use};
-use super::verdict::{MERELY_WANTED, Verdict};
+use super::verdict::Verdict;
 use crate::model::{
     Arrival, Binding, Dynamic, Kind, Module, Need, Needed, Place, Platform, State, Symbol, Version,
     VersionRef, Visibility, text,
@@ -50,21 +51,21 @@ impl<'a> Verdict<'_, '_, 'a> {
 
     /// The libraries that the output will list as needed.
     fn kept(&self, outward: &[(Place, Name, Symbol)]) -> Vec<Place> {
-        let (table, linker) = (self.table, self.table.plan.linker);
+        let (table, keeping) = (self.table, self.table.rules.keeping);
         let is_settled = |place: Place| match table.parts[place].input {
             Some(input) => {
-                table.rules.drops_in_place || !table.inputs.list[input].switches.as_needed
+                keeping == Keeping::InPlace || !table.inputs.list[input].switches.as_needed
             }
             None => false,
         };
         let mut used =
-            if linker == Linker::Gold { table.once_used.clone() } else { HashSet::default() };
+            if keeping == Keeping::OnceUsed { table.once_used.clone() } else { HashSet::default() };
         for run in outward.chunk_by(|a, b| a.0 == b.0) {
             let mut uses = None;
             for (place, name, symbol) in run {
                 let slot = table.slot(*name);
                 let owner = slot.owner as Place;
-                let counts = slot.by_objects == Use::Strong || linker == Linker::Mold;
+                let counts = slot.by_objects == Use::Strong || keeping == Keeping::Any;
                 if slot.definer != Definer::Library
                     || !counts
                     || is_settled(owner)
@@ -73,8 +74,7 @@ impl<'a> Verdict<'_, '_, 'a> {
                 {
                     continue;
                 }
-                // Only LLD collects garbage before it decides.
-                let is_dead = linker == Linker::Lld
+                let is_dead = keeping == Keeping::Live
                     && self.live.collects()
                     && !uses.get_or_insert_with(|| self.live.uses(*place))(symbol.index);
                 used.extend((!is_dead).then_some(owner));
@@ -107,11 +107,7 @@ impl<'a> Verdict<'_, '_, 'a> {
         let kept = self.kept(&outward);
         let needed: HashMap<Place, &[u8]> =
             kept.iter().map(|&place| (place, self.needed_name(place))).collect();
-        let kind = match options.kind {
-            OutputKind::Program => Kind::Program,
-            OutputKind::Shared => Kind::Shared,
-            OutputKind::Relocatable => Kind::Object,
-        };
+        let kind = Kind::from(options.kind);
         let mut versions = Versions(vec![Version::default(); 2]);
         let mut module = Module::new(kind, platform, &[]);
         module.parts =
@@ -123,9 +119,7 @@ impl<'a> Verdict<'_, '_, 'a> {
         }
         module.versions = if versions.0.len() > 2 { versions.0 } else { Vec::new() };
         let keep = |text: &String| table.arena.keep(text.clone());
-        let run_path = std::env::var("LD_RUN_PATH")
-            .ok()
-            .filter(|_| matches!(table.plan.linker, Linker::Bfd | Linker::Gold));
+        let run_path = std::env::var("LD_RUN_PATH").ok().filter(|_| table.rules.reads_run_path);
         let path = if options.rpath.is_empty() { run_path } else { Some(options.rpath.join(":")) };
         // A relative entry, too, is taken from the link's folder.
         let anchor = |entry: &str| {
@@ -163,14 +157,14 @@ impl<'a> Verdict<'_, '_, 'a> {
             (Vec::new(), HashSet::default(), HashMap::default());
         for run in outward.chunk_by(|a, b| a.0 == b.0) {
             let mut uses = None;
-            for &(place, name, symbol) in run.iter().filter(|entry| entry.2.index != MERELY_WANTED)
+            for &(place, name, symbol) in run.iter().filter(|entry| entry.2.state != State::Wished)
             {
                 let slot = table.slot(name);
-                // mold gives an undefined name the binding of the first reference to it.
+
                 let first_is_weak = *first_bindings.entry(name).or_insert(symbol.is_weak());
-                let is_strong = match table.plan.linker {
-                    Linker::Mold if slot.is_undefined() => !first_is_weak,
-                    _ => slot.by_objects == Use::Strong,
+                let is_strong = match table.rules.judges_each_reference && slot.is_undefined() {
+                    true => !first_is_weak,
+                    false => slot.by_objects == Use::Strong,
                 };
                 let is_hole = slot.is_undefined() && is_strong;
                 if seen.contains(&name)

@@ -23,77 +23,174 @@ pub enum LibraryCheck {
     AllComplete,
 }
 
+/// Which definitions in a library are preferred to an object's common symbol.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CommonYields {
+    Never,
+    ToInitialisedData,
+    Always,
+}
+
+/// Whose references decide whether an undefined name is weak.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Weakness {
+    /// The strongest of all.
+    Strongest,
+    /// The same, but a library's counts only if it is the first.
+    StrongestOrFirst,
+    /// A library's holds only until an object has one.
+    Objects,
+}
+
+/// Which references to an as-needed library make the output list it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keeping {
+    /// Those that it serves where it stands.
+    InPlace,
+    /// Strong ones, even if something else defines the name in the end.
+    OnceUsed,
+    /// Strong ones that garbage collection leaves.
+    Live,
+    /// Weak ones too.
+    Any,
+}
+
 pub struct Rules {
     pub extraction: Extraction,
     pub library_check: LibraryCheck,
-    /// An as-needed library is kept or dropped where it stands, rather than at the end.
-    pub drops_in_place: bool,
+    pub keeping: Keeping,
+    pub weakness: Weakness,
+    pub common_yields: CommonYields,
     /// A member is taken for a real definition of what is so far only a common symbol.
     pub extracts_for_common: bool,
+    /// A library's strong definition displaces an earlier library's weak one.
+    pub ranks_libraries: bool,
+    /// Each file's reference is weak or not by itself, and an import is as the first one is.
+    pub judges_each_reference: bool,
     /// A library's references keep their versions, so that a plain definition does not serve.
     pub versioned_library_references: bool,
     /// `--defsym` holds from the start, so that no member is taken for the name.
     pub defines_first: bool,
+    /// `-u` keeps a library, as well as taking a member.
+    pub wishes_keep_libraries: bool,
+    /// A group is searched again only for what objects leave undefined.
+    pub repeats_only_for_objects: bool,
     /// A name that a program is allowed to leave undefined becomes an import, rather than zero.
     pub imports_ignored_names: bool,
     /// `--wrap` changes libraries' references too.
     pub wraps_libraries: bool,
     /// A version script may name what is not defined.
     pub allows_undefined_version: bool,
+    /// Two definitions may stand under `-r`, and where a script assigns the name.
+    pub overlooks_some_duplicates: bool,
+    /// A hidden name that only a library defines is an error of its own.
+    pub refuses_hidden_imports: bool,
+    /// Garbage collection keeps what a library refers to, even if the library will not get it.
+    pub keeps_what_libraries_name: bool,
+    /// Garbage collection keeps a COMDAT group whole.
+    pub keeps_groups: bool,
+    /// `LD_RUN_PATH` stands in for `-rpath`.
+    pub reads_run_path: bool,
+    /// It reads more of a script than inputs, versions and aliases.
+    pub reads_full_scripts: bool,
+    /// A script's inputs are sought beside it first.
+    pub searches_beside_script: bool,
+    /// `-l` passes over a file for another machine.
+    pub skips_unfit: bool,
+    /// A shared library that is named under `-Bstatic` stops the link.
+    pub refuses_shared_in_static: bool,
 }
+
+/// What most of the linkers do. Each one's row has only the rest.
+const USUAL: Rules = Rules {
+    extraction: Extraction::InOrder,
+    library_check: LibraryCheck::EachComplete,
+    keeping: Keeping::InPlace,
+    weakness: Weakness::Strongest,
+    common_yields: CommonYields::Never,
+    extracts_for_common: false,
+    ranks_libraries: false,
+    judges_each_reference: false,
+    versioned_library_references: true,
+    defines_first: false,
+    wishes_keep_libraries: true,
+    repeats_only_for_objects: false,
+    imports_ignored_names: false,
+    wraps_libraries: false,
+    allows_undefined_version: true,
+    overlooks_some_duplicates: false,
+    refuses_hidden_imports: false,
+    keeps_what_libraries_name: false,
+    keeps_groups: false,
+    reads_run_path: false,
+    reads_full_scripts: true,
+    searches_beside_script: true,
+    skips_unfit: true,
+    refuses_shared_in_static: false,
+};
+
+const BFD: Rules = Rules {
+    library_check: LibraryCheck::FollowNeeded,
+    common_yields: CommonYields::ToInitialisedData,
+    extracts_for_common: true,
+    wishes_keep_libraries: false,
+    wraps_libraries: true,
+    keeps_groups: true,
+    reads_run_path: true,
+    refuses_shared_in_static: true,
+    ..USUAL
+};
+
+const GOLD: Rules = Rules {
+    keeping: Keeping::OnceUsed,
+    weakness: Weakness::StrongestOrFirst,
+    defines_first: true,
+    repeats_only_for_objects: true,
+    imports_ignored_names: true,
+    wraps_libraries: true,
+    refuses_hidden_imports: true,
+    keeps_what_libraries_name: true,
+    reads_run_path: true,
+    ..USUAL
+};
+
+const LLD: Rules = Rules {
+    extraction: Extraction::Lazy,
+    keeping: Keeping::Live,
+    weakness: Weakness::Objects,
+    imports_ignored_names: true,
+    allows_undefined_version: false,
+    keeps_groups: true,
+    skips_unfit: false,
+    refuses_shared_in_static: true,
+    ..USUAL
+};
+
+const MOLD: Rules = Rules {
+    extraction: Extraction::Ranked,
+    library_check: LibraryCheck::AllComplete,
+    keeping: Keeping::Any,
+    common_yields: CommonYields::Always,
+    extracts_for_common: true,
+    ranks_libraries: true,
+    judges_each_reference: true,
+    versioned_library_references: false,
+    defines_first: true,
+    overlooks_some_duplicates: true,
+    reads_full_scripts: false,
+    searches_beside_script: false,
+    ..USUAL
+};
 
 impl Linker {
     pub(super) fn rules(self) -> &'static Rules {
         match self {
-            Self::Bfd => &Rules {
-                extraction: Extraction::InOrder,
-                library_check: LibraryCheck::FollowNeeded,
-                drops_in_place: true,
-                extracts_for_common: true,
-                versioned_library_references: true,
-                defines_first: false,
-
-                imports_ignored_names: false,
-                wraps_libraries: true,
-                allows_undefined_version: true,
-            },
-            Self::Gold => &Rules {
-                extraction: Extraction::InOrder,
-                library_check: LibraryCheck::EachComplete,
-                drops_in_place: false,
-                extracts_for_common: false,
-                versioned_library_references: true,
-                defines_first: true,
-
-                imports_ignored_names: true,
-                wraps_libraries: true,
-                allows_undefined_version: true,
-            },
-            // Those for Windows go by `coff::rules`.
-            Self::Lld | Self::Link | Self::LldLink => &Rules {
-                extraction: Extraction::Lazy,
-                library_check: LibraryCheck::EachComplete,
-                drops_in_place: false,
-                extracts_for_common: false,
-                versioned_library_references: true,
-                defines_first: false,
-
-                imports_ignored_names: true,
-                wraps_libraries: false,
-                allows_undefined_version: false,
-            },
-            Self::Mold => &Rules {
-                extraction: Extraction::Ranked,
-                library_check: LibraryCheck::AllComplete,
-                drops_in_place: false,
-                extracts_for_common: true,
-                versioned_library_references: false,
-                defines_first: true,
-
-                imports_ignored_names: false,
-                wraps_libraries: false,
-                allows_undefined_version: true,
-            },
+            Self::Bfd => &BFD,
+            Self::Gold => &GOLD,
+            Self::Lld => &LLD,
+            Self::Mold => &MOLD,
+            // These go by `coff::rules`.
+            Self::Link | Self::LldLink => &USUAL,
         }
     }
 }
@@ -104,6 +201,8 @@ pub struct Strictness {
     pub objects: bool,
     pub libraries: bool,
     pub fatal: bool,
+    /// The same for libraries' names, which mold never only warns of.
+    pub libraries_fatal: bool,
     /// An object's name that a library refers to as well, even if `objects` is off.
     pub shared_names: bool,
     /// A name that no loader could bind is an error whatever the rest say.
@@ -135,6 +234,7 @@ impl Strictness {
             objects: objects && !is_excused,
             libraries,
             fatal,
+            libraries_fatal: fatal || linker == Linker::Mold,
             shared_names: objects && unless_shared,
             unbindable: match linker {
                 Linker::Mold => false,

@@ -4,7 +4,7 @@ use super::coff::library_names;
 use super::coff::options::MingwOptions;
 use super::plan::{Linker, Plan};
 use crate::catalog::Catalog;
-use crate::model::{Format, MissingLibrary, Need, Platform, Result, Sought, Via, Width, Words};
+use crate::model::{Format, MissingLibrary, Platform, Result, Sought, Via, Words};
 use crate::read::Contents;
 use crate::read::script::Command;
 use crate::resolve::windows::mingw_folder;
@@ -21,7 +21,7 @@ pub struct Folder {
 pub struct Folders {
     pub list: Vec<Folder>,
     platform: Option<Platform>,
-    /// LLD takes the first file of the right name, whatever it is built for.
+
     skips_unfit: bool,
     /// MinGW's options, if its names for libraries apply.
     mingw: Option<MingwOptions>,
@@ -59,9 +59,7 @@ pub fn default_folders(plan: &Plan, platform: Platform) -> Vec<PathBuf> {
     if platform.format == Format::Coff {
         return roots.iter().take(1).map(|_| plan.in_sysroot(&mingw_folder(platform))).collect();
     }
-    let wide = (platform.width == Width::Bits64).then(|| "lib64".to_owned());
-    let names =
-        platform.triples().map(|triple| format!("lib/{triple}")).chain(wide).chain(["lib".into()]);
+    let names = platform.library_folders();
     let folders = names.cartesian_product(roots).map(|(name, root)| format!("{root}/{name}"));
     let cross =
         platform.triples().filter(|_| !roots.is_empty()).map(|triple| format!("/usr/{triple}/lib"));
@@ -81,7 +79,7 @@ impl Folders {
         let list = list.unique_by(|folder| folder.path.clone()).collect();
         let mingw = (plan.is_for_windows() || platform.is_some_and(|p| p.format == Format::Coff))
             .then(|| plan.options.windows.mingw.clone());
-        Self { list, platform, skips_unfit: plan.linker != Linker::Lld, mingw }
+        Self { list, platform, skips_unfit: plan.linker.rules().skips_unfit, mingw }
     }
 
     pub fn add(&mut self, path: PathBuf) {
@@ -130,14 +128,7 @@ impl Folders {
         let sought =
             sought.map(|folder| Sought { path: catalog.files.tidy(&folder.path), via: folder.via });
         let (name, sought) = (format!("-l{name}"), sought.unique().collect());
-        Err(Box::new(MissingLibrary {
-            name,
-            by: None,
-            need: Need::Required,
-            sought,
-            unfit,
-            obstacle: None,
-        }))
+        Err(Box::new(MissingLibrary { unfit, ..MissingLibrary::new(name, sought) }))
     }
 
     fn unfit(&self, catalog: &Catalog, contents: &Contents) -> Option<Platform> {

@@ -2,12 +2,12 @@
 
 use super::inputs::Inputs;
 use super::names::{ModuleNames, Name, Names};
-use super::plan::{Linker, Plan};
-use super::rules::{Rules, Strictness};
-use super::verdict::MERELY_WANTED;
+use super::plan::Plan;
+use super::rules::{CommonYields, Rules, Strictness, Weakness};
+
 use crate::model::{
-    Arena, Arrival, Binary, Binding, Format, Module, Place, Placed, Resolution, State, Symbol,
-    SymbolKind, Visibility,
+    Arena, Arrival, Binary, Binding, Duplicate, Format, Module, Place, Placed, Resolution, State,
+    Symbol, SymbolKind, Visibility,
 };
 use crate::read::is_zeroed;
 use foldhash::{HashMap, HashSet};
@@ -101,6 +101,8 @@ pub struct Table<'t, 'a> {
     pub wraps: HashMap<Name, (Name, &'a [u8])>,
     /// The names of the scripts' assignments, in their order.
     pub assigned: Vec<Name>,
+    /// Those of them that hold whatever the inputs define.
+    pub overridden: HashSet<Name>,
     pub slots: Vec<Slot>,
 }
 
@@ -122,13 +124,7 @@ impl<'a> Table<'_, 'a> {
 
     /// Whether an archive that comes up now would be searched for a name.
     pub fn wants(&self, name: Name, slot: Slot) -> bool {
-        slot.is_wanted() && !(self.rules.defines_first && self.is_assigned(name))
-    }
-
-    /// Whether `--defsym` or a script defines a name, whatever the inputs do.
-    pub fn is_assigned(&self, name: Name) -> bool {
-        let mut assignments = self.assigned.iter().zip(&self.inputs.scripted.assignments);
-        assignments.any(|(&assigned, (_, assignment))| assigned == name && !assignment.provide)
+        slot.is_wanted() && !(self.rules.defines_first && self.overridden.contains(&name))
     }
 
     /// The definition that a name is bound to, if a module holds it.
@@ -192,13 +188,21 @@ impl<'a> Table<'_, 'a> {
         place
     }
 
-    pub fn add(&mut self, binary: Binary<'a>, arrival: Arrival<'a>, part: Part<'a>) -> Place {
-        let names = part.names.clone();
+    pub fn add(&mut self, binary: Binary<'a>, arrival: Arrival<'a>, part: Part<'a>) {
         let place = self.place(binary, arrival, part);
+        self.refer_all(place);
+    }
+
+    pub fn refer_all(&mut self, place: Place) {
+        let names = self.parts[place].names.clone();
         for position in 0..names.imports.len() {
             self.refer(place, &names, position);
         }
-        place
+    }
+
+    pub fn duplicate(&self, &Clash { first, second }: &Clash) -> Duplicate<'a> {
+        let name = self.binary(second.0).definitions.all()[second.1 as usize].name;
+        Duplicate { name, first: first.0, second: second.0 }
     }
 
     fn define_in_object(&mut self, name: Name, symbol: &Symbol, place: Place, position: u32) {
@@ -231,10 +235,10 @@ impl<'a> Table<'_, 'a> {
 
     /// Whether a library's definition is preferred to an object's common symbol.
     fn overrides_common(&self, library: &Module, symbol: &Symbol) -> bool {
-        match self.plan.linker {
-            Linker::Bfd => is_real_data(symbol) && !is_zeroed(library, symbol),
-            Linker::Mold => true,
-            _ => false,
+        match self.rules.common_yields {
+            CommonYields::Never => false,
+            CommonYields::ToInitialisedData => is_real_data(symbol) && !is_zeroed(library, symbol),
+            CommonYields::Always => true,
         }
     }
 
@@ -245,7 +249,7 @@ impl<'a> Table<'_, 'a> {
             Definer::None | Definer::Offer => true,
             Definer::Common => self.overrides_common(library, symbol),
             // Elsewhere the first library wins, as in the loader.
-            Definer::Library if self.plan.linker == Linker::Mold => {
+            Definer::Library if self.rules.ranks_libraries => {
                 !symbol.is_weak() && self.definition(slot).is_some_and(Symbol::is_weak)
             }
             _ => false,
@@ -281,18 +285,16 @@ impl<'a> Table<'_, 'a> {
     ) -> (Name, &'a [u8]) {
         let (name, symbol) = self.import(names, position);
         let strength = if symbol.is_weak() { Use::Weak } else { Use::Strong };
-        // To GNU ld, `-u` is reason to take a member, but not to keep a library.
-        let is_mere_wish =
-            place == 0 && symbol.index == MERELY_WANTED && self.plan.linker == Linker::Bfd;
+        let is_mere_wish = symbol.state == State::Wished && !self.rules.wishes_keep_libraries;
         let before = self.slot(name);
         self.undefined_seen += usize::from(
             before.is_undefined() && before.by_objects == Use::None && !names.module.is_linked(),
         );
-        let binding = match (self.plan.linker, names.module.is_linked(), before.binding) {
-            (Linker::Bfd | Linker::Mold, ..) | (.., Use::None) => before.binding.max(strength),
-            // In gold and LLD, a library's reference counts only if it is the first.
+        let binding = match (self.rules.weakness, names.module.is_linked(), before.binding) {
+            (Weakness::Strongest, ..) | (.., Use::None) => before.binding.max(strength),
+
             (_, true, _) => before.binding,
-            (Linker::Lld, false, _) if before.by_objects == Use::None => strength,
+            (Weakness::Objects, false, _) if before.by_objects == Use::None => strength,
             (_, false, _) => before.binding.max(strength),
         };
         let slot = self.slot_mut(name);

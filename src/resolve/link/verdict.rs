@@ -11,9 +11,6 @@ use crate::model::{Arrival, Duplicate, Place, State, Symbol, Unresolved, Visibil
 use crate::resolve::linker_names::{bounded_section, is_defined_by};
 use foldhash::HashSet;
 
-/// The index that marks a command line's name as wanted, which is no error if it stays undefined.
-pub const MERELY_WANTED: u32 = u32::MAX;
-
 pub struct Verdict<'v, 't, 'a> {
     pub table: &'v Table<'t, 'a>,
     pub exports: &'v Exports,
@@ -26,18 +23,14 @@ impl<'a> Verdict<'_, '_, 'a> {
         let options = &table.plan.options;
         let is_unchecked = |clash: &Clash| {
             let name = table.parts[clash.second.0].names.definitions[clash.second.1 as usize];
-            table.plan.linker == Linker::Mold
-                && (options.kind == OutputKind::Relocatable || table.is_assigned(name))
+            table.rules.overlooks_some_duplicates
+                && (options.kind == OutputKind::Relocatable || table.overridden.contains(&name))
         };
         let clashes =
             table.clashes.iter().filter(|clash| !options.allow_duplicates && !is_unchecked(clash));
         let is_dropped = |(place, position)| self.live.is_later_copy(place, position);
         let real = clashes.filter(|clash| !is_dropped(clash.second) && !is_dropped(clash.first));
-        let duplicates = real.map(|clash| {
-            let name = table.binary(clash.second.0).definitions.all()[clash.second.1 as usize].name;
-            Duplicate { name, first: clash.first.0, second: clash.second.0 }
-        });
-        duplicates.collect()
+        real.map(|clash| table.duplicate(clash)).collect()
     }
 
     /// Whether the linker, a script or the driver defines a name that no input does.
@@ -52,13 +45,9 @@ impl<'a> Verdict<'_, '_, 'a> {
             || bounded_section(text).is_some_and(|section| self.live.has_section(section))
     }
 
-    /// Whether an undefined name's reference must be satisfied. Only mold asks each file.
-    pub fn is_strong(&self, slot: Slot, symbol: &Symbol) -> bool {
-        match self.table.plan.linker {
-            Linker::Mold => !symbol.is_weak(),
-
-            _ => slot.is_wanted(),
-        }
+    /// Whether an undefined name's reference must be satisfied.
+    fn is_strong(&self, slot: Slot, symbol: &Symbol) -> bool {
+        if self.table.rules.judges_each_reference { !symbol.is_weak() } else { slot.is_wanted() }
     }
 
     /// Whether a name is bound to a library that only another library names.
@@ -97,16 +86,17 @@ impl<'a> Verdict<'_, '_, 'a> {
             if self.is_indirect(slot) && !symbol.is_weak() {
                 failed.push(symbol);
             } else if slot.is_undefined()
-                && symbol.index != MERELY_WANTED
+                && symbol.state != State::Wished
                 && self.is_strong(slot, &symbol)
                 && !self.is_supplied(name, symbol.name)
             {
                 // No loader could bind a hidden name, and no version can be written for an absent one.
                 let is_unbindable =
                     slot.visibility != Visibility::Default || symbol.version.index > 1;
-                // gold has an error of its own for a hidden name that only a library defines.
-                let is_misplaced =
-                    || table.plan.linker == Linker::Gold && Exports::interposes(table, symbol.name);
+
+                let is_misplaced = || {
+                    table.rules.refuses_hidden_imports && Exports::interposes(table, symbol.name)
+                };
                 let must_bind =
                     place == 0 || (is_unbindable && (strict.unbindable || is_misplaced()));
                 let is_reported = strict.fatal
@@ -131,9 +121,11 @@ impl<'a> Verdict<'_, '_, 'a> {
         let is_complete = |&place: &Place| {
             table.binary(place).dynamic.needed.iter().all(|need| on_line.contains(need.name))
         };
-        let is_fatal = table.strictness.fatal || table.plan.linker == Linker::Mold;
+
         match table.rules.library_check {
-            _ if !(table.strictness.libraries && is_fatal) => HashSet::default(),
+            _ if !(table.strictness.libraries && table.strictness.libraries_fatal) => {
+                HashSet::default()
+            }
             LibraryCheck::FollowNeeded => libraries.collect(),
             LibraryCheck::EachComplete => libraries.filter(is_complete).collect(),
             LibraryCheck::AllComplete if libraries.clone().all(|place| is_complete(&place)) => {

@@ -67,15 +67,18 @@ fn unresolved_in<'a>(
             .into()
     };
     // A prediction is dropped when a fix is tried, and its id may then be used again.
-    let is_lasting = versions != Versions::Ignored && !module.data.is_empty();
+    let is_predicted = |at: Place| at == 0 && resolution.binary(0).data.is_empty();
+    let is_lasting = versions != Versions::Ignored
+        && !module.data.is_empty()
+        && !resolution.placed[by].needs.iter().flatten().any(|&at| is_predicted(at));
     let leftovers = if is_lasting { loader.leftovers.get_or(&key, leftovers) } else { leftovers() };
     let mut unresolved: Vec<_> = leftovers.to_vec();
     unresolved.retain(|symbol| !is_provided(symbol, &mut resolution.binaries()));
     // The loader binds only what a relocation uses.
     if !unresolved.is_empty()
-        && let Some(used) = relocated(module)
+        && let Some(used) = relocated(module, &unresolved)
     {
-        unresolved.retain(|symbol| used.contains(symbol.index));
+        unresolved.retain(|symbol| used.contains(&symbol.index));
     }
     unresolved.into_iter().map(|symbol| Unresolved { by, symbol }).collect()
 }

@@ -4,8 +4,9 @@ use super::hwcaps::Hwcaps;
 use super::search::{Search, expand_origin, replace_token};
 use super::{Loader, ModuleKey};
 use crate::catalog::{Catalog, path_from};
-use crate::model::{Binary, Error, Platform, Reason, Via, Width, text};
+use crate::model::{Binary, Error, Platform, Reason, Via, text};
 use crate::read::ld_cache::{self, LdCache};
+use itertools::Itertools;
 use memchr::memmem;
 use std::path::{Path, PathBuf};
 
@@ -130,8 +131,13 @@ impl<'a> System<'a> {
         search.try_place(folder, via, |folder| {
             let subfolders = loader.subfolders.get_or(&(folder.to_owned(), self.key), || {
                 let all = self.hwcaps.subfolders.iter().map(|subfolder| folder.join(subfolder));
+                let is_folder = |path: &Path| loader.catalog.files.is_folder(path);
+                // Most have none, which their first steps show with far fewer looks at the disk.
+                let firsts =
+                    self.hwcaps.subfolders.iter().filter_map(|subfolder| subfolder.iter().next());
+                let has_any = firsts.unique().any(|first| is_folder(&folder.join(first)));
                 // The folder itself stays, since a build may be about to make it.
-                all.filter(|path| path == folder || loader.catalog.files.is_folder(path)).collect()
+                all.filter(|path| path == folder || has_any && is_folder(path)).collect()
             });
             subfolders.iter().map(|subfolder| subfolder.join(&name)).collect::<Vec<_>>()
         });
@@ -184,12 +190,7 @@ fn built_in_folders(interpreter: &[u8]) -> Option<Vec<String>> {
 }
 
 fn usual_folders(platform: Platform) -> Vec<String> {
-    let wide = (platform.width == Width::Bits64).then(|| "lib64".to_owned());
-    let names = platform.triples().map(|triple| format!("lib/{triple}")).chain(wide);
-    names
-        .chain(["lib".to_owned()])
-        .flat_map(|lib| [format!("/{lib}"), format!("/usr/{lib}")])
-        .collect()
+    platform.library_folders().flat_map(|lib| [format!("/{lib}"), format!("/usr/{lib}")]).collect()
 }
 
 fn minor_version(interpreter: &[u8]) -> Option<u32> {

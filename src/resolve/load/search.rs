@@ -2,7 +2,7 @@
 
 use super::{Loader, is_loadable};
 use crate::catalog::{folder_of, path_from};
-use crate::model::{Binary, Error, MissingLibrary, Need, Platform, Reason, Sought, Via, text};
+use crate::model::{Binary, Error, MissingLibrary, Platform, Reason, Sought, Via, text};
 use std::path::{Path, PathBuf};
 
 pub struct Search<'l, 'c, 'a> {
@@ -17,14 +17,7 @@ pub struct Search<'l, 'c, 'a> {
 
 impl<'l, 'c, 'a> Search<'l, 'c, 'a> {
     pub fn new(loader: &'l Loader<'c, 'a>, name: &'l [u8], platform: Platform) -> Self {
-        let record = MissingLibrary {
-            name: text(name).into_owned(),
-            by: None,
-            need: Need::Required,
-            sought: Vec::new(),
-            unfit: Vec::new(),
-            obstacle: None,
-        };
+        let record = MissingLibrary::new(text(name).into_owned(), Vec::new());
         Self { loader, name, platform, found: Vec::new(), wanted: 1, record }
     }
 

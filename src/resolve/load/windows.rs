@@ -12,7 +12,7 @@ use crate::resolve::windows::system::{dll_supplier, is_api_set, is_mingw_runtime
 use foldhash::{HashMap, HashSet};
 
 /// Windows gives up on a longer chain of forwarders.
-const MOST_FORWARDS: usize = 32;
+const MAX_FORWARDS: usize = 32;
 
 /// What asking for a DLL came to.
 #[derive(Clone, Copy)]
@@ -128,7 +128,7 @@ impl<'a> Load<'_, '_, 'a> {
             let module = self.resolution.binary(dll);
             let Some(export) = module.export(name) else { break End::NoExport(dll) };
             let Some(forward) = module.forward(&export) else { return };
-            if !seen.insert((dll, export.index)) || chain.len() == MOST_FORWARDS {
+            if !seen.insert((dll, export.index)) || chain.len() == MAX_FORWARDS {
                 break End::Cycle;
             }
             chain.push(forward);

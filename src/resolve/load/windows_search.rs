@@ -3,7 +3,7 @@
 use super::Loader;
 use super::search::Search;
 use crate::catalog::folder_of;
-use crate::model::{Binary, Kind, Platform, Via, Width, text};
+use crate::model::{Binary, Kind, Platform, Via, Width, ends_in, text};
 use crate::resolve::windows::system::is_known_dll;
 use std::env;
 use std::path::{Path, PathBuf};
@@ -59,8 +59,7 @@ pub fn search<'a>(search: &mut Search<'_, '_, 'a>, root: &Binary<'a>) {
         try_folder(&folder, Via::System);
     }
     // Since 3.8, Python loads an extension without the current folder or `PATH`.
-    let is_extension =
-        root.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("pyd"));
+    let is_extension = ends_in(&root.path, &["pyd"]);
     if is_known || is_extension {
         return;
     }

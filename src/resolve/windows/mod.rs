@@ -6,7 +6,7 @@ pub mod set;
 pub mod settings;
 pub mod spelling;
 pub mod system;
-mod vocabulary;
+pub mod vocabulary;
 
 pub use folders::Folders;
 

@@ -1,9 +1,9 @@
 //! Telling the runtimes' names from a project's own, where the runtimes are not here to ask.
 
-use super::spelling::{plain, pointee};
+use super::spelling::plain;
 use super::vocabulary::{C_LIBRARY, MATHEMATICS, WINDOWS_API};
-use crate::model::coff::{Remark, RemarkKind, Supplier};
-use crate::model::{Machine, Reason, Resolution, Unresolved, count, list, text};
+use crate::model::coff::{Remark, RemarkKind, Supplier, pointee};
+use crate::model::{Machine, Reason, Resolution, Unresolved, count, is_listed, list, text};
 use crate::names::{Name, demangle};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
@@ -164,7 +164,7 @@ pub fn is_linker_defined(name: &[u8]) -> bool {
         __guard_iat_count __guard_iat_table __guard_longjmp_count __guard_longjmp_table \
         __guard_eh_cont_count __guard_eh_cont_table __enclave_config __safe_se_handler_table \
         __safe_se_handler_count __volatile_metadata __AbsoluteZero";
-    name.starts_with(b"__") && NAMES.split(' ').any(|known| known.as_bytes() == name)
+    name.starts_with(b"__") && is_listed(NAMES, name)
 }
 
 /// The names that MinGW's linkers define, whatever number of underscores a machine puts first.
@@ -178,8 +178,7 @@ pub fn is_script_defined(name: &[u8]) -> bool {
     let starts = ["crt_x", "major_", "minor_", "size_of_"];
     is_linker_defined(
         name.strip_prefix(b"_").filter(|rest| rest.starts_with(b"__")).unwrap_or(name),
-    ) || NAMES.split(' ').any(|known| known == bare)
-        && (name.starts_with(b"__") || matches!(bare, "end" | "etext"))
+    ) || is_listed(NAMES, bare) && (name.starts_with(b"__") || matches!(bare, "end" | "etext"))
         || name.starts_with(b"__") && starts.iter().any(|start| bare.starts_with(start))
 }
 

@@ -1,16 +1,17 @@
 //! COFF objects and archive members, resolved against everything in a set, in no order.
 
 use super::runtime::{assume, is_linker_defined};
-use super::spelling::{export_for, library_file, library_stem, pointee, pointer, unprefixed};
+use super::spelling::{export_for, library_file, library_stem, unprefixed};
 use super::system::library_supplier;
 use super::{is_mingw, lib_folders, mingw_folder, opaque, settings};
-use crate::model::coff::{Directive, Remark, RemarkKind, Supplier};
+use crate::model::coff::{Directive, Remark, RemarkKind, Supplier, pointee, pointer};
 use crate::model::{
-    Binary, Kind, Place, Placed, Resolution, Stage, State, Symbol, SymbolKind, Unresolved,
-    file_name, text,
+    Binary, Place, Placed, Resolution, Stage, State, Symbol, SymbolKind, Unresolved, file_name,
+    text,
 };
 use crate::read::Uses;
 use crate::resolve::load::Loader;
+use crate::resolve::set::participants;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -26,12 +27,9 @@ pub fn resolve<'a>(
     audited: &[&Binary<'a>],
     set: &[Binary<'a>],
 ) -> Resolution<'a> {
-    let platform = audited[0].platform;
     let mut resolution = Resolution::new(Stage::Link);
     resolution.holes.extend(audited.iter().filter_map(|object| opaque(object)).dedup());
-    let others = set.iter().filter(|b| b.platform.fits(platform) && b.kind != Kind::Program);
-    let mut binaries =
-        audited.iter().copied().chain(others).unique_by(|b| b.id()).cloned().collect_vec();
+    let mut binaries = participants(audited, set).cloned().collect_vec();
     let given = binaries.len();
     let absent = add_default_libraries(loader, &mut binaries, audited.len());
     resolution.placed = binaries.into_iter().map(Placed::named).collect();

@@ -1,17 +1,7 @@
 //! How one name is spelled in an object, an import library and a DLL's export table.
 
-use crate::model::coff::IMPORT_PREFIX;
-use crate::model::{Machine, Module, Symbol};
-
-/// `X` for `__imp_X`.
-pub fn pointee(name: &[u8]) -> Option<&[u8]> {
-    name.strip_prefix(IMPORT_PREFIX)
-}
-
-/// `__imp_X` for `X`.
-pub fn pointer(name: &[u8]) -> Vec<u8> {
-    [IMPORT_PREFIX, name].concat()
-}
+use crate::model::coff::unimported;
+use crate::model::{Machine, Module, Symbol, last_part};
 
 /// Without the underscore that x86 puts before C names.
 pub fn unprefixed(name: &[u8], machine: Machine) -> &[u8] {
@@ -48,12 +38,12 @@ pub fn undecorated(name: &[u8], machine: Machine) -> Option<Vec<u8>> {
 
 /// A symbol as C source spells it.
 pub fn plain(name: &[u8], machine: Machine) -> &[u8] {
-    without_size(unprefixed(pointee(name).unwrap_or(name), machine))
+    without_size(unprefixed(unimported(name), machine))
 }
 
 /// The export that an import library for `dll` would bind an object's `symbol` to.
 pub fn export_for<'a>(dll: &Module<'a>, symbol: &[u8]) -> Option<Symbol<'a>> {
-    let name = pointee(symbol).unwrap_or(symbol);
+    let name = unimported(symbol);
     let bare = unprefixed(name, dll.platform.machine);
     match dll.platform.machine {
         Machine::X86 => [bare, name, without_size(bare)].into_iter().find_map(|n| dll.export(n)),
@@ -63,7 +53,7 @@ pub fn export_for<'a>(dll: &Module<'a>, symbol: &[u8]) -> Option<Symbol<'a>> {
 
 /// `kernel32` for `C:\sdk\Kernel32.Lib`.
 pub fn library_stem(name: &str) -> String {
-    let file = name.rsplit(['/', '\\']).next().unwrap_or(name).to_lowercase();
+    let file = last_part(name).to_lowercase();
     file.strip_suffix(".lib").unwrap_or(&file).to_owned()
 }
 

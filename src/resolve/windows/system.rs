@@ -2,6 +2,7 @@
 //! that a host without them does not call them missing.
 
 use crate::model::coff::Supplier;
+use crate::model::is_listed;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -39,10 +40,6 @@ const VISUAL_LIBRARIES: &str = r"^(libcmt|libcpmt|msvcrt|msvcprt|oldnames|(lib)?
 const PYTHON_DLLS: &str = r"^(lib)?(python|pypy)[23][\d.]*t?(_d|-c)?\.dll$";
 const MINGW_DLLS: &str = r"^lib(stdc\+\+|gcc_s_\w+|winpthread|gomp|gfortran|quadmath|atomic|ssp|c\+\+|unwind)(-\d+)?\.dll$";
 
-fn listed(list: &str, stem: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == stem)
-}
-
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a fixed pattern")
 }
@@ -53,7 +50,7 @@ pub fn is_api_set(dll: &str) -> bool {
 }
 
 pub fn is_known_dll(dll: &str) -> bool {
-    dll.strip_suffix(".dll").is_some_and(|stem| listed(KNOWN_DLLS, stem))
+    dll.strip_suffix(".dll").is_some_and(|stem| is_listed(KNOWN_DLLS, stem))
 }
 
 pub fn is_mingw_runtime(dll: &str) -> bool {
@@ -62,7 +59,7 @@ pub fn is_mingw_runtime(dll: &str) -> bool {
 }
 
 fn is_system(stem: &str) -> bool {
-    listed(KNOWN_DLLS, stem) || listed(OTHER_SYSTEM_DLLS, stem)
+    is_listed(KNOWN_DLLS, stem) || is_listed(OTHER_SYSTEM_DLLS, stem)
 }
 
 pub fn dll_supplier(dll: &str) -> Option<Supplier> {
@@ -82,7 +79,7 @@ pub fn library_supplier(stem: &str) -> Option<Supplier> {
     static VISUAL: LazyLock<Regex> = LazyLock::new(|| pattern(VISUAL_LIBRARIES));
     match stem {
         _ if VISUAL.is_match(stem) => Some(Supplier::Compiler),
-        _ if listed(SDK_LIBRARIES, stem) => Some(Supplier::Windows),
+        _ if is_listed(SDK_LIBRARIES, stem) => Some(Supplier::Windows),
         _ => dll_supplier(&format!("{stem}.dll")),
     }
 }

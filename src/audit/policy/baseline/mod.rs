@@ -16,9 +16,9 @@ use std::path::Path;
 
 const VERSION: u64 = 1;
 const MARKER: &str = "\"symaudit_baseline\"";
-const MOST_MIB: u64 = 256;
+const MAX_MIB: u64 = 256;
 /// Characters of a demangled name, which is there only for the reviewer.
-const MOST_SHOWN: usize = 200;
+const MAX_SHOWN: usize = 200;
 
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -135,7 +135,7 @@ impl Entry {
             About::Library => {}
             About::Fact(fact) => _ = self.details.insert(fact.to_owned()),
             About::Symbol(symbol) => {
-                let shown = readable(&symbol.demangled).chars().take(MOST_SHOWN).collect();
+                let shown = readable(&symbol.demangled).chars().take(MAX_SHOWN).collect();
                 self.symbols.insert(versioned(symbol), shown);
             }
         }
@@ -144,7 +144,7 @@ impl Entry {
 
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self> {
-        let text = read_text(path, MOST_MIB).map_err(|error| match error.reason {
+        let text = read_text(path, MAX_MIB).map_err(|error| match error.reason {
             Reason::Absent => {
                 Reason::Usage("no such file; --write-baseline makes one".into()).at(path)
             }
@@ -197,7 +197,7 @@ impl Baseline {
             return Err(refuse("the audit is incomplete".into()));
         }
         let replaceable = |old: String| old.trim().is_empty() || old.contains(MARKER);
-        if path.exists() && !(path.is_file() && read_text(path, MOST_MIB).is_ok_and(replaceable)) {
+        if path.exists() && !(path.is_file() && read_text(path, MAX_MIB).is_ok_and(replaceable)) {
             return Err(refuse("it exists, and is not a baseline".into()));
         }
         let baseline = Self::of(report);

@@ -174,8 +174,6 @@ fn symbols(needs: &[Need]) -> Vec<FindingSymbol> {
     let name = |need: &Need| need.symbol.or(need.spelled).unwrap_or_default().to_vec();
     let runs = needs.chunk_by(|a, b| (a.symbol, a.spelled) == (b.symbol, b.spelled));
     let symbol = |run: &[Need]| FindingSymbol {
-        name: text(&name(&run[0])).into(),
-        demangled: demangle(&name(&run[0])).into(),
         referenced_by: run
             .iter()
             .map(|e| e.by.label())
@@ -183,7 +181,7 @@ fn symbols(needs: &[Need]) -> Vec<FindingSymbol> {
             .into_iter()
             .collect(),
         version: run[0].symbol.and(run[0].spelled).map(|version| text(version).into()),
-        ..FindingSymbol::default()
+        ..FindingSymbol::of(&name(&run[0]))
     };
     runs.map(symbol).collect()
 }

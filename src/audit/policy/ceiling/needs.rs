@@ -1,7 +1,7 @@
 //! The runtime versions that a binary needs, stated or betrayed.
 
 use crate::catalog::Catalog;
-use crate::model::{Binary, Format, Key, RuntimeVersion, Symbol, text};
+use crate::model::{Binary, Format, Key, RuntimeVersion, Symbol, is_listed};
 use crate::resolve::load::{Environment, Loader};
 use foldhash::HashSet;
 use itertools::Itertools;
@@ -92,7 +92,7 @@ fn oldest<'s, 'a: 's>(
             false
         });
     }
-    versions.into_iter().min().filter(|_| !ONCE_STATIC.split(' ').contains(&&*text(name)))
+    versions.into_iter().min().filter(|_| !is_listed(ONCE_STATIC, name))
 }
 
 /// The system's own runtimes for the platforms of these binaries, as far as it has them. They

@@ -1,13 +1,14 @@
 //! The jobs of a Ninja build, as CMake, Meson, GN or a person wrote it.
 
 mod history;
+mod lexer;
 mod syntax;
 
 use super::Generator;
-use super::files::{cmake_target, is_object, locate, read_text};
+use super::files::{cmake_target, locate, read_text};
 use super::job::{Job, LastRun, Role, Script};
 use super::shell::Dialect;
-use crate::model::{Reason, Result};
+use crate::model::{Reason, Result, is_object};
 use foldhash::HashMap;
 use history::History;
 use rayon::prelude::*;

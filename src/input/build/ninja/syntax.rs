@@ -1,5 +1,6 @@
 //! Ninja's language: rules, build statements, variables, `include` and `subninja`.
 
+use super::lexer::{binding, lines, tokens};
 use crate::input::build::files::read_text;
 use crate::input::build::shell::Dialect;
 use crate::model::{Reason, Result};
@@ -40,6 +41,16 @@ pub struct Edge {
     pub inputs: Vec<String>,
     explicit_inputs: usize,
     pub order_only: Vec<String>,
+}
+
+/// The parts of a `build` statement.
+#[derive(Clone, Copy, PartialEq)]
+enum Section {
+    Outputs,
+    ImplicitOutputs,
+    Inputs,
+    ImplicitInputs,
+    OrderOnly,
 }
 
 pub struct Manifest {
@@ -229,30 +240,32 @@ impl Manifest {
     }
 
     fn edge(&self, line: &str, body: &[&str], scope: usize, file: usize) -> Expanded<Edge> {
+        use Section::*;
         let mut edge = Edge { scope, file, ..Edge::default() };
         for line in body {
             let (name, raw) = binding(line)?;
             edge.bindings.insert(name.to_owned(), self.evaluate(raw, scope, None)?);
         }
         let mut tokens = tokens(line).into_iter();
-        let mut section = "outputs";
+        let mut section = Outputs;
         while let Some(token) = tokens.next() {
             section = match (token, section) {
-                (":", "outputs" | "implicit outputs") => {
+                (":", Outputs | ImplicitOutputs) => {
                     edge.rule_name = tokens.next().unwrap_or_default().to_owned();
-                    "inputs"
+                    Inputs
                 }
                 (":", _) => return Err(Reason::damaged("a second `:` in a build statement")),
-                ("|", "outputs") => "implicit outputs",
-                ("|" | "||" | "|@", _) => token,
+                ("|", Outputs) => ImplicitOutputs,
+                ("|", _) => ImplicitInputs,
+                ("||" | "|@", _) => OrderOnly,
                 _ => {
                     let path = canonical(self.evaluate(token, scope, Some(&edge.bindings))?);
-                    edge.explicit_outputs += usize::from(section == "outputs");
-                    edge.explicit_inputs += usize::from(section == "inputs");
+                    edge.explicit_outputs += usize::from(section == Outputs);
+                    edge.explicit_inputs += usize::from(section == Inputs);
                     match section {
-                        "outputs" | "implicit outputs" => edge.outputs.push(path),
-                        "inputs" | "|" => edge.inputs.push(path),
-                        _ => edge.order_only.push(path),
+                        Outputs | ImplicitOutputs => edge.outputs.push(path),
+                        Inputs | ImplicitInputs => edge.inputs.push(path),
+                        OrderOnly => edge.order_only.push(path),
                     }
                     section
                 }
@@ -267,65 +280,6 @@ impl Manifest {
         }
         Ok(edge)
     }
-}
-
-/// The lines that say something, with their offsets. A `$` at its end continues a line.
-fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let mut at = 0;
-    let all = std::iter::from_fn(move || {
-        let start = at;
-        for piece in text[start..].split_inclusive('\n') {
-            at += piece.len();
-            let line = piece.trim_end_matches('\n');
-            let comment = at - start == piece.len() && line.trim_start().starts_with('#');
-            let continued = (line.len() - line.trim_end_matches('$').len()) % 2 == 1;
-            if comment || !continued {
-                break;
-            }
-        }
-        (at > start).then(|| (start, text[start..at].trim_end_matches('\n')))
-    });
-    all.filter(|(_, line)| !matches!(line.trim_start().bytes().next(), None | Some(b'#')))
-}
-
-fn binding(line: &str) -> Expanded<(&str, &str)> {
-    let is_name =
-        |name: &str| name.bytes().all(|b| b.is_ascii_alphanumeric() || b"_.-".contains(&b));
-    let (name, mut raw) = line
-        .split_once('=')
-        .filter(|(name, _)| is_name(name.trim()))
-        .ok_or_else(|| Reason::damaged("not a Ninja statement"))?;
-    while let Some(rest) = raw.strip_prefix(' ').or_else(|| raw.strip_prefix("$\n")) {
-        raw = rest;
-    }
-    Ok((name.trim(), raw))
-}
-
-/// The unexpanded paths of a build statement, and the marks between them.
-fn tokens(line: &str) -> Vec<&str> {
-    let bytes = line.as_bytes();
-    let (mut tokens, mut at) = (Vec::new(), 0);
-    while at < bytes.len() {
-        let start = at;
-        match bytes[at..] {
-            [b' ', ..] => at += 1,
-            [b'$', b'\n', ..] | [b'|', b'|' | b'@', ..] => at += 2,
-            [b':' | b'|', ..] => at += 1,
-            _ => {
-                while at < bytes.len() && !b" :|".contains(&bytes[at]) {
-                    at += match bytes[at..] {
-                        [b'$', b'\n', ..] => {
-                            2 + bytes[at + 2..].iter().take_while(|&&b| b == b' ').count()
-                        }
-                        [b'$', b'$' | b' ' | b':', ..] => 2,
-                        _ => 1,
-                    };
-                }
-            }
-        }
-        tokens.extend(Some(&line[start..at]).filter(|&token| token != " " && token != "$\n"));
-    }
-    tokens
 }
 
 /// A path as Ninja keeps it, and so as `$in` spells it.

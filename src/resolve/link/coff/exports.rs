@@ -1,11 +1,11 @@
 //! What the output of a link for Windows exports.
 
 use super::verdict::{Bound, Verdict};
-use crate::model::coff::{Export, Forward};
-use crate::model::{Binary, Place, SymbolKind, file_name, text};
+use crate::model::coff::{Export, Forward, pointer};
+use crate::model::{Binary, Place, SymbolKind, file_name, is_listed, text};
 use crate::resolve::link::exports::{Exports, Scope};
 use crate::resolve::link::plan::OutputKind;
-use crate::resolve::windows::spelling::{pointer, unprefixed, without_size};
+use crate::resolve::windows::spelling::{unprefixed, without_size};
 use itertools::Itertools;
 
 /// MinGW exports nothing of its own accord from these libraries and objects, or of these names.
@@ -13,18 +13,8 @@ const RUNTIME_FILES: &str = "libgcc libgcc_eh libgcc_s libstdc++ libsupc++ libmi
     libmsvcrt libmsvcrt-os libucrt libucrtbase libmoldname libgcov libobjc libg2c libc++ libc++abi \
     libunwind libclang_rt crt0 crt1 crt2 crt2u dllcrt1 dllcrt2 gcrt0 gcrt1 gcrt2 crtbegin crtend";
 const RUNTIME_NAMES: &str = "DllMain DllEntryPoint DllMainCRTStartup impure_ptr _impure_ptr _fmode \
-    environ __dso_handle _pei386_runtime_relocator do_pseudo_reloc _NULL_IMPORT_DESCRIPTOR";
-const RUNTIME_PREFIXES: &[&str] = &[
-    "__imp_",
-    "_imp__",
-    "__nm_",
-    "_nm__",
-    "__rtti_",
-    "__builtin_",
-    "_head_",
-    ".",
-    "__IMPORT_DESCRIPTOR_",
-];
+    environ __dso_handle _pei386_runtime_relocator do_pseudo_reloc _NULL_IMPORT_DESCRIPTOR \
+    __imp_* _imp__* __nm_* _nm__* __rtti_* __builtin_* _head_* .* __IMPORT_DESCRIPTOR_*";
 
 pub struct Entry<'a> {
     pub export: Export<'a>,
@@ -121,13 +111,12 @@ impl<'a> Verdict<'_, '_, 'a> {
 
 fn is_runtime(object: &Binary) -> bool {
     let name = file_name(&object.path);
-    RUNTIME_FILES.split(' ').any(|known| name.split('.').next() == Some(known))
+    is_listed(RUNTIME_FILES, name.split('.').next().unwrap_or_default())
 }
 
 fn is_reserved(name: &[u8]) -> bool {
     let name = text(without_size(name));
-    RUNTIME_NAMES.split(' ').any(|known| known == name)
-        || RUNTIME_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    is_listed(RUNTIME_NAMES, &*name)
         || name.ends_with("_iname")
         || name.ends_with("_NULL_THUNK_DATA")
 }

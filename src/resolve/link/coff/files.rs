@@ -4,15 +4,15 @@ use super::rules;
 use crate::catalog::Catalog;
 use crate::model::coff::{CoffFacts, Directive};
 use crate::model::{
-    Arena, ByteOrder, Format, Kind, Machine, MissingLibrary, Module, Need, Platform, Reason,
-    Result, Sought, Via, Width, Words, file_name, text,
+    Arena, ByteOrder, Format, Kind, Machine, MissingLibrary, Module, Platform, Reason, Result,
+    Sought, Via, Width, Words, file_name, text,
 };
 use crate::read::Contents;
 use crate::read::coff::{definition, directive};
-use crate::resolve::link::Names;
-use crate::resolve::link::inputs::{self, Body, Input, Inputs, Switches, lone_member};
+use crate::resolve::link::inputs::{Body, Input, Inputs, Switches, lone_member};
 use crate::resolve::link::plan::{Linker, Plan, Step, Switch};
 use crate::resolve::link::search::{Folder, Folders};
+use crate::resolve::link::{Names, open};
 use crate::resolve::windows::spelling::{library_file, library_stem};
 use crate::resolve::windows::{self, lib_folders};
 use foldhash::{HashMap, HashSet};
@@ -85,8 +85,8 @@ pub fn open<'a>(
 ) -> (Inputs<'a>, DefaultLibraries, Option<Platform>) {
     let stated = plan.options.windows.machine.map(platform);
     if rules::of(plan.linker).is_mingw {
-        let platform = stated.or_else(|| inputs::platform(catalog, plan));
-        let inputs = inputs::open(catalog, names, plan, platform);
+        let platform = stated.or_else(|| open::platform(catalog, plan));
+        let inputs = open::inputs(catalog, names, plan, platform);
         let defaults = DefaultLibraries { given: inputs.list.len(), ..Default::default() };
         return (inputs, defaults, platform);
     }
@@ -173,15 +173,7 @@ impl<'o, 'a> Opener<'o, 'a> {
             path: self.catalog.files.tidy(&folder.path),
             via: folder.via,
         };
-        let sought = self.inputs.folders.list.iter().map(tidy).collect();
-        MissingLibrary {
-            name: name.into(),
-            by: None,
-            need: Need::Required,
-            sought,
-            unfit: Vec::new(),
-            obstacle: None,
-        }
+        MissingLibrary::new(name.into(), self.inputs.folders.list.iter().map(tidy).collect())
     }
 
     fn open_line(&mut self) {

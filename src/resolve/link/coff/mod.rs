@@ -1,6 +1,7 @@
 //! Links for Windows, on the engine's inputs, names and table. What is particular to them is kept
 //! beside the table, in [`Requests`].
 
+mod define;
 mod exports;
 mod files;
 mod live;
@@ -15,9 +16,9 @@ pub use predict::stub;
 pub use requests::{Errand, Fallback, Requests, Root};
 
 use super::plan::{Plan, Step};
-use super::{Inputs, Link, Names, select, start};
+use super::{Inputs, Link, Names, no_input, select, start};
 use crate::catalog::Catalog;
-use crate::model::{Binary, Format, Reason, Result};
+use crate::model::{Binary, Format, Result};
 use crate::resolve::windows::opaque;
 use verdict::Verdict;
 
@@ -48,11 +49,7 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, mut plan: Plan) -> 
     }
     let (mut inputs, defaults, platform) = files::open(catalog, names, &plan);
     let (missing, holes) = (std::mem::take(&mut inputs.missing), std::mem::take(&mut inputs.holes));
-    let Some(platform) = platform else {
-        let nothing =
-            || Reason::Usage("has no object or library to link".into()).about("the command");
-        return Err(holes.into_iter().next().unwrap_or_else(nothing));
-    };
+    let Some(platform) = platform else { return Err(no_input(holes)) };
     let mut table = start(catalog.arena, names, &plan, &inputs, platform);
     (table.resolution.missing_libraries, table.resolution.holes) = (missing, holes);
     let mut requests = Requests::new(&table, defaults, platform);

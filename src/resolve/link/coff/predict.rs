@@ -5,14 +5,13 @@ use super::options::ImportLibrary;
 use super::rules::Search;
 use super::verdict::Verdict;
 use crate::catalog::Catalog;
-use crate::model::coff::{CoffFacts, Remark, RemarkKind, Stub};
+use crate::model::coff::{CoffFacts, Remark, RemarkKind, Stub, pointer};
 use crate::model::{
     Archive, Arena, Duplicate, Kind, Member, Module, Need, Needed, Place, Platform, Result, State,
     Symbol, SymbolKind, file_name, text,
 };
 use crate::resolve::link::exports::Exports;
 use crate::resolve::link::plan::{Linker, OutputKind, Step};
-use crate::resolve::windows::spelling::pointer;
 use foldhash::HashMap;
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
@@ -54,11 +53,7 @@ pub fn stub<'a>(
 impl<'a> Verdict<'_, '_, 'a> {
     pub fn predict(&self, catalog: &Catalog<'a>, platform: Platform) -> Result<Prediction<'a>> {
         let table = self.table;
-        let kind = match self.requests.kind {
-            OutputKind::Program => Kind::Program,
-            OutputKind::Shared => Kind::Shared,
-            OutputKind::Relocatable => Kind::Object,
-        };
+        let kind = Kind::from(self.requests.kind);
         let path = catalog.files.tidy(&self.output());
         let mut module = Module::new(kind, platform, &[]);
         if kind == Kind::Object {
@@ -99,15 +94,13 @@ impl<'a> Verdict<'_, '_, 'a> {
         let dll = table.arena.keep(self.import_name(&path));
         let member = |numbered: &(u32, Entry<'a>)| {
             let Entry { symbol, export, .. } = numbered.1;
-            Module {
-                member: Some(dll),
-                ..stub(table.arena, platform, symbol, table_name(numbered), dll, export.data)
-            }
+            let stub = stub(table.arena, platform, symbol, table_name(numbered), dll, export.data);
+            Member { name: dll, module: Ok(Module { member: Some(dll), ..stub }.into()) }
         };
         let members = entries.iter().filter(|entry| !entry.1.export.private).map(member);
         let import_library = self
             .import_library_path(&path, !entries.is_empty())
-            .map(|path| (path, archive(members).into()));
+            .map(|path| (path, Archive::of(members.collect()).into()));
         Ok(Prediction { path, module, import_library, remarks, replaced })
     }
 
@@ -256,13 +249,4 @@ fn numbered(mut entries: Vec<Entry>) -> Vec<(u32, Entry)> {
         numbered.push((entry.export.ordinal.map_or(next, u32::from), entry));
     }
     numbered
-}
-
-fn archive<'a>(modules: impl Iterator<Item = Module<'a>>) -> Archive<'a> {
-    let (mut members, mut index) = (Vec::new(), Vec::new());
-    for (position, module) in (0..).zip(modules) {
-        index.extend(module.definitions.all().iter().map(|symbol| (symbol.name, position)));
-        members.push(Member { name: module.member.unwrap_or_default(), module: Ok(module.into()) });
-    }
-    Archive { members, index: Some(index) }
 }

@@ -3,12 +3,10 @@
 use super::DefaultLibraries;
 use super::rules::{self, Search, WindowsRules};
 use crate::model::coff::{Directive, Export, Forward};
-use crate::model::{
-    Binding, Duplicate, Kind, Machine, Module, Place, Platform, Reason, State, Symbol, text,
-};
+use crate::model::{Duplicate, Machine, Module, Place, Platform, Reason, text};
 use crate::resolve::link::names::Name;
 use crate::resolve::link::plan::{Linker, OutputKind};
-use crate::resolve::link::table::{Clash, Definer, Table, Use};
+use crate::resolve::link::table::{Definer, Table, Use};
 use crate::resolve::windows::spelling::{library_stem, prefixed, unprefixed, without_size};
 use foldhash::{HashMap, HashSet};
 use std::collections::BTreeMap;
@@ -261,43 +259,5 @@ impl<'a> Requests<'a> {
             }
         };
         Some(Self::root(table, 0, self.symbol(table, name.as_bytes()), true))
-    }
-}
-
-impl<'a> Table<'_, 'a> {
-    /// Enters the definitions of the COFF module at `place`. A weak external is none, a DLL has
-    /// only those that stubs are made for, and a COMDAT gives way only to another.
-    pub(in crate::resolve::link) fn define_coff(&mut self, place: Place) {
-        let names = self.parts[place].names.clone();
-        let module = &names.module;
-        let aliases: HashSet<&[u8]> = module.aliases().iter().map(|alias| alias.name).collect();
-        let is_stub = module.stub().is_some() && rules::of(self.plan.linker).imports_yield;
-        for (position, name) in names.all_definitions().filter(|_| !module.is_linked()) {
-            let symbol = &module.definitions.all()[position as usize];
-            if symbol.is_weak() && aliases.contains(symbol.name) {
-                continue;
-            }
-            let definer = match (symbol.state, symbol.binding, module.kind) {
-                _ if is_stub => Definer::Library,
-                (State::Common, ..) => Definer::Common,
-                (_, Binding::Weak, Kind::Lto(_)) => Definer::Weak,
-                _ => Definer::Strong,
-            };
-            let held = self.slot(name);
-            let repeats = || symbol.is_weak() && self.definition(held).is_some_and(Symbol::is_weak);
-            let clashes = match definer {
-                Definer::Library => !held.is_undefined(),
-                _ => definer == Definer::Strong && held.definer == definer && !repeats(),
-            };
-            if clashes {
-                self.clashes.push(Clash {
-                    first: (held.owner as Place, held.position),
-                    second: (place, position),
-                });
-            } else if definer > held.definer {
-                let slot = self.slot_mut(name);
-                (slot.definer, slot.owner, slot.position) = (definer, place as u32, position);
-            }
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Requests;
 use super::rules::Search;
-use crate::model::coff::{Remark, RemarkKind, Supplier};
+use crate::model::coff::{Remark, RemarkKind, Supplier, pointee, pointer};
 use crate::model::{
     Binary, Duplicate, Error, Kind, LtoKind, Machine, Place, Reason, Resolution, State, Symbol,
     SymbolKind, Unresolved,
@@ -13,19 +13,17 @@ use crate::resolve::link::Body;
 use crate::resolve::link::names::Name;
 use crate::resolve::link::plan::{Linker, OutputKind, Plan, UndefinedPolicy};
 use crate::resolve::link::table::{Table, Use};
-use crate::resolve::link::verdict::MERELY_WANTED;
+
 use crate::resolve::windows::runtime::{assume, is_linker_defined, is_script_defined};
 use crate::resolve::windows::settings;
-use crate::resolve::windows::spelling::{library_stem, pointee, pointer, unprefixed, without_size};
+use crate::resolve::windows::spelling::{library_stem, unprefixed, without_size};
 use crate::resolve::windows::system::library_supplier;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use std::cell::{LazyCell, OnceCell};
 
 /// A longer chain of weak or alternate names is taken for a circle.
-const LONGEST_FALLBACK: usize = 256;
-/// The index that marks a reference as made by no relocation.
-const ROOT: u32 = MERELY_WANTED - 1;
+const MAX_FALLBACKS: usize = 256;
 
 pub struct Verdict<'v, 't, 'a> {
     pub table: &'v Table<'t, 'a>,
@@ -45,6 +43,13 @@ pub enum Bound {
     Patched(Name),
     /// By the linker itself, or as a null address.
     Nothing,
+}
+
+impl Bound {
+    /// Only a relocation can be patched, and an export or an `/INCLUDE` has none.
+    fn needs_no_patch(&self) -> bool {
+        !matches!(self, Self::Patched(_))
+    }
 }
 
 #[derive(Default)]
@@ -70,7 +75,7 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
     /// The name itself if it is defined, or else the end of its chain of fallbacks.
     fn follow(&self, mut name: Name) -> Option<Bound> {
         let requests = self.requests;
-        for _ in 0..LONGEST_FALLBACK {
+        for _ in 0..MAX_FALLBACKS {
             let slot = self.table.slot(name);
             if !slot.is_undefined() {
                 return Some(Bound::To(name));
@@ -140,22 +145,22 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
             let uses = LazyCell::new(|| Uses::of(table.binary(by)));
             for (name, symbol) in table.imports(&table.parts[by].names) {
                 let is_needed =
-                    table.slot(name).by_objects == Use::Strong && symbol.index != MERELY_WANTED;
+                    table.slot(name).by_objects == Use::Strong && symbol.state != State::Wished;
                 let counts = || {
                     is_needed && (!requests.rules.asks_relocations || uses.includes(symbol.name))
                 };
-                self.check(&mut judgement, name, Unresolved { by, symbol }, counts);
+                let bound =
+                    self.bind(name, symbol.name).filter(|bound| by != 0 || bound.needs_no_patch());
+                self.check(&mut judgement, name, Unresolved { by, symbol }, bound, counts);
             }
         }
         let sources = requests.exports.iter().filter_map(|export| export.source);
         for root in
             requests.roots.iter().copied().chain(sources).unique_by(|root| (root.by, root.name))
         {
-            let gap = Unresolved {
-                by: root.by,
-                symbol: Symbol { index: ROOT, ..Symbol::new(root.text, State::Undefined) },
-            };
-            self.check(&mut judgement, root.name, gap, || true);
+            let gap = Unresolved { by: root.by, symbol: Symbol::new(root.text, State::Undefined) };
+            let bound = self.bind(root.name, root.text).filter(Bound::needs_no_patch);
+            self.check(&mut judgement, root.name, gap, bound, || true);
         }
         let options = &table.plan.options;
         let is_forced = options.undefined_policy.contains(&UndefinedPolicy::Forced);
@@ -192,13 +197,10 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
         judgement: &mut Judgement<'a>,
         name: Name,
         gap: Unresolved<'a>,
+        bound: Option<Bound>,
         counts: impl Fn() -> bool,
     ) {
         let (table, text) = (self.table, gap.symbol.name);
-        // Only a relocation can be patched.
-        let is_root = gap.by == 0 || gap.symbol.index == ROOT;
-        let bound =
-            self.bind(name, text).filter(|bound| !(is_root && matches!(bound, Bound::Patched(_))));
         let target = pointee(text).filter(|_| bound.is_some() && self.follow(name).is_none());
         if target.is_some_and(|target| self.defined(target).is_none())
             && self.requests.rules.search == Search::Queued
@@ -252,10 +254,7 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
 
     fn duplicates(&self) -> Vec<Duplicate<'a>> {
         let table = self.table;
-        let clashes = table.clashes.iter().map(|clash| {
-            let name = table.binary(clash.second.0).definitions.all()[clash.second.1 as usize].name;
-            Duplicate { name, first: clash.first.0, second: clash.second.0 }
-        });
+        let clashes = table.clashes.iter().map(|clash| table.duplicate(clash));
         let conflicts = self.requests.conflicts.iter().map(|conflict| Duplicate { ..*conflict });
         // `/FORCE:MULTIPLE` does not excuse two `/ALTERNATENAME`s.
         let is_strict = !table.plan.options.allow_duplicates;

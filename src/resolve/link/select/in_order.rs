@@ -4,7 +4,7 @@ use super::{Candidate, Named, Selector, extracted};
 use crate::model::{Arrival, Key};
 use crate::resolve::link::Refused;
 use crate::resolve::link::names::{ArchiveNames, ModuleNames, Name};
-use crate::resolve::link::plan::Linker;
+use crate::resolve::link::rules::Keeping;
 use crate::resolve::link::table::{Definer, Use, is_real_data};
 use foldhash::HashSet;
 
@@ -33,9 +33,9 @@ impl<'a> Selector<'_, '_, 'a> {
         }
     }
 
-    /// A group is searched again while this changes. gold overlooks what libraries leave undefined.
+    /// A group is searched again while this changes.
     fn progress(&self) -> usize {
-        if self.table.plan.linker == Linker::Gold {
+        if self.table.rules.repeats_only_for_objects {
             self.table.undefined_seen
         } else {
             self.table.parts.len()
@@ -48,7 +48,7 @@ impl<'a> Selector<'_, '_, 'a> {
             Named::Module(names) if names.module.is_linked() => {
                 self.consider(input, &names, listed)
             }
-            _ => self.candidates(input).for_each(|member| _ = self.add(member, Arrival::Named)),
+            _ => self.candidates(input).for_each(|member| self.add(member, Arrival::Named)),
         }
     }
 
@@ -107,7 +107,7 @@ impl<'a> Selector<'_, '_, 'a> {
             is_used
                 && self.table.library_would_define(&names.module, name, &symbols[position as usize])
         };
-        let is_kept = !(self.table.rules.drops_in_place && file.switches.as_needed)
+        let is_kept = !(self.table.rules.keeping == Keeping::InPlace && file.switches.as_needed)
             || names.all_definitions().any(serves);
         if is_kept {
             self.add(library, Arrival::Named);

@@ -15,6 +15,7 @@ use super::table::{Definer, Part, Table};
 use super::{Refusal, Refused};
 use crate::model::{Arrival, Binary, Format, Kind, LtoKind, Module, Place, Platform, Reason};
 use foldhash::HashSet;
+use itertools::Itertools;
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -51,8 +52,7 @@ pub fn select(table: &mut Table, platform: Platform) -> Vec<Refusal> {
         Extraction::Lazy => selector.lazily(),
         Extraction::Ranked => selector.by_rank(),
     }
-    selector.assign(..);
-    selector.refusals
+    selector.finish()
 }
 
 pub fn for_windows<'a>(
@@ -62,8 +62,7 @@ pub fn for_windows<'a>(
 ) -> Vec<Refusal> {
     let mut selector = Selector::new(table, platform);
     windows::Windows::new(&mut selector, requests).select();
-    selector.assign(..);
-    selector.refusals
+    selector.finish()
 }
 
 impl<'a> Named<'a> {
@@ -94,6 +93,11 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
         table.slots.resize(names.count(), Default::default());
         let taken = named.iter().map(|named| vec![false; named.len()]).collect();
         Self { table, platform, named, taken, sonames: HashSet::default(), refusals: Vec::new() }
+    }
+
+    fn finish(mut self) -> Vec<Refusal> {
+        self.assign(..);
+        self.refusals.into_iter().unique().collect()
     }
 
     fn input(&self, input: usize) -> &'t Input<'a> {
@@ -129,10 +133,7 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
     }
 
     fn refuse(&mut self, input: usize, why: Refused) {
-        let refusal = Refusal { path: self.input(input).path.clone(), why };
-        if !self.refusals.contains(&refusal) {
-            self.refusals.push(refusal);
-        }
+        self.refusals.push(Refusal { path: self.input(input).path.clone(), why });
     }
 
     fn objection(&self, input: &Input, module: &Module) -> Option<Refused> {
@@ -145,7 +146,7 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
             Kind::Shared if module.platform.format == Format::Coff => None,
             Kind::Program => Some(Refused::Program),
             Kind::Shared
-                if input.switches.static_only && matches!(linker, Linker::Bfd | Linker::Lld) =>
+                if input.switches.static_only && self.table.rules.refuses_shared_in_static =>
             {
                 Some(Refused::SharedInStatic)
             }
@@ -187,13 +188,10 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
     }
 
     /// The same, with its references.
-    fn add(&mut self, candidate: Candidate, arrival: Arrival<'a>) -> bool {
-        let Some(place) = self.place(candidate, arrival) else { return false };
-        let names = self.table.parts[place].names.clone();
-        for position in 0..names.imports.len() {
-            self.table.refer(place, &names, position);
+    fn add(&mut self, candidate: Candidate, arrival: Arrival<'a>) {
+        if let Some(place) = self.place(candidate, arrival) {
+            self.table.refer_all(place);
         }
-        true
     }
 }
 

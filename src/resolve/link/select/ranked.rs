@@ -95,7 +95,7 @@ impl<'a> Selector<'_, '_, 'a> {
             }
         }
         let holder = |name: Name| {
-            let is_scripted = self.table.is_assigned(name);
+            let is_scripted = self.table.overridden.contains(&name);
             best.get(name.index())
                 .filter(|&&best| best != NONE && !is_scripted)
                 .map(|best| (best.0, best.1 as usize))
@@ -123,7 +123,7 @@ impl<'a> Selector<'_, '_, 'a> {
                     State::Undefined if names.module.is_linked() => {
                         !symbol.is_weak() && (!in_library || self.table.strictness.libraries)
                     }
-                    State::Undefined => !symbol.is_weak() || in_library,
+                    State::Undefined | State::Wished => !symbol.is_weak() || in_library,
                     _ => false,
                 };
                 if in_library && symbol.visibility == Visibility::Hidden {

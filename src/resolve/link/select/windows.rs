@@ -1,13 +1,13 @@
 //! link.exe, lld-link and MinGW: objects name further libraries and wants as they come in.
 
 use super::{Candidate, Named, Selector, extracted};
+use crate::model::coff::pointee;
 use crate::model::{Arrival, MissingLibrary, Place};
 use crate::resolve::link::Refused;
 use crate::resolve::link::coff::rules::Search;
 use crate::resolve::link::coff::{Errand, Fallback, Requests, Root};
 use crate::resolve::link::names::{ArchiveNames, Name};
 use crate::resolve::link::table::{Definer, Use};
-use crate::resolve::windows::spelling::pointee;
 use foldhash::HashSet;
 use std::collections::VecDeque;
 use std::ops::Range;

@@ -1,13 +1,13 @@
 //! What a Windows linker asks for once the files on its line are in.
 
 use super::windows::Windows;
-use crate::model::coff::{Remark, RemarkKind, ordinal};
+use crate::model::coff::{Remark, RemarkKind, ordinal, pointer, unimported};
 use crate::model::{Arrival, Binary, Machine, Module, Place, SymbolKind};
 use crate::resolve::link::Body;
 use crate::resolve::link::coff::rules::Search;
 use crate::resolve::link::coff::{Fallback, Requests, Root, stub};
 use crate::resolve::link::table::{Definer, Part, Use};
-use crate::resolve::windows::spelling::{export_for, pointee, pointer, undecorated};
+use crate::resolve::windows::spelling::{export_for, undecorated};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use std::collections::hash_map::Entry;
@@ -173,7 +173,7 @@ impl<'a> Windows<'_, '_, '_, 'a> {
         for root in undefined {
             let exporter = |&dll: &Place| Some((dll, export_for(table.binary(dll), root.text)?));
             let Some((place, export)) = dlls.iter().find_map(exporter) else { continue };
-            let (dll, name) = (table.binary(place), pointee(root.text).unwrap_or(root.text));
+            let (dll, name) = (table.binary(place), unimported(root.text));
             let slot = |name| table.slot(table.names.of(name));
             let is_data = match self.requests.rules.search {
                 Search::InOrder => data_names

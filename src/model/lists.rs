@@ -1,0 +1,33 @@
+//! Looking up and grouping.
+
+use foldhash::HashMap;
+use std::hash::Hash;
+
+/// Whether `name` is in a list with spaces between its entries. A final `*` stands for any ending.
+pub fn is_listed(list: &str, name: impl AsRef<[u8]>) -> bool {
+    let name = name.as_ref();
+    list.as_bytes().split(|&byte| byte == b' ').any(|entry| match entry.strip_suffix(b"*") {
+        Some(start) => name.starts_with(start),
+        None => name == entry,
+    })
+}
+
+/// Groups by key, in the order of each key's first appearance.
+pub fn group<K: Hash + Eq + Clone, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<(K, Vec<T>)> {
+    let (mut groups, mut places) = (Vec::new(), HashMap::default());
+    for (key, item) in items {
+        let place = *places.entry(key).or_insert_with_key(|key: &K| {
+            groups.push((key.clone(), Vec::new()));
+            groups.len() - 1
+        });
+        groups[place].1.push(item);
+    }
+    groups
+}
+
+/// The candidate that `word` is most likely a slip for.
+pub fn nearest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
+    let word: String = word.to_lowercase().replace('_', "-").chars().take(64).collect();
+    let scored = candidates.into_iter().map(|known| (strsim::jaro_winkler(&word, known), known));
+    scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, k)| k)
+}

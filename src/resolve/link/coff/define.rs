@@ -1,0 +1,44 @@
+//! How a COFF module's definitions enter the symbol table.
+
+use super::rules;
+use crate::model::{Binding, Kind, Place, State, Symbol};
+use crate::resolve::link::table::{Clash, Definer, Table};
+use foldhash::HashSet;
+
+impl<'a> Table<'_, 'a> {
+    /// Enters the definitions of the COFF module at `place`. A weak external is none, a DLL has
+    /// only those that stubs are made for, and a COMDAT gives way only to another.
+    pub(in crate::resolve::link) fn define_coff(&mut self, place: Place) {
+        let names = self.parts[place].names.clone();
+        let module = &names.module;
+        let aliases: HashSet<&[u8]> = module.aliases().iter().map(|alias| alias.name).collect();
+        let is_stub = module.stub().is_some() && rules::of(self.plan.linker).imports_yield;
+        for (position, name) in names.all_definitions().filter(|_| !module.is_linked()) {
+            let symbol = &module.definitions.all()[position as usize];
+            if symbol.is_weak() && aliases.contains(symbol.name) {
+                continue;
+            }
+            let definer = match (symbol.state, symbol.binding, module.kind) {
+                _ if is_stub => Definer::Library,
+                (State::Common, ..) => Definer::Common,
+                (_, Binding::Weak, Kind::Lto(_)) => Definer::Weak,
+                _ => Definer::Strong,
+            };
+            let held = self.slot(name);
+            let repeats = || symbol.is_weak() && self.definition(held).is_some_and(Symbol::is_weak);
+            let clashes = match definer {
+                Definer::Library => !held.is_undefined(),
+                _ => definer == Definer::Strong && held.definer == definer && !repeats(),
+            };
+            if clashes {
+                self.clashes.push(Clash {
+                    first: (held.owner as Place, held.position),
+                    second: (place, position),
+                });
+            } else if definer > held.definer {
+                let slot = self.slot_mut(name);
+                (slot.definer, slot.owner, slot.position) = (definer, place as u32, position);
+            }
+        }
+    }
+}
