@@ -112,3 +112,29 @@ fn a_file_cut_short_while_it_is_mapped_ends_in_a_message() {
     let run = dir.try_sh(&format!("'{SYMAUDIT}' link --with a.o -- ./cutting-gcc a.o"));
     assert!(run.code == 2 && run.stderr.contains("cut short while it was being read"), "{run:?}");
 }
+
+#[test]
+fn what_stands_in_for_a_library_in_a_folder_is_a_hole() {
+    let dir = Dir::new();
+    dir.write("a.c", "int a;").sh("mkdir lib && gcc -shared -fPIC a.c -o lib/liba.so");
+    dir.write("lib/__init__.py", "").audit("check lib").expect(0, &[]);
+    dir.write("lib/libb.so.1", "")
+        .write("lib/libc.so", "version https://git-lfs.github.com/spec/v1\n");
+    let run = dir.symaudit("check lib");
+    assert_eq!(run.code, 2);
+    assert!(
+        run.stderr.contains("libb.so.1: is empty") && run.stderr.contains("libc.so: is a Git LFS")
+    );
+}
+
+#[test]
+fn a_config_that_is_only_found_is_not_waited_for() {
+    let dir = Dir::new();
+    dir.write("a.c", "int a;").sh("gcc -c a.c && mkfifo symaudit.toml");
+    let run = dir.try_sh("timeout 60 $SYMAUDIT check a.o");
+    assert!(
+        run.code == 2 && run.stderr.contains("symaudit.toml: is not a regular"),
+        "{}",
+        run.stderr
+    );
+}

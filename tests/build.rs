@@ -183,7 +183,7 @@ fn stale_files_are_not_trusted() {
         dir.sh(&format!("{configure} -DCMAKE_C_FLAGS=-fvisibility=hidden"));
         assert_eq!(verdicts(&audit(&dir, "gpu"))["gpu"], "not-judged");
         dir.sh("echo >> 'a b/src/CMakeLists.txt'");
-        assert!(reasons(&audit(&dir, "gpu")).iter().any(|reason| reason.contains("edited")));
+        assert!(reasons(&audit(&dir, "gpu")).iter().any(|reason| reason.contains("changed after")));
     }
 }
 

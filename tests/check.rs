@@ -179,3 +179,27 @@ fn names_cannot_steer_the_terminal() {
     let text = dir.try_sh("CLICOLOR_FORCE=1 \"$SYMAUDIT\" check .").stdout;
     assert!(text.contains("\\u{1b}[2J\\nsent") && !text.contains("\x1b[2J"), "{text}");
 }
+
+#[test]
+fn a_thin_archives_member_keeps_its_archives_name() {
+    let dir = Dir::new();
+    dir.write("m.c", "int zq_absent(void); int run(void) { return zq_absent(); }");
+    dir.sh("mkdir a c && gcc -c m.c -o a/m.o && ar rcsT c/libt.a a/m.o");
+    let shown = dir.symaudit("check c").stdout;
+    assert!(shown.contains("from libt.a(m.o), in run"), "{shown}");
+}
+
+#[test]
+fn a_librarys_own_copy_of_gcov_is_not_the_one_to_export() {
+    let dir = Dir::new();
+    dir.write("a.c", "int a(void) { return 0; }");
+    dir.sh("gcc --coverage -fPIC -c a.c && gcc --coverage -shared a.o -o liba.so");
+    let audit = dir.audit("check .");
+    assert!(audit.failed_names().contains("__gcov_init"));
+    let fix = &audit.findings()[0]["fixes"][0]["text"];
+    assert!(
+        fix.as_str().unwrap().contains("gcov") || fix.as_str().unwrap().contains("--coverage"),
+        "{:#}",
+        audit.json
+    );
+}

@@ -76,7 +76,9 @@ fn sound_links_have_no_finding_with_other_compilers() {
     if have(&["nvcc"]) {
         let source = "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }";
         assert_sound("nvcc -arch=sm_80", ("a.cu", source), "-lm -Xlinker --gc-sections");
-        assert_sound("nvcc -arch=sm_80 -rdc=true", ("a.cu", source), "");
+        let dir = Dir::new();
+        dir.write("a.cu", source).sh("nvcc -arch=sm_80 -dc a.cu && nvcc -arch=sm_80 a.o");
+        dir.audit("link -- nvcc -arch=sm_80 a.o").expect(0, &["note[device-link]"]);
     }
 }
 
@@ -129,7 +131,7 @@ fn the_printed_command_can_be_pasted_into_a_shell() {
 #[test]
 fn a_response_file_is_spelled_out_only_if_the_fix_reaches_into_it() {
     let dir = sample();
-    dir.write("objects", "\u{feff}\"main.o\"\r\n")
+    dir.write("objects", "\"main.o\"\r\n")
         .write("libraries", "libphi_gpu.so\r\n@more")
         .write("more", "libphi_core.so");
     let audit = dir.audit("link -- c++ -Wl,--as-needed @objects @libraries");

@@ -2,7 +2,7 @@
 
 use super::package::{is_pure_wheel, is_wheel};
 use super::{Catalog, folder_of, members};
-use crate::model::{Binary, Error, ModuleId, Reason, Result};
+use crate::model::{Binary, Error, ModuleId, Reason, Result, ends_in, file_name};
 use crate::read::Contents;
 use crate::read::script::{self, Command, Script};
 use foldhash::HashSet;
@@ -55,6 +55,13 @@ impl<'a> Catalog<'a> {
                 Err(_) if self.files.is_link(&path) && self.files.real_path(&path).is_none() => {
                     Ok(None)
                 }
+                // What a failed link or a partial checkout leaves in a library's place.
+                Ok(None) if is_shared_name(&path) => match self.open(&path) {
+                    Err(error @ Error { reason: Reason::Empty | Reason::LfsPointer, .. }) => {
+                        Err(error)
+                    }
+                    _ => Ok(None),
+                },
                 opened => Ok(opened?.map(|contents| (path, contents))),
             }
         };
@@ -79,6 +86,12 @@ impl<'a> Catalog<'a> {
             other => vec![other],
         }
     }
+}
+
+fn is_shared_name(path: &Path) -> bool {
+    let name = file_name(path);
+    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    ends_in(Path::new(unversioned), &["so", "dll", "pyd"])
 }
 
 type Opened<'a> = Result<(PathBuf, Contents<'a>)>;

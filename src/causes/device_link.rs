@@ -3,7 +3,8 @@
 use super::at_hand::{AtHand, c_name};
 use super::faults::{Faults, Gap, claim, gap_finding, referrers};
 use super::scene::Scene;
-use crate::model::{Cause, Finding, Fix, agree, list};
+use crate::model::{Binary, Cause, Finding, Fix, Severity, Stage, agree, list};
+use crate::resolve::link::Link;
 
 /// Each `-rdc` object needs one of these, which the device link defines.
 const REGISTER: &[u8] = b"__cudaRegisterLinkedBinary_";
@@ -26,6 +27,19 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
         }
     };
     groups.into_iter().map(describe).collect()
+}
+
+/// A note for a command that leaves the device link to nvcc.
+pub fn unchecked_device_link(link: &Link) -> Option<Finding> {
+    let is_relocatable =
+        |object: &Binary| object.imports.iter().any(|s| s.name.starts_with(REGISTER));
+    let is_left =
+        !link.plan.options.generated.is_empty() && link.resolution.binaries().any(is_relocatable);
+    is_left.then(|| {
+        let summary = "the device link that nvcc runs first is not checked".into();
+        Finding::new(Cause::DeviceLink, Severity::Note, Stage::Link, summary)
+            .why("Only the host link is predicted. A __device__ function that nothing defines still fails it.")
+    })
 }
 
 fn no_link(gaps: &[Gap]) -> Finding {

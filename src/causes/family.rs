@@ -5,7 +5,7 @@ use super::faults::Gap;
 use super::kin::outline;
 use super::known::Library;
 use crate::model::coff::pointee;
-use crate::model::{Binary, Symbol, file_name, group, text};
+use crate::model::{Binary, Symbol, file_name, group, is_listed, text};
 use crate::names::{Name, Outline};
 use crate::read;
 use foldhash::{HashMap, HashSet};
@@ -80,7 +80,7 @@ fn prefix(name: &[u8]) -> Option<&[u8]> {
 
 fn is_distinctive(family: &Family) -> bool {
     let Family::Prefix(prefix) = family else { return true };
-    !COMMON.split(' ').any(|word| word.eq_ignore_ascii_case(text(prefix).trim_matches('_')))
+    !is_listed(COMMON, text(prefix).trim_matches('_').to_ascii_lowercase())
 }
 
 /// The names of a family that one object or library defines.

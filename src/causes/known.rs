@@ -67,6 +67,11 @@ const RECENT: &[(&str, &str, &str)] = &[
 ];
 
 impl Library {
+    /// Whether it is only ever linked statically, so that each file has a copy for its own use.
+    pub fn is_private(self) -> bool {
+        self.name == "gcov"
+    }
+
     /// The library that a C name belongs to, by its prefix.
     pub fn of(name: &[u8]) -> Option<Self> {
         let fits = |prefix: &str| {

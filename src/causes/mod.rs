@@ -37,6 +37,7 @@ mod version_skew;
 mod windows;
 mod wrong_platform;
 
+pub use device_link::unchecked_device_link;
 pub use faults::{Fault, Faults};
 pub use known::{Library, introduced_in};
 pub use near::is_near;

@@ -3,6 +3,7 @@
 use super::at_hand::{AtHand, c_name, is_runtime};
 use super::faults::{Faults, Gap, claim, gap_finding, symbol_count, who_needs};
 use super::kin::outline;
+use super::known::Library;
 use super::nearby::Reach;
 use super::scene::Scene;
 use crate::model::{Binary, Cause, Evidence, Finding, Fix, Format, Kind, Symbol, Visibility};
@@ -123,7 +124,7 @@ fn hidden_reference<'s, 'a>(at_hand: &AtHand<'s, 'a>, gap: &Gap) -> Option<(&'s 
 /// An inline function or a helper leaves a local copy in many libraries, so where the one that
 /// should export it is absent, a copy shows nothing.
 fn is_meant(gap: &Gap) -> bool {
-    gap.suspects().next().is_none()
+    gap.suspects().next().is_none() && !Library::of(gap.name()).is_some_and(Library::is_private)
 }
 
 /// A library with a private copy of zlib is not the one to ask for `inflate`.

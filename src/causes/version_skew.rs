@@ -8,7 +8,7 @@ use super::faults::{Faults, Gap, claim, gap_finding, referrers, symbol_count, wh
 use super::known::Library;
 use super::nearby::{Reach, link_flag};
 use super::scene::Scene;
-use crate::model::{Binary, Cause, Evidence, Finding, Fix, Key, count, file_name, list};
+use crate::model::{Binary, Cause, Evidence, Finding, Fix, Key, agree, count, file_name, list};
 use crate::names::{Outline, demangle, readable};
 use crate::read;
 use foldhash::{HashMap, HashSet};
@@ -108,10 +108,11 @@ fn is_skewed(at_hand: &AtHand, lack: &Lack) -> bool {
     };
     let (gap, held, missing) = (&lack.gaps[0], holder.held, lack.missing);
     let is_named = lack.family.gives_name_to(&holder.binary.path);
-    let is_known = Library::of(c_name(gap.name(), gap.binary())).is_some();
+    let known = Library::of(c_name(gap.name(), gap.binary()));
+    let is_known = known.is_some();
     let is_own = holder.binary.path == gap.binary().path;
     let is_stranger = !(is_own || lack.used > 0 || at_hand.is_product);
-    if is_stranger || held < 4 * holder.elsewhere {
+    if is_stranger || known.is_some_and(Library::is_private) || held < 4 * holder.elsewhere {
         return false;
     }
     if gap.suspects().next().is_some() {
@@ -257,10 +258,11 @@ fn describe_bound(gaps: &[Gap]) -> Option<Finding> {
 }
 
 fn mismatch(path: &Path, gaps: &[Gap]) -> Finding {
-    let (file, users) = (file_name(path), list(&referrers(gaps)));
+    let users = referrers(gaps);
+    let (file, was, users) = (file_name(path), agree(users.len(), "was", "were"), list(&users));
     let summary =
         format!("{} {} that this release of {file} lacks", who_needs(gaps), symbol_count(gaps));
     gap_finding(Cause::VersionSkew, gaps, summary)
-        .fix(Fix::advice(format!("use the release of {file} that {users} was built for")))
+        .fix(Fix::advice(format!("use the release of {file} that {users} {was} built for")))
         .fix(Fix::advice(format!("or rebuild {users} against the headers that came with this one")))
 }

@@ -3,7 +3,7 @@
 //! An export or import that has only an ordinal is named `#7`. An image's definitions are in
 //! ordinal order, with the ordinal as [`Symbol::index`]. A COMDAT that may be repeated is weak.
 
-use super::{Key, Module, Place, Symbol};
+use super::{Key, Lapse, Module, Place, Symbol};
 use foldhash::HashMap;
 
 /// The prefix of the pointer through which code reaches a name in a DLL.
@@ -105,6 +105,7 @@ pub struct ModuleDefinition<'a> {
     /// It has a `LIBRARY` statement.
     pub library: bool,
     pub exports: Vec<Export<'a>>,
+    pub lapses: Vec<Lapse>,
 }
 
 /// Who installs a library that a build or a program takes for granted.

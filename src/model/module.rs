@@ -34,6 +34,8 @@ pub struct Dynamic<'a> {
     pub interpreter: Option<&'a [u8]>,
     /// `-z nodefaultlib`
     pub no_default_folders: bool,
+    /// It has `DT_RELR`.
+    pub packs_relocations: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -17,6 +17,14 @@ pub fn split_member(label: &str) -> (&str, Option<&str>) {
     split.map_or((label, None), |(file, member)| (file, Some(member)))
 }
 
+/// A path or `archive(member)` without its folders.
+pub fn label_name(label: &str) -> String {
+    match split_member(label) {
+        (file, Some(member)) => format!("{}({})", last_part(file), last_part(member)),
+        (file, None) => last_part(file).to_owned(),
+    }
+}
+
 /// Whether the extension is one of these, in either case.
 pub fn ends_in(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|end| own.eq_ignore_ascii_case(end)))

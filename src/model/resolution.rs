@@ -212,7 +212,8 @@ impl MissingLibrary {
     }
 }
 
-/// A version need that the library named for it does not define.
+/// A version need that the library named for it does not define. In a link, a version that an
+/// object gives a definition and the command (place 0) does not declare.
 pub struct MissingVersion<'a> {
     pub by: Place,
     pub library: Place,

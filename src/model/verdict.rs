@@ -10,7 +10,7 @@ pub struct Verdict {
     #[serde(skip)]
     pub name: String,
     pub links: bool,
-    /// None if there is nothing to load.
+    /// None if there is nothing to load, or the load cannot be judged.
     pub loads: Option<bool>,
     /// The names that the link, or else the load, fails on.
     pub undefined: Vec<String>,

@@ -56,6 +56,9 @@ pub fn contents<'a>(
     if archive::is_archive(data) {
         return Ok(Contents::Archive(archive::read(data, arena, open_member)?.into()));
     }
+    if data.starts_with(b"version https://git-lfs.") {
+        return Err(Reason::LfsPointer);
+    }
     if !is_binary(data) {
         return Ok(Contents::Script(script::read(data)?.into()));
     }

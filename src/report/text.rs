@@ -4,13 +4,12 @@ use super::page::{BOLD, DIM, Page};
 use super::tables;
 use crate::model::{
     Cause, Evidence, Finding, FindingSymbol, Fix, Report, Severity, Site, Template, count,
-    file_name, list, shell_line,
+    label_name, list, shell_line,
 };
 use crate::names::{Name, Special, readable};
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 use rayon::prelude::*;
-use std::path::Path;
 
 /// Where the text after `why` and `fix` starts.
 const TEXT: usize = 7;
@@ -121,8 +120,7 @@ fn symbol(page: &mut Page, symbol: &FindingSymbol, name_referrers: bool, sides: 
         name.replace_range(cut.., "...");
     }
     name.extend(symbol.version.iter().map(|version| format!("@{version}")));
-    let referrers =
-        symbol.referenced_by.iter().map(|path| file_name(Path::new(path))).collect_vec();
+    let referrers = symbol.referenced_by.iter().map(|path| label_name(path)).collect_vec();
     let from = format!("  from {}", list(&referrers));
     let name_referrers = name_referrers && symbol.sites.is_empty() && !referrers.is_empty();
     let fits = 4 + name.len() + from.len() <= page.layout.width;
@@ -162,7 +160,7 @@ fn site(site: &Site, verbose: bool) -> String {
         Some(name) => name.special.map_or("", Special::title).to_owned() + &readable(&name.plain()),
         None => readable(full),
     };
-    let mut text = format!("from {}", file_name(Path::new(&site.object)));
+    let mut text = format!("from {}", label_name(&site.object));
     text.extend(site.function.iter().map(|full| format!(", in {}", function(full))));
     text.extend(site.file.iter().map(|file| format!(", at {file}")));
     text.extend(site.line.map(|line| format!(":{line}")));

@@ -1,6 +1,7 @@
 //! Why a step cannot be judged, and the build command that would change that.
 
 use super::view::View;
+use crate::input::build::files::is_compiled;
 use crate::input::build::{Flaw, Generator, Runner, Step, Unready};
 use crate::model::{Error, Reason, file_name, number, shell_line};
 use itertools::Itertools;
@@ -51,7 +52,12 @@ fn state(files: &[Unready]) -> String {
     let flaw = match &files[0].flaw {
         Flaw::Absent => "is not built yet".to_owned(),
         Flaw::OlderThan(source) => format!("is older than {}", file_name(source)),
-        Flaw::OtherCommand => "was compiled with other flags".to_owned(),
+        Flaw::OtherCommand if is_compiled(&files[0].file) => {
+            "was compiled with other flags".to_owned()
+        }
+        Flaw::OtherCommand => "was made by another command".to_owned(),
+        Flaw::Behind(input) => format!("waits for {}", file_name(input)),
+        Flaw::Orphaned(source) => format!("was made from {}, which is gone", file_name(source)),
     };
     let rest = match files.len() - 1 {
         0 => String::new(),
@@ -105,7 +111,6 @@ pub fn edited_source(view: &View) -> Option<Error> {
         }
         _ => vec!["cmake".to_owned(), Path::new(".").join(view.folder).display().to_string()],
     };
-    let why =
-        format!("was edited after the build files were written. Run: {}", shell_line(&command));
+    let why = format!("changed after the build files were written. Run: {}", shell_line(&command));
     Some(Reason::Usage(why).at(&source))
 }

@@ -59,9 +59,10 @@ impl<'a> Attempt<'a> {
 
     /// Whether the output could be loaded with nothing else in the process.
     fn loads(&self) -> Option<bool> {
-        let mut faults = Faults::default();
-        faults.add(self.load.as_ref()?, |_| Some(Severity::Error));
-        Some(!severities(&faults).contains(&Severity::Error))
+        let (load, mut faults) = (self.load.as_ref()?, Faults::default());
+        faults.add(load, |_| Some(Severity::Error));
+        let fails = severities(&faults).contains(&Severity::Error);
+        (fails || load.holes.is_empty()).then_some(!fails)
     }
 
     pub(super) fn has_faults(&self) -> bool {

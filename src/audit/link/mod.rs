@@ -145,6 +145,7 @@ impl<'c, 'a> Linking<'c, 'a> {
             || compares.then(|| compare::comparison(self, command, attempt)).flatten(),
             || repair::verify(self, command, attempt, &mut findings, choice),
         );
+        findings.extend(causes::unchecked_device_link(link));
         let in_lto =
             link.resolution.binaries().filter(|binary| matches!(binary.kind, Kind::Lto(_)));
         let in_lto: HashSet<String> = in_lto.map(Binary::label).collect();

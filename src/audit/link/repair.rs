@@ -13,6 +13,9 @@ const STRATEGIES: usize = 3;
 /// How many times an edit may uncover another fault.
 const ROUNDS: usize = 8;
 
+/// Every finding has the one command, until their copies come to this many words.
+const MAX_REPEATED: usize = 200_000;
+
 /// A command, and how far it gets.
 #[derive(Clone)]
 struct Repair {
@@ -154,12 +157,14 @@ pub fn verify<'a>(
         .map(|finding| !subjects(finding).iter().any(|s| after.contains(s)))
         .collect_vec();
     let proposed = findings.iter().filter_map(|finding| proposal(finding, repair.strategy)).count();
+    let words = repair.command.spelled();
+    let mut copies = std::iter::repeat_n(&words, MAX_REPEATED.div_ceil(words.len()));
     for (finding, is_cured) in findings.iter_mut().zip(cured) {
         let Some(mut fix) = proposal(finding, repair.strategy).cloned() else { continue };
         finding.fixes.retain(|fix| fix.edits.is_empty());
         if is_cured {
             fix.verified = works && adds_none;
-            fix.command = Some(repair.command.spelled());
+            fix.command = copies.next().cloned();
             fix.outcome = Some(outcome(&repair, &search, attempt, proposed));
         } else {
             fix.outcome = Some("This alone was tried, and is not enough.".into());

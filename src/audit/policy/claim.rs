@@ -1,7 +1,7 @@
 //! A finding taken apart into the smallest statements that can be allowed or remembered.
 
-use super::files::{base_name, stable_name};
-use crate::model::{Cause, Evidence, Finding, FindingSymbol, count, list};
+use super::files::stable_name;
+use crate::model::{Cause, Evidence, Finding, FindingSymbol, count, label_name, list};
 use itertools::Itertools;
 use std::collections::BTreeSet;
 
@@ -69,7 +69,7 @@ pub fn library_name(finding: &Finding) -> Option<String> {
     let library = finding.library.as_deref().filter(|_| !lists_libraries(finding))?;
     // To need libcudart.so.13 in place of libcudart.so.12 is news.
     let exact = matches!(finding.cause, Cause::LibraryNotFound | Cause::NewDependency);
-    Some(if exact { base_name(library) } else { stable_name(library) })
+    Some(if exact { label_name(library) } else { stable_name(library) })
 }
 
 /// What a finding is about, in words that outlast a change of folder, of machine, or of the
@@ -107,7 +107,7 @@ pub fn sift(
     rest.files.retain(|file| files.contains(file.as_str()));
     // A table of templates stands in place of the symbols, and would show the excused ones.
     rest.evidence.retain(|evidence| !matches!(evidence, Evidence::Templates { .. }));
-    let names: Vec<_> = files.iter().filter(|f| !f.is_empty()).map(|f| base_name(f)).collect();
+    let names: Vec<_> = files.iter().filter(|f| !f.is_empty()).map(|f| label_name(f)).collect();
     let symbols = (!rest.symbols.is_empty()).then(|| count(rest.symbols.len(), "symbol"));
     let place = (!names.is_empty()).then(|| list(&names));
     let remainder = symbols.into_iter().chain(place).join(" in ");

@@ -113,10 +113,13 @@ struct Versioned {
 
 impl Config {
     /// The nearest `symaudit.toml` in or above the working folder, by a relative path.
-    pub fn find() -> Option<PathBuf> {
+    pub fn find() -> Option<Result<PathBuf>> {
         let here = std::env::current_dir().ok()?;
         let up = here.ancestors().position(|dir| dir.join(NAME).symlink_metadata().is_ok())?;
-        Some(std::iter::repeat_n("..", up).chain([NAME]).collect())
+        let path: PathBuf = std::iter::repeat_n("..", up).chain([NAME]).collect();
+        // One that is named may be a pipe. One that is only found must not keep the audit waiting.
+        let is_special = path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
+        Some(if is_special { Err(Reason::Special.at(&path)) } else { Ok(path) })
     }
 
     pub fn read(path: &Path) -> Result<Self> {

@@ -1,6 +1,6 @@
 //! How the gate names files, whichever machine or build folder they lie in.
 
-use crate::model::{last_part, split_member};
+use crate::model::{label_name, last_part, split_member};
 use globset::{GlobBuilder, GlobMatcher};
 use regex::Regex;
 use std::fmt;
@@ -10,14 +10,6 @@ use std::sync::LazyLock;
 /// What wheel repair tools add to the name of a library that they copy in.
 const HASH: &str = "[-.](?:[0-9a-f]{8}|[0-9a-f]{32})";
 
-/// A path or `archive(member)` without its folders.
-pub fn base_name(label: &str) -> String {
-    match split_member(label) {
-        (file, Some(member)) => format!("{}({})", last_part(file), last_part(member)),
-        (file, None) => last_part(file).to_owned(),
-    }
-}
-
 /// The base name without what changes from release to release: the numbers after `.so`, the hash
 /// that wheel repair tools add, and Python's ABI tag.
 pub fn stable_name(label: &str) -> String {
@@ -25,7 +17,7 @@ pub fn stable_name(label: &str) -> String {
         let abi = r"\.(?:cpython-|cp[0-9]|pypy[0-9]|abi3)[^.]*";
         Regex::new(&format!(r"(?:{HASH}|{abi})?(\.so|\.dll|\.pyd)(?:\.[0-9]+)*$")).unwrap()
     });
-    CHANGING.replace(&base_name(label), "$1").into_owned()
+    CHANGING.replace(&label_name(label), "$1").into_owned()
 }
 
 /// Whether this is a wheel's private copy of a library. Its name changes with its content, so

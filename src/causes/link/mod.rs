@@ -8,6 +8,7 @@ mod link_order;
 mod refused_input;
 mod run_path;
 pub mod shadowed_input;
+mod undeclared_version;
 mod unexported;
 mod untaken;
 
@@ -20,6 +21,7 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
     let untaken = untaken::untaken(link, &faults.gaps);
     let findings = [
         refused_input::find(link),
+        undeclared_version::find(link, faults),
         archive_index::find(scene, link, &untaken, faults),
         duplicate_symbol::find(link, faults),
         as_needed_dropped::find(link, faults),

@@ -77,7 +77,8 @@ fn or_configured(flags: Vec<PathBuf>, configured: &Paths) -> Result<Vec<PathBuf>
 
 impl GateArgs {
     pub fn open(self, scope: Scope) -> Result<Gate> {
-        let path = self.config.or_else(|| (!self.no_config).then(Config::find)?);
+        let path =
+            self.config.map(Ok).or_else(|| (!self.no_config).then(Config::find)?).transpose()?;
         let config = path.as_deref().map(Config::read).transpose()?.unwrap_or_default();
         let mut policy = Policy::new(&config, scope);
         policy.deny = self.deny.unwrap_or(policy.deny);

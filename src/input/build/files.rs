@@ -1,7 +1,7 @@
 //! The paths, text and times of a build folder's files.
 
 use crate::input::read_whole;
-use crate::model::Result;
+use crate::model::{Result, ends_in, is_object};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
@@ -41,4 +41,9 @@ pub fn cmake_target(path: &str) -> Option<&str> {
 pub fn real_path(path: &Path) -> std::io::Result<PathBuf> {
     let real = path.canonicalize()?;
     if cfg!(windows) { std::path::absolute(path) } else { Ok(real) }
+}
+
+/// Whether a compiler writes it, and so writes it anew each time.
+pub fn is_compiled(path: &Path) -> bool {
+    is_object(path) || ends_in(path, &["gch", "pch"])
 }

@@ -1,10 +1,10 @@
 //! Finds what each step reads: which other steps, and which files that are not ready.
 
 use super::files::locate;
-use super::job::{Job, LastRun, Role};
+use super::job::{Job, LastRun};
+use super::readiness::Readiness;
 use super::tool::msvc_option;
-use super::{Action, Flaw, Step, Unready};
-use crate::model::is_object;
+use super::{Action, Step};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -26,13 +26,17 @@ pub fn writers(steps: &[Step]) -> HashMap<&Path, usize> {
 
 pub fn connect(steps: &mut [Step], jobs: &[Job]) {
     let (makers, writers) = (makers(jobs), writers(steps));
+    let readiness = Readiness::new(&makers);
     let inspect = |(number, step): (usize, &Step)| {
         let job = &jobs[step.job];
         let named = named_files(step);
         let read = named.iter().chain(&job.inputs).filter_map(|file| writers.get(&**file).copied());
         let needs: Vec<usize> = read.filter(|&other| other != number).unique().collect();
         let others = named.iter().filter(|file| !writers.contains_key(file.as_path())).unique();
-        let unready = others.filter_map(|file| unready(file, makers.get(&**file)?, job));
+        let others = others.filter(|file| {
+            makers.get(file.as_path()).is_some_and(|maker| !std::ptr::eq(*maker, job))
+        });
+        let unready = others.flat_map(|file| readiness.of(file)).unique();
         let same = job.last_run == LastRun::SameCommand;
         (needs, unready.collect(), same && job.flaw(&step.output).is_none())
     };
@@ -40,17 +44,6 @@ pub fn connect(steps: &mut [Step], jobs: &[Job]) {
     for (step, (needs, unready, up_to_date)) in steps.iter_mut().zip(found) {
         (step.needs, step.unready, step.up_to_date) = (needs, unready, up_to_date);
     }
-}
-
-fn unready(file: &Path, maker: &Job, reader: &Job) -> Option<Unready> {
-    let flaw = match maker.role {
-        _ if std::ptr::eq(maker, reader) => return None,
-        Role::Alias | Role::Regenerate => return None,
-        _ if is_object(file) => maker.flaw(file)?,
-        // A generator may leave its output untouched when nothing in it would change.
-        _ => (!file.exists()).then_some(Flaw::Absent)?,
-    };
-    Some(Unready { file: file.to_owned(), flaw, makefile: maker.makefile.clone() })
 }
 
 /// Every path that a step's words could mean. Those that no job makes are of no account.

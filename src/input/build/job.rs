@@ -20,6 +20,8 @@ pub struct Job {
     pub script: Option<Script>,
     pub last_run: LastRun,
     pub newest_header: Option<Newest>,
+    /// When it last ran, if that is on record. A generator may leave its output untouched.
+    pub ran: Option<SystemTime>,
     /// The makefile that has the rule, which the top one may not.
     pub makefile: Option<PathBuf>,
 }
@@ -81,6 +83,7 @@ impl Job {
         if self.last_run == LastRun::OtherCommand {
             return Some(Flaw::OtherCommand);
         }
+        let made = self.ran.map_or(made, |ran| ran.max(made));
         let dated = self.inputs.iter().filter_map(|input| Some((modified(input)?, input)));
         let header = self.newest_header.iter().map(|(time, header)| (*time, header));
         let (time, input) = dated.chain(header).max()?;

@@ -1,7 +1,7 @@
 //! The jobs of CMake's Makefiles. CMake writes each target's rules to a `build.make` and its link
 //! command to a `link.txt`, in so regular a form that no general reader of make is needed.
 
-use super::files::{cmake_target, locate, modified, read_text};
+use super::files::{cmake_target, is_compiled, locate, modified, read_text};
 use super::job::{Job, LastRun, Newest, Role, Script};
 use super::shell::{self, Dialect};
 use crate::model::{Reason, Result, is_object};
@@ -96,7 +96,7 @@ fn target_jobs(folder: &Path, target: &Path, times: &mut Times) -> Result<Vec<Jo
             job.target = cmake_target(&target.to_string_lossy()).map(str::to_owned);
             // The command is in link.txt, which is among the inputs.
             job.last_run = LastRun::SameCommand;
-        } else if is_object(&job.outputs[0]) {
+        } else if is_compiled(&job.outputs[0]) {
             job.newest_header = newest_header(&job.outputs[0], &own_folder, times);
         }
         jobs.push(job);

@@ -1,10 +1,12 @@
 //! The link and archive steps of a build folder. Nothing is run and nothing is written.
 
 pub mod files;
+mod globs;
 mod graph;
 mod job;
 mod make;
 mod ninja;
+mod readiness;
 pub mod shell;
 mod steps;
 #[cfg(test)]
@@ -90,6 +92,10 @@ pub enum Flaw {
     Absent,
     OlderThan(PathBuf),
     OtherCommand,
+    /// It is made from this file, which is not ready.
+    Behind(PathBuf),
+    /// It is made from this source, which is gone.
+    Orphaned(PathBuf),
 }
 
 impl Step {
@@ -186,9 +192,10 @@ impl Build {
         file.strip_prefix("build-")?.strip_suffix(".ninja")
     }
 
-    /// A file such as `CMakeLists.txt` that was edited after the build files were written.
+    /// A file such as `CMakeLists.txt` that was edited after the build files were written, or a
+    /// globbed source that came or went.
     pub fn edited_source(&self) -> Option<PathBuf> {
-        self.jobs.iter().filter(|job| job.role == Role::Regenerate).find_map(|job| {
+        let edited = self.jobs.iter().filter(|job| job.role == Role::Regenerate).find_map(|job| {
             let written = job.outputs.iter().filter_map(|file| files::modified(file)).max()?;
             let edited = |source: &&PathBuf| files::modified(source) > Some(written);
             job.inputs
@@ -196,7 +203,8 @@ impl Build {
                 .filter(|source| !source.starts_with(&self.folder))
                 .find(edited)
                 .cloned()
-        })
+        });
+        edited.or_else(|| globs::changed_match(&self.folder))
     }
 
     /// The steps that a target's name, an output's path or an alias such as `all` stands for.

@@ -1,9 +1,9 @@
 //! The user's own command: its words, and edits to them.
 
-use super::tool::{Dialect, Tool};
+use super::tool::{Dialect, Responses, Tool};
 use crate::input::msvc::{self, Program};
 use crate::input::read_whole;
-use crate::model::{Addition, Edit, Reason, Result};
+use crate::model::{Addition, Edit, Lapse, Reason, Result};
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -31,7 +31,7 @@ struct Response {
 }
 
 /// A word, or the words of the `@file` that it names.
-pub(super) fn expand(word: &str, folder: &Path, dialect: Dialect) -> Result<Vec<String>> {
+pub(super) fn expand(word: &str, folder: &Path, form: Responses) -> Result<Vec<String>> {
     let (mut words, mut pending) = (Vec::new(), vec![(word.to_owned(), 0)]);
     let mut work = 0;
     while let Some((word, depth)) = pending.pop() {
@@ -39,9 +39,9 @@ pub(super) fn expand(word: &str, folder: &Path, dialect: Dialect) -> Result<Vec<
             words.push(word);
             continue;
         };
-        let is_msvc = matches!(dialect, Dialect::Msvc(_));
+        let is_msvc = form == Responses::Msvc;
         let path = if is_msvc { folder.join(name.replace('\\', "/")) } else { folder.join(name) };
-        let inner = read_response(&path, is_msvc)?;
+        let inner = read_response(&path, form)?;
         work += inner.len();
         if depth == MAX_RESPONSE_DEPTH || work > MAX_WORDS {
             let limit = format!(
@@ -54,12 +54,16 @@ pub(super) fn expand(word: &str, folder: &Path, dialect: Dialect) -> Result<Vec<
     Ok(words)
 }
 
-fn read_response(path: &Path, is_msvc: bool) -> Result<Vec<String>> {
-    let text = encoding_rs::UTF_8.decode(&read_whole(path, MAX_RESPONSE_MB)?).0.replace('\r', "\n");
-    if is_msvc {
-        return Ok(msvc::split(&text));
+fn read_response(path: &Path, form: Responses) -> Result<Vec<String>> {
+    let bytes = read_whole(path, MAX_RESPONSE_MB)?;
+    let text = encoding_rs::UTF_8.decode(&bytes).0.replace('\r', "\n");
+    match (form, Lapse::of_encoding(&bytes).map(Lapse::words)) {
+        (Responses::Msvc, _) => Ok(msvc::split(&text)),
+        (Responses::Gnu, Some((fault, fix))) => {
+            Err(Reason::Usage(format!("GNU tools cannot read it, since {fault}; {fix}")).at(path))
+        }
+        _ => shlex::split(&text).ok_or_else(|| Reason::damaged("a quote is not closed").at(path)),
     }
-    shlex::split(&text).ok_or_else(|| Reason::damaged("a quote is not closed").at(path))
 }
 
 impl Command {
@@ -67,7 +71,7 @@ impl Command {
         let tool = Tool::find(given)?;
         let (mut words, mut responses) = (Vec::new(), Vec::new());
         for word in given {
-            let expanded = expand(word, folder, tool.dialect)?;
+            let expanded = expand(word, folder, Responses::of(&given[tool.at], tool.dialect))?;
             let response = || Arc::new(Response { spelling: word.clone(), length: expanded.len() });
             responses.resize(words.len() + expanded.len(), word.starts_with('@').then(response));
             words.extend(expanded);

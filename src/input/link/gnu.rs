@@ -1,7 +1,7 @@
 //! The command line that GNU ld, gold, LLD and mold share.
 
 use super::gnu_options::{Unread, classify};
-use super::tool::Dialect;
+use super::tool::Responses;
 use super::{Word, command, driver_args, mingw};
 use crate::model::{Error, Reason, Result, Words};
 use crate::read::script::read_assignment;
@@ -11,10 +11,10 @@ use crate::resolve::link::plan::{
 };
 use std::path::Path;
 
-pub fn plan(given: Vec<Word>, folder: &Path) -> Result<Plan> {
+pub fn plan(given: Vec<Word>, folder: &Path, responses: Responses) -> Result<Plan> {
     let mut words = Vec::with_capacity(given.len());
     for word in given {
-        let expanded = command::expand(&word.text, folder, Dialect::Linker)?;
+        let expanded = command::expand(&word.text, folder, responses)?;
         words.extend(expanded.into_iter().map(|text| Word { text, words: word.words.clone() }));
     }
     let plan = Plan { folder: folder.to_owned(), ..Plan::default() };
@@ -129,6 +129,10 @@ impl<'w> Parser<'w> {
                 options.allow_duplicates = on
             }
             "gc-sections" | "no-gc-sections" => options.gc_sections = on,
+            "fatal-warnings" | "no-fatal-warnings" => options.fatal_warnings = on,
+            "warn-backrefs" | "no-warn-backrefs" => options.warns_of_order = on,
+            // Which references it excuses is not modelled, so none is held against the link.
+            "warn-backrefs-exclude" => options.warns_of_order = false,
             "gc-keep-exported" => options.gc_keep_exported = true,
             "E" | "export-dynamic" | "no-export-dynamic" => options.export_dynamic = on,
             "undefined-version" | "no-undefined-version" => options.undefined_version = Some(on),
@@ -165,7 +169,8 @@ impl<'w> Parser<'w> {
             "version-script" => self.add_to(|options| &mut options.version_scripts)?,
             "plugin" => self.add_to(|options| &mut options.plugins)?,
             "l" | "library" | "L" | "library-path" | "T" | "script" | "defsym" | "sysroot"
-            | "exclude-libs" | "R" | "z" | "unresolved-symbols" | "m" | "b" | "format" => {
+            | "exclude-libs" | "R" | "z" | "unresolved-symbols" | "m" | "b" | "format"
+            | "pack-dyn-relocs" => {
                 let value = self.value()?;
                 self.interpret(name, value)?;
             }
@@ -200,6 +205,8 @@ impl<'w> Parser<'w> {
             ("z", "defs" | "undefs") => {
                 options.undefined_policy.push(UndefinedPolicy::Objects { report: value == "defs" })
             }
+            ("pack-dyn-relocs", _) => options.packs_relocations = value.contains("relr"),
+            ("z", "pack-relative-relocs") => options.marks_packing = true,
             ("z", "muldefs") => options.allow_duplicates = true,
             ("z", "nodefaultlib") => options.no_default_load = true,
             ("unresolved-symbols", "report-all") => options.undefined_policy.push(both(true, true)),

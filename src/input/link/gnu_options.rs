@@ -19,7 +19,7 @@ const INERT_WITH_VALUE: &str = "A G Map O P Tbss Tdata Tldata-segment Trodata-se
     android-memtag-mode architecture assert audit call-graph-ordering-file compress-debug-sections \
     compress-sections ctf-share-types depaudit dependency-file error-handling-script error-limit gpsize \
     hash-bucket-empty-fraction hash-size hash-style icf icf-iterations image-base keep-unique load-pass-plugin \
-    max-cache-size mllvm oformat optimize pack-dyn-relocs plugin-opt reproduce rosegment-gap \
+    max-cache-size mllvm oformat optimize plugin-opt reproduce rosegment-gap \
     rsp-quoting section-ordering-file section-start spare-dynamic-tags spare-program-headers \
     split-stack-adjust-size stub-group-size symbol-ordering-file target2 thread-count thread-count-final \
     thread-count-initial thread-count-middle trace-symbol why-extract fuse-ld filler physical-image-base";
@@ -28,7 +28,7 @@ const INERT: &str = "Bgroup Bno-symbolic EB EL M N Qy S V X d dc dp g n q s t v 
     apply-dynamic-relocs be8 check-sections color-diagnostics cref ctf-variables ctors-in-init-array \
     debug-names define-common demangle dependent-libraries detach detect-odr-violations dynamic-list-data \
     dynamic-list-cpp-new dynamic-list-cpp-typeinfo eh-frame-hdr embedded-relocs emit-relocs emit-stub-syms \
-    enable-linker-version execute-only fat-lto-objects fatal-warnings force-group-allocation fork gdb-index \
+    enable-linker-version execute-only fat-lto-objects force-group-allocation fork gdb-index \
     gnu-unique keep-files-mapped keep-memory ld-generated-unwind-info long-plt map-whole-files \
     merge-exidx-entries mmap-output-file nmagic omagic optimize-bb-jumps orphan-handling package-metadata \
     pcrel-optimize perf pic-executable pic-veneer pie posix-fallocate power10-stubs preread-archive-symbols \
@@ -37,7 +37,7 @@ const INERT: &str = "Bgroup Bno-symbolic EB EL M N Qy S V X d dc dp g n q s t v 
     target1-abs target1-rel text-reorder threads tls-get-addr-optimize tls-optimize toc-optimize toc-sort \
     trace traditional-format unique use-android-relr-tags verbose vs-diagnostics warnings dynamic-linker \
     enum-size-warning wchar-size-warning error-execstack error-rwx-segments zero-to-bss \
-    Bsymbolic* android-memtag* build-id* call-graph* discard-* fix-* flto* ignore-data-* ignore-function-* lto-* \
+    Bsymbolic* android-memtag* build-id* call-graph* discard-* fix-* flto* fno-lto ignore-data-* ignore-function-* lto-* \
     opt-remarks* plt-* print-* strip-* thinlto-* time-trace* warn-*";
 
 /// `name` is without its dashes and its `=value`.

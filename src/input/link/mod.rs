@@ -17,7 +17,7 @@ pub use tool::DRIVERS;
 use super::msvc::{self, Program};
 use crate::model::{Reason, Result, Words};
 use crate::resolve::link::plan::{Linker, Plan};
-use tool::Dialect;
+use tool::{Dialect, Responses};
 
 /// One of the words that the linker itself gets.
 #[derive(Clone)]
@@ -60,7 +60,7 @@ pub fn plan(command: &Command, drivers: &Drivers, linker: Option<Linker>) -> Res
     }
     let mut plan = match is_msvc {
         true => msvc::plan(line.words, folder, program.to_lowercase().ends_with(".exe"))?,
-        false => gnu::plan(line.words, folder)?,
+        false => gnu::plan(line.words, folder, Responses::of(program, Dialect::Linker))?,
     };
     plan.linker = linker.or(tool.linker).map_or(line.linker, Ok)?;
     plan.first_argument = tool.at + 1;

@@ -53,6 +53,28 @@ pub enum Dialect {
     Msvc(Program),
 }
 
+/// How a program reads `@file`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Responses {
+    /// A byte-order mark becomes part of the first word.
+    Gnu,
+    Llvm,
+    Msvc,
+}
+
+impl Responses {
+    pub fn of(program: &str, dialect: Dialect) -> Self {
+        let is_llvm = ["clang", "flang", "icx", "icpx", "lld"]
+            .iter()
+            .any(|name| base_name(program).contains(name));
+        match dialect {
+            Dialect::Msvc(_) => Self::Msvc,
+            _ if is_llvm => Self::Llvm,
+            _ => Self::Gnu,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Tool {
     /// The position of the program's name.

@@ -2,7 +2,7 @@
 
 use super::directive::attribute;
 use crate::model::coff::{Export, ModuleDefinition};
-use crate::model::{Arena, Reason, text};
+use crate::model::{Arena, Lapse, Reason, text};
 use std::iter::Peekable;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,23 +31,30 @@ const OTHER_STATEMENTS: &[&str] = &[
 
 pub fn read<'a>(data: &[u8], arena: &'a Arena) -> Result<ModuleDefinition<'a>, Reason> {
     let source = arena.keep(encoding_rs::UTF_8.decode(data).0.into_owned());
-    let mut tokens = Vec::new();
+    let (mut tokens, mut lapses) = (Vec::new(), Vec::from_iter(Lapse::of_encoding(data)));
     for (line, bytes) in (1..).zip(source.split(|&byte| byte == b'\n')) {
-        scan(bytes, |token| tokens.push((line, token))).map_err(|why| fault(line, why))?;
+        let rest =
+            scan(bytes, |token| tokens.push((line, token))).map_err(|why| fault(line, why))?;
+        let follows_words = tokens.last().is_some_and(|last| last.0 == line);
+        if follows_words && rest.iter().any(u8::is_ascii_alphanumeric) {
+            lapses.push(Lapse::TrailingComment);
+        }
     }
-    Parser { tokens: tokens.into_iter().peekable(), line: 1 }.file()
+    let file = Parser { tokens: tokens.into_iter().peekable(), line: 1 }.file()?;
+    Ok(ModuleDefinition { lapses, ..file })
 }
 
 fn fault(line: usize, why: &str) -> Reason {
     Reason::Usage(format!("line {line} of this .def file cannot be read: {why}"))
 }
 
-fn scan<'a>(mut line: &'a [u8], mut emit: impl FnMut(Token<'a>)) -> Result<(), &'static str> {
+/// Gives back the line's comment.
+fn scan<'a>(mut line: &'a [u8], mut emit: impl FnMut(Token<'a>)) -> Result<&'a [u8], &'static str> {
     loop {
         line = line.trim_ascii_start();
         let (token, length) = match line {
             // Old editors end a file with Ctrl-Z.
-            [] | [b';' | 0x1a, ..] => return Ok(()),
+            [] | [b';' | 0x1a, ..] => return Ok(line),
             [b'=', b'=', ..] => (Token::DoubleEquals, 2),
             [b'=', ..] => (Token::Equals, 1),
             [b',', ..] => (Token::Comma, 1),

@@ -92,6 +92,7 @@ fn dynamic<'a, H: Header>(segment: &Segment<'_, 'a, H>) -> Result<Dynamic<'a>, R
         runpath: segment.string(elf::DT_RUNPATH)?,
         interpreter,
         no_default_folders: has_flag(segment, elf::DF_1_NODEFLIB),
+        packs_relocations: segment.value(elf::DT_RELR).is_some(),
     })
 }
 

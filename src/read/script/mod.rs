@@ -3,9 +3,9 @@
 mod lexer;
 mod versions;
 
-pub use versions::{VersionNode, VersionPattern, read_dynamic_list, read_versions};
+pub use versions::{VersionNode, VersionPattern, VersionScript, read_versions};
 
-use crate::model::Reason;
+use crate::model::{Lapse, Reason};
 use lexer::Token::{self, Braces, Mark, Parens, Word};
 
 /// The largest script that is read, in bytes.
@@ -36,9 +36,9 @@ const INERT: &[&str] = &[
     "INHIBIT_COMMON_ALLOCATION",
 ];
 
-#[derive(Default)]
 pub struct Script {
     pub commands: Vec<Command>,
+    pub lapses: Vec<Lapse>,
 }
 
 pub enum Command {
@@ -102,7 +102,8 @@ pub fn read(data: &[u8]) -> Result<Script, Reason> {
     if tokens.is_empty() {
         return Err(Reason::Foreign);
     }
-    let mut script = Script::default();
+    let lapses = Vec::from_iter(Lapse::of_encoding(data).map(|_| Lapse::NotPlainText));
+    let mut script = Script { commands: Vec::new(), lapses };
     let mut rest = tokens.as_slice();
     while !rest.is_empty() {
         let is_first = rest.len() == tokens.len();
@@ -137,7 +138,9 @@ impl Script {
             [Word("ENTRY"), Parens(list), ..] => commands.extend(words(list).map(Command::Entry)),
             [Word("EXTERN"), Parens(list), ..] => commands.extend(words(list).map(Command::Extern)),
             [Word("VERSION"), Braces(body), ..] => {
-                commands.push(Command::Versions(versions::nodes(body)?));
+                let VersionScript { nodes, lapses } = VersionScript::parse(body)?;
+                commands.push(Command::Versions(nodes));
+                self.lapses.extend(lapses);
             }
             [Word("SECTIONS"), Braces(body), ..] => {
                 commands.push(Command::Sections);

@@ -2,7 +2,8 @@
 
 use super::lexer::Token::{self, Braces, Mark, Quoted, Word};
 use super::{decode, lexer};
-use crate::model::Reason;
+use crate::model::{Lapse, Reason};
+use foldhash::HashMap;
 
 /// `NAME { global: ...; local: ...; };`
 #[derive(Clone, Default)]
@@ -28,51 +29,88 @@ impl VersionPattern {
     }
 }
 
-pub fn read_versions(data: &[u8]) -> Result<Vec<VersionNode>, Reason> {
-    nodes(&lexer::tokens(&decode(data)?)?)
+#[derive(Default)]
+pub struct VersionScript {
+    pub nodes: Vec<VersionNode>,
+    pub lapses: Vec<Lapse>,
 }
 
-pub fn read_dynamic_list(data: &[u8]) -> Result<Vec<VersionPattern>, Reason> {
-    Ok(read_versions(data)?.into_iter().flat_map(|node| node.global).collect())
+/// A dynamic list reads as a script of anonymous nodes.
+pub fn read_versions(data: &[u8]) -> Result<VersionScript, Reason> {
+    let mut script = VersionScript::parse(&lexer::tokens(&decode(data)?)?)?;
+    script.lapses.extend(Lapse::of_encoding(data));
+    Ok(script)
 }
 
-pub(super) fn nodes(tokens: &[Token]) -> Result<Vec<VersionNode>, Reason> {
-    let statements = tokens.split(|token| *token == Mark(';')).filter(|tokens| !tokens.is_empty());
-    let node = |statement: &[Token]| {
-        let (name, body) = match statement {
-            [Braces(body)] => ("", body),
-            [Word(name) | Quoted(name), Braces(body), ..] => (*name, body),
-            _ => return Err(Reason::damaged("expected `NAME { ... };`")),
-        };
+impl VersionScript {
+    pub(super) fn parse(tokens: &[Token]) -> Result<Self, Reason> {
+        let (mut script, mut parents) = (Self::default(), Vec::new());
+        for statement in tokens.split(|token| *token == Mark(';')).filter(|run| !run.is_empty()) {
+            let (name, body, rest) = match statement {
+                [Braces(body), rest @ ..] => ("", body, rest),
+                [Word(name) | Quoted(name), Braces(body), rest @ ..] => (*name, body, rest),
+                _ => return Err(Reason::damaged("expected `NAME { ... };`")),
+            };
+            if rest.iter().any(|token| token.text().is_none()) {
+                return Err(Reason::damaged(format_args!("no `;` ends the node `{name}`")));
+            }
+            parents.extend(rest.iter().filter_map(Token::text).map(|p| (script.nodes.len(), p)));
+            let node = script.node(name, body)?;
+            script.nodes.push(node);
+        }
+        let names = script.nodes.iter().map(|node| node.name.as_str());
+        let places: HashMap<_, _> = names.zip(0..script.nodes.len()).rev().collect();
+        let lapses = [
+            (Lapse::NoNode, places.is_empty()),
+            (Lapse::Semicolon, tokens.last().is_some_and(|last| *last != Mark(';'))),
+            (Lapse::AnonymousNode, places.contains_key("") && script.nodes.len() > 1),
+            (Lapse::RepeatedNode, !places.contains_key("") && places.len() < script.nodes.len()),
+            (Lapse::UnknownParent, parents.iter().any(|(_, name)| !places.contains_key(name))),
+            (Lapse::LaterParent, parents.iter().any(|(at, name)| places.get(name) >= Some(at))),
+        ];
+        script.lapses.extend(lapses.iter().filter(|lapse| lapse.1).map(|lapse| lapse.0));
+        Ok(script)
+    }
+
+    fn node(&mut self, name: &str, mut body: &[Token]) -> Result<VersionNode, Reason> {
         let mut node = VersionNode { name: name.to_owned(), ..VersionNode::default() };
-        patterns(body, &mut node)?;
-        Ok(node)
-    };
-    statements.map(node).collect()
-}
-
-fn patterns(mut body: &[Token], node: &mut VersionNode) -> Result<(), Reason> {
-    let mut is_local = false;
-    loop {
-        let list = if is_local { &mut node.local } else { &mut node.global };
-        body = match body {
-            [] => return Ok(()),
-            [Word(scope @ ("global" | "local")), Mark(':'), rest @ ..] => {
-                is_local = *scope == "local";
-                rest
+        let mut scope = None;
+        loop {
+            let list = if scope == Some("local") { &mut node.local } else { &mut node.global };
+            let rest = match body {
+                [] => return Ok(node),
+                [Mark(';'), rest @ ..] => {
+                    body = rest;
+                    continue;
+                }
+                [Word(next @ ("global" | "local")), Mark(':'), rest @ ..] => {
+                    let follows = matches!((scope, *next), (Some("global"), "local"));
+                    let is_first = scope.is_none() && list.is_empty();
+                    if rest.is_empty() || !(is_first || follows && !list.is_empty()) {
+                        self.lapses.push(Lapse::ScopeOrder);
+                    }
+                    (scope, body) = (Some(*next), rest);
+                    continue;
+                }
+                [Word("extern"), Quoted(language), Braces(inner), rest @ ..] => {
+                    let demangled = language.eq_ignore_ascii_case("C++");
+                    let inner = inner.iter().filter_map(pattern);
+                    list.extend(inner.map(|pattern| VersionPattern { demangled, ..pattern }));
+                    rest
+                }
+                [token @ (Word(_) | Quoted(_)), rest @ ..] => {
+                    list.extend(pattern(token));
+                    rest
+                }
+                _ => return Err(Reason::damaged("expected a name or a pattern in a version node")),
+            };
+            match rest.first() {
+                Some(Mark(';')) => {}
+                Some(_) => self.lapses.push(Lapse::Semicolon),
+                None => self.lapses.push(Lapse::LastSemicolon),
             }
-            [Word("extern"), Quoted(language), Braces(inner), rest @ ..] => {
-                let demangled = language.eq_ignore_ascii_case("C++");
-                let inner = inner.iter().filter_map(pattern);
-                list.extend(inner.map(|pattern| VersionPattern { demangled, ..pattern }));
-                rest
-            }
-            [token @ (Word(_) | Quoted(_) | Mark(';')), rest @ ..] => {
-                list.extend(pattern(token));
-                rest
-            }
-            _ => return Err(Reason::damaged("expected a name or a pattern in a version node")),
-        };
+            body = rest;
+        }
     }
 }
 

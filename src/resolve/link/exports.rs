@@ -3,11 +3,13 @@
 use super::plan::OutputKind;
 use super::table::{Definer, Slot, Table, Use};
 use crate::catalog::Catalog;
-use crate::model::{Error, Key, Reason, Result, Visibility, file_name, text};
+use crate::model::{Error, Key, Lapse, Reason, Result, Visibility, file_name, text};
 use crate::names::demangle;
-use crate::read::script::{VersionNode, VersionPattern, read_dynamic_list, read_versions};
+use crate::read::script::{VersionNode, VersionPattern, read_versions};
 use foldhash::HashMap;
 use globset::{Glob, GlobSet};
+use std::path::Path;
+use std::sync::Arc;
 
 /// Patterns, each with a value. An exact name beats a glob, which beats `*`; then the first wins.
 pub struct Matcher<T> {
@@ -85,6 +87,7 @@ pub enum Scope {
 
 pub struct Exports {
     pub nodes: Vec<VersionNode>,
+    pub lapses: Vec<(Arc<Path>, Lapse)>,
     scopes: Matcher<Scope>,
     listed: Matcher<()>,
     has_list: bool,
@@ -93,20 +96,25 @@ pub struct Exports {
 impl Exports {
     pub fn read(table: &Table, catalog: &Catalog) -> Result<Self> {
         let options = &table.plan.options;
-        let file = |name: &String| {
-            let path = table.plan.path(name);
-            catalog.bytes(&path).map(|bytes| (path, bytes))
+        let mut lapses = Vec::new();
+        let mut read = |name: &String, counts: fn(&Lapse) -> bool| -> Result<_> {
+            let path: Arc<Path> = table.plan.path(name).into();
+            let script = read_versions(catalog.bytes(&path)?).map_err(|reason| reason.at(&path))?;
+            lapses.extend(
+                script.lapses.into_iter().filter(counts).map(|lapse| (path.clone(), lapse)),
+            );
+            Ok(script.nodes)
         };
         let mut nodes = table.inputs.scripted.versions.clone();
-        for script in options.version_scripts.iter().map(file) {
-            let (path, bytes) = script?;
-            nodes.extend(read_versions(bytes).map_err(|reason| reason.at(&path))?);
+        for script in &options.version_scripts {
+            nodes.extend(read(script, |_| true)?);
         }
         let mut listed: Vec<_> =
             options.exported.iter().map(|name| VersionPattern::plain(name)).collect();
-        for list in options.dynamic_lists.iter().map(file) {
-            let (path, bytes) = list?;
-            listed.extend(read_dynamic_list(bytes).map_err(|reason| reason.at(&path))?);
+        for list in &options.dynamic_lists {
+            let nodes =
+                read(list, |lapse| matches!(lapse, Lapse::Semicolon | Lapse::NotPlainText))?;
+            listed.extend(nodes.into_iter().flat_map(|node| node.global));
         }
         let global = nodes
             .iter()
@@ -119,6 +127,7 @@ impl Exports {
             scopes,
             listed: Matcher::new(listed.iter().map(|pattern| (pattern, ())))?,
             has_list: !listed.is_empty(),
+            lapses,
             nodes,
         })
     }

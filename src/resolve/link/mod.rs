@@ -23,8 +23,8 @@ pub use names::Names;
 
 use crate::catalog::Catalog;
 use crate::model::{
-    Archive, Arena, Arrival, Binary, Error, Format, Kind, LtoKind, Module, Place, Platform, Reason,
-    Resolution, Result, Stage, State, Symbol,
+    Archive, Arena, Arrival, Binary, Error, Format, Kind, Lapse, LtoKind, Module, Place, Platform,
+    Reason, Resolution, Result, Stage, State, Symbol,
 };
 use exports::Exports;
 use foldhash::{HashMap, HashSet};
@@ -69,6 +69,7 @@ pub enum Refused {
     Lto(LtoKind),
     /// mold reads only the scripts that stand in for libraries.
     Script,
+    Lapse(Lapse),
 }
 
 impl<'a> Link<'a> {
@@ -78,6 +79,7 @@ impl<'a> Link<'a> {
         self.refusals.is_empty()
             && resolution.unresolved.is_empty()
             && resolution.duplicates.is_empty()
+            && resolution.missing_versions.is_empty()
             && resolution.missing_libraries.is_empty()
             && resolution.remarks.iter().all(|remark| !remark.fatal)
             && resolution.holes.is_empty()
@@ -109,9 +111,13 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, plan: Plan) -> Resu
     }
 
     let exports = Exports::read(&table, catalog)?;
+    let lapses = inputs.scripted.lapses.iter().chain(&exports.lapses).cloned();
+    let lapses = lapses.filter(|(_, lapse)| !table.rules.forgives.contains(lapse));
+    refusals.extend(lapses.map(|(path, lapse)| Refusal { path, why: Refused::Lapse(lapse) }));
     let verdict =
         Verdict { table: &table, exports: &exports, live: Liveness::new(&table, &exports)? };
     let (unresolved, duplicates) = (verdict.unresolved(), verdict.duplicates());
+    let versions = verdict.undeclared_versions();
     let (module, kept) = verdict.predict(platform);
     let origins: Vec<_> = table.parts.iter().map(|part| part.input).collect();
     let kept: HashSet<_> =
@@ -123,6 +129,7 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, plan: Plan) -> Resu
     drop(verdict);
     let mut resolution = table.resolution;
     (resolution.unresolved, resolution.duplicates) = (unresolved, duplicates);
+    resolution.missing_versions = versions;
     let output = Binary { path: catalog.files.tidy(&plan.output()).into(), module: module.into() };
     Ok(Link { plan, inputs, resolution, origins, dropped, refusals, output, import_library: None })
 }
@@ -160,8 +167,16 @@ fn start<'t, 'a>(
     let assignments = scripted.assignments.iter().map(|entry| &entry.1);
     let firm = assignments.clone().filter(|assignment| !assignment.provide);
     let used = firm.clone().flat_map(|assignment| &assignment.uses);
-    let required =
-        options.required.iter().chain(used).map(|name| Symbol::new(keep(name), State::Undefined));
+    // Linkers only warn of an entry point that is absent. It may also be an address.
+    let is_fatal = is_elf && options.fatal_warnings && options.kind == OutputKind::Program;
+    let named_entry =
+        options.entry.iter().filter(|name| is_fatal && !name.starts_with(char::is_numeric));
+    let required = options
+        .required
+        .iter()
+        .chain(named_entry)
+        .chain(used)
+        .map(|name| Symbol::new(keep(name), State::Undefined));
     let module = Arc::new(Module {
         imports: wanted.chain(required).collect(),
         ..Module::new(Kind::Object, platform, &[])

@@ -5,7 +5,7 @@ use super::names::Names;
 use super::plan::{Item, Plan, Step, Switch};
 use super::search::{Folders, Found};
 use crate::catalog::{Catalog, folder_of};
-use crate::model::{Platform, Reason, Result, Words, file_name};
+use crate::model::{Lapse, Platform, Reason, Result, Words, file_name};
 use crate::read::Contents;
 use crate::read::script::{self, Assignment, Command, Script, ScriptInput};
 use rayon::prelude::*;
@@ -98,9 +98,13 @@ impl<'a> Opener<'_, 'a> {
             }
             Step::Define(assignment) => self.assign(assignment),
             Step::StartGroup => self.group_starts.push(self.inputs.list.len()),
+            Step::EndGroup if self.group_starts.is_empty() => {
+                self.lapse("--end-group", Lapse::StrayEndGroup)
+            }
             Step::EndGroup => self.end_group(),
             Step::StartLib | Step::EndLib => {
                 self.in_lib = *step == Step::StartLib;
+                self.lapse("--start-lib", Lapse::StartLib);
                 self.step(if self.in_lib { &Step::StartGroup } else { &Step::EndGroup })?;
             }
             Step::Set(Switch::AsNeeded, on) => {
@@ -118,6 +122,10 @@ impl<'a> Opener<'_, 'a> {
             }
         }
         Ok(())
+    }
+
+    fn lapse(&mut self, place: impl AsRef<Path>, lapse: Lapse) {
+        self.inputs.scripted.lapses.push((place.as_ref().into(), lapse));
     }
 
     fn assign(&mut self, assignment: &Assignment) {
@@ -200,6 +208,7 @@ impl<'a> Opener<'_, 'a> {
         if depth > script::MAX_DEPTH {
             return Err(script::too_deep().at(path));
         }
+        script.lapses.iter().for_each(|&lapse| self.lapse(path, lapse));
         for command in &script.commands {
             let scripted = &mut self.inputs.scripted;
             if !command.is_basic() {

@@ -190,6 +190,13 @@ pub struct Options {
     pub generated: Vec<&'static str>,
     pub wrapped: Vec<String>,
     pub allow_duplicates: bool,
+    pub fatal_warnings: bool,
+    /// `--warn-backrefs`: LLD warns of what GNU ld's order of archives would lose.
+    pub warns_of_order: bool,
+    /// `--pack-dyn-relocs=relr`
+    pub packs_relocations: bool,
+    /// `-z pack-relative-relocs`, which also tells glibc so.
+    pub marks_packing: bool,
     pub gc_sections: bool,
     pub gc_keep_exported: bool,
     pub export_dynamic: bool,

@@ -141,6 +141,10 @@ impl<'a> Verdict<'_, '_, 'a> {
             runpath: path.filter(|_| !options.old_dtags),
             interpreter: options.interpreter.as_ref().filter(|_| kind == Kind::Program).map(keep),
             no_default_folders: options.no_default_load,
+            // Only LLD has a way to pack them that does not tell glibc.
+            packs_relocations: table.plan.linker == Linker::Lld
+                && options.packs_relocations
+                && !options.marks_packing,
         };
         (module, kept)
     }

@@ -1,6 +1,7 @@
 //! Where the linkers differ. `tests/link_graphs` holds each row to the real linker.
 
 use super::plan::{Linker, Options, OutputKind, UndefinedPolicy};
+use crate::model::Lapse::{self, *};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extraction {
@@ -55,6 +56,15 @@ pub enum Keeping {
     Any,
 }
 
+/// What comes of a name in a version script that nothing defines, unless an option says.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UndefinedVersion {
+    Allowed,
+    /// Even under `--no-undefined-version`.
+    Warned,
+    Refused,
+}
+
 pub struct Rules {
     pub extraction: Extraction,
     pub library_check: LibraryCheck,
@@ -79,8 +89,10 @@ pub struct Rules {
     pub imports_ignored_names: bool,
     /// `--wrap` changes libraries' references too.
     pub wraps_libraries: bool,
-    /// A version script may name what is not defined.
-    pub allows_undefined_version: bool,
+    pub undefined_version: UndefinedVersion,
+    /// `.symver` must name a version of the script even for a name that is not exported.
+    pub checks_local_versions: bool,
+    pub forgives: &'static [Lapse],
     /// Two definitions may stand under `-r`, and where a script assigns the name.
     pub overlooks_some_duplicates: bool,
     /// A hidden name that only a library defines is an error of its own.
@@ -117,7 +129,9 @@ const USUAL: Rules = Rules {
     repeats_only_for_objects: false,
     imports_ignored_names: false,
     wraps_libraries: false,
-    allows_undefined_version: true,
+    undefined_version: UndefinedVersion::Allowed,
+    checks_local_versions: false,
+    forgives: &[],
     overlooks_some_duplicates: false,
     refuses_hidden_imports: false,
     keeps_what_libraries_name: false,
@@ -134,6 +148,8 @@ const BFD: Rules = Rules {
     common_yields: CommonYields::ToInitialisedData,
     extracts_for_common: true,
     wishes_keep_libraries: false,
+    checks_local_versions: true,
+    forgives: &[ByteOrderMark],
     wraps_libraries: true,
     keeps_groups: true,
     reads_run_path: true,
@@ -146,6 +162,7 @@ const GOLD: Rules = Rules {
     weakness: Weakness::StrongestOrFirst,
     defines_first: true,
     repeats_only_for_objects: true,
+    forgives: &[LaterParent, AnonymousNode, StartLib],
     imports_ignored_names: true,
     wraps_libraries: true,
     refuses_hidden_imports: true,
@@ -159,7 +176,8 @@ const LLD: Rules = Rules {
     keeping: Keeping::Live,
     weakness: Weakness::Objects,
     imports_ignored_names: true,
-    allows_undefined_version: false,
+    undefined_version: UndefinedVersion::Refused,
+    forgives: &[ScopeOrder, UnknownParent, LaterParent, RepeatedNode, StartLib],
     keeps_groups: true,
     skips_unfit: false,
     refuses_shared_in_static: true,
@@ -176,6 +194,19 @@ const MOLD: Rules = Rules {
     judges_each_reference: true,
     versioned_library_references: false,
     defines_first: true,
+    undefined_version: UndefinedVersion::Warned,
+    checks_local_versions: true,
+    forgives: &[
+        LastSemicolon,
+        ScopeOrder,
+        UnknownParent,
+        LaterParent,
+        RepeatedNode,
+        AnonymousNode,
+        NoNode,
+        StartLib,
+        StrayEndGroup,
+    ],
     overlooks_some_duplicates: true,
     reads_full_scripts: false,
     searches_beside_script: false,
@@ -226,7 +257,7 @@ impl Strictness {
                 (UndefinedPolicy::Both { objects: first, libraries: second }, _) => {
                     (objects, libraries) = (first, second);
                 }
-                (UndefinedPolicy::Fatal(is_fatal), _) => fatal = is_fatal,
+                (UndefinedPolicy::Fatal(is_fatal), _) => fatal = is_fatal || options.fatal_warnings,
                 (UndefinedPolicy::Forced, _) => fatal = false,
             }
         }

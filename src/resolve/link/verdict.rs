@@ -5,9 +5,11 @@ use super::live::Liveness;
 use super::names::Name;
 use super::needed::copies_needed;
 use super::plan::{Linker, OutputKind};
-use super::rules::LibraryCheck;
+use super::rules::{LibraryCheck, UndefinedVersion};
 use super::table::{Clash, Definer, Slot, Table, Use};
-use crate::model::{Arrival, Duplicate, Place, State, Symbol, Unresolved, Visibility};
+use crate::model::{
+    Arrival, Duplicate, MissingVersion, Place, State, Symbol, Unresolved, Visibility,
+};
 use crate::resolve::linker_names::{bounded_section, is_defined_by};
 use foldhash::HashSet;
 
@@ -173,10 +175,39 @@ impl<'a> Verdict<'_, '_, 'a> {
         strong.filter(fails).map(|(_, symbol)| symbol).collect()
     }
 
+    /// The versions that `.symver` gives a library's definitions, and that no script declares.
+    pub fn undeclared_versions(&self) -> Vec<MissingVersion<'a>> {
+        let (table, mut missing) = (self.table, Vec::new());
+        if table.plan.options.kind != OutputKind::Shared {
+            return missing;
+        }
+        for (by, part) in table.parts.iter().enumerate() {
+            let object = &part.names.module;
+            if object.is_linked() || object.versions.is_empty() {
+                continue;
+            }
+            for (&name, symbol) in part.names.definitions.iter().zip(object.definitions.all()) {
+                let Some(version) = object.version_of(symbol).map(|v| v.name) else { continue };
+                let is_declared = self.exports.nodes.iter().any(|n| n.name.as_bytes() == version);
+                let is_local =
+                    || self.exports.scope(table, table.slot(name), symbol.name) == Scope::Local;
+                if !is_declared && (table.rules.checks_local_versions || !is_local()) {
+                    missing.push(MissingVersion { by, library: 0, version, fatal: true });
+                }
+            }
+        }
+        missing
+    }
+
     /// Names that a version script lists outright, and that the link does not define.
     fn undefined_versions(&self) -> Vec<Unresolved<'a>> {
         let table = self.table;
-        if table.plan.options.undefined_version.unwrap_or(table.rules.allows_undefined_version) {
+        let is_error = match (table.plan.options.undefined_version, table.rules.undefined_version) {
+            (Some(true), _) | (None, UndefinedVersion::Allowed) => false,
+            (_, UndefinedVersion::Warned) => table.plan.options.fatal_warnings,
+            _ => true,
+        };
+        if !is_error {
             return Vec::new();
         }
         let patterns =

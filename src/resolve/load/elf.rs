@@ -44,7 +44,11 @@ pub fn load<'a>(
         next += 1;
     }
     let versions = match &load.system {
-        System::Glibc(system) => Versions::Checked(system.minor),
+        System::Glibc(system) => {
+            let refusals = load.resolution.placed.iter().filter_map(|p| system.refusal(&p.binary));
+            load.resolution.holes.extend(refusals);
+            Versions::Checked(system.minor)
+        }
         System::Musl(_) => Versions::Ignored,
     };
     bind::bind(loader, &mut load.resolution, versions);

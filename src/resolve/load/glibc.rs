@@ -80,6 +80,20 @@ impl<'a> System<'a> {
         }
     }
 
+    /// Packed relocations are no matter of symbols, but they stop a load as surely.
+    pub fn refusal(&self, binary: &Binary) -> Option<Error> {
+        let needs = || binary.needed_versions();
+        let is_unmarked = binary.dynamic.packs_relocations
+            && needs().any(|(library, _)| library == b"libc.so.6")
+            && !needs().any(|(_, version)| version.name == b"GLIBC_ABI_DT_RELR");
+        let loader = self.interpreter.as_ref().filter(|_| is_unmarked)?;
+        // Before 2.36 it leaves them undone. Since then, some distributions drop the check.
+        let refuses = self.minor < 36 || memmem::find(loader.data, b"DT_RELR without").is_some();
+        let why = "has packed relocations (DT_RELR) without GLIBC_ABI_DT_RELR, which this glibc \
+            cannot load; link it with -z pack-relative-relocs in place of --pack-dyn-relocs=relr";
+        refuses.then(|| Reason::Unjudged(why.into()).at(&binary.path))
+    }
+
     /// `chain` is the module that asks, then the one that asked for it, and so on to the root.
     pub fn search_for(&self, search: &mut Search<'_, '_, 'a>, chain: &[&Binary<'a>]) {
         let (by, root) = (chain[0], chain[chain.len() - 1]);

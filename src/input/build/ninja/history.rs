@@ -1,28 +1,44 @@
-//! What Ninja recorded of earlier builds: each output's command, and each object's headers.
+//! What Ninja recorded of earlier builds: when and how each output was made, and each object's headers.
 //! Both files are optional, and whatever of them cannot be read is unknown.
 
 use crate::input::build::files::{locate, modified, read_bytes, read_text};
 use crate::input::build::job::{LastRun, Newest};
 use crate::model::text;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub struct History {
-    command_hashes: HashMap<String, u64>,
-    newest_headers: HashMap<PathBuf, Newest>,
+    runs: HashMap<String, Run>,
+    headers: HashMap<PathBuf, Headers>,
+}
+
+struct Run {
+    time: SystemTime,
+    command_hash: Option<u64>,
+}
+
+/// Those that an output was made from.
+#[derive(Clone, Default)]
+pub struct Headers {
+    pub newest: Option<Newest>,
+    pub generated: Vec<PathBuf>,
 }
 
 impl History {
-    /// `records` is the folder that holds the two files.
-    pub fn read(folder: &Path, records: &Path) -> Self {
+    /// `records` is the folder that holds the two files, and `made` has what the build generates.
+    pub fn read(folder: &Path, records: &Path, made: &HashSet<PathBuf>) -> Self {
         let log = read_text(&records.join(".ninja_log")).unwrap_or_default();
         let deps = read_bytes(&records.join(".ninja_deps")).unwrap_or_default();
-        Self { command_hashes: command_hashes(&log), newest_headers: newest_headers(&deps, folder) }
+        Self { runs: runs(&log), headers: headers(&deps, folder, made) }
     }
 
     pub fn last_run(&self, output: &str, command: &str, response: &str) -> LastRun {
-        let Some(&recorded) = self.command_hashes.get(output) else { return LastRun::Unknown };
+        let Some(recorded) = self.runs.get(output).and_then(|run| run.command_hash) else {
+            return LastRun::Unknown;
+        };
         let hash = match response {
             "" => murmur(command.as_bytes()),
             _ => murmur(format!("{command};rspfile={response}").as_bytes()),
@@ -30,27 +46,31 @@ impl History {
         if hash == recorded { LastRun::SameCommand } else { LastRun::OtherCommand }
     }
 
-    pub fn newest_header(&self, object: &Path) -> Option<Newest> {
-        self.newest_headers.get(object).cloned()
+    pub fn ran(&self, output: &str) -> Option<SystemTime> {
+        Some(self.runs.get(output)?.time)
+    }
+
+    pub fn headers(&self, output: &Path) -> Headers {
+        self.headers.get(output).cloned().unwrap_or_default()
     }
 }
 
-fn command_hashes(log: &str) -> HashMap<String, u64> {
+fn runs(log: &str) -> HashMap<String, Run> {
     let mut lines = log.lines();
     // Later versions use another hash.
-    if !matches!(lines.next(), Some("# ninja log v5" | "# ninja log v6")) {
-        return HashMap::default();
-    }
+    let has_murmur = matches!(lines.next(), Some("# ninja log v5" | "# ninja log v6"));
     let entry = |line: &str| {
-        let mut fields = line.split('\t').skip(3);
-        Some((fields.next()?.to_owned(), u64::from_str_radix(fields.next()?, 16).ok()?))
+        let [time, output, hash] = line.split('\t').skip(2).next_array()?;
+        let time = UNIX_EPOCH + Duration::from_nanos(time.parse().ok()?);
+        let command_hash = u64::from_str_radix(hash, 16).ok().filter(|_| has_murmur);
+        Some((output.to_owned(), Run { time, command_hash }))
     };
     lines.filter_map(entry).collect()
 }
 
 /// The file is a run of records: a path, numbered in turn, or an output's number, a time and the
 /// numbers of its inputs.
-fn newest_headers(deps: &[u8], folder: &Path) -> HashMap<PathBuf, Newest> {
+fn headers(deps: &[u8], folder: &Path, made: &HashSet<PathBuf>) -> HashMap<PathBuf, Headers> {
     let number = |bytes: &[u8; 4]| u32::from_le_bytes(*bytes) as usize;
     let mut rest = deps.strip_prefix(b"# ninjadeps\n\x04\0\0\0").unwrap_or_default();
     let (mut paths, mut inputs) = (Vec::new(), HashMap::default());
@@ -67,12 +87,15 @@ fn newest_headers(deps: &[u8], folder: &Path) -> HashMap<PathBuf, Newest> {
         rest = tail;
     }
     let times: Vec<_> = paths.par_iter().map(|path| modified(path)).collect();
-    let newest = |(output, headers): (usize, &[[u8; 4]])| {
-        let dated = headers.iter().map(number).filter_map(|n| Some(((*times.get(n)?)?, n)));
-        let (time, header) = dated.max()?;
-        Some((paths.get(output)?.clone(), (time, paths[header].clone())))
+    let is_made: Vec<_> = paths.iter().map(|path| made.contains(path)).collect();
+    let describe = |(output, headers): (usize, &[[u8; 4]])| {
+        let headers = || headers.iter().map(number).filter(|&n| n < paths.len());
+        let newest = headers().filter_map(|n| Some((times[n]?, n))).max();
+        let newest = newest.map(|(time, n)| (time, paths[n].clone()));
+        let generated = headers().filter(|&n| is_made[n]).map(|n| paths[n].clone()).collect();
+        Some((paths.get(output)?.clone(), Headers { newest, generated }))
     };
-    inputs.into_iter().filter_map(newest).collect()
+    inputs.into_iter().filter_map(describe).collect()
 }
 
 /// MurmurHash64A with Ninja's seed.

@@ -5,7 +5,7 @@ mod lexer;
 mod syntax;
 
 use super::Generator;
-use super::files::{cmake_target, locate, read_text};
+use super::files::{cmake_target, is_compiled, locate, read_text};
 use super::job::{Job, LastRun, Role, Script};
 use super::shell::Dialect;
 use crate::model::{Reason, Result, is_object};
@@ -18,7 +18,10 @@ use syntax::{Edge, Manifest};
 
 pub fn read(folder: &Path, file: &str, generator: Generator) -> Result<Vec<Job>> {
     let manifest = Manifest::read(folder, file)?;
-    let history = History::read(folder, &folder.join(manifest.global("builddir")));
+    let rules = manifest.edges.iter().filter(|edge| edge.rule_name != "phony");
+    let outputs = rules.flat_map(|edge| &edge.outputs).filter(|file| !is_object(Path::new(file)));
+    let made = outputs.map(|file| locate(folder, file)).collect();
+    let history = History::read(folder, &folder.join(manifest.global("builddir")), &made);
     let meson_names = meson_names(folder);
     let reader = Reader { folder, generator, manifest, history, meson_names };
     let jobs: Vec<_> = reader.manifest.edges.par_iter().map(|edge| reader.job(edge)).collect();
@@ -55,9 +58,14 @@ impl Reader<'_> {
                 self.history.last_run(&edge.outputs[0], &script.text, response)
             }
         };
-        if is_object(&job.outputs[0]) && !job.inputs.iter().any(|input| is_object(input)) {
-            job.newest_header = self.history.newest_header(&job.outputs[0]);
-        } else {
+        let is_compilation =
+            is_compiled(&job.outputs[0]) && !job.inputs.iter().any(|input| is_object(input));
+        let headers = self.history.headers(&job.outputs[0]);
+        job.newest_header = headers.newest;
+        job.inputs.extend(headers.generated);
+        if !is_compilation {
+            let is_dated = job.role == Role::Other && script.dialect == Dialect::Posix;
+            job.ran = self.history.ran(&edge.outputs[0]).filter(|_| is_dated);
             job.target = self.target(edge, &job.outputs[0])?;
             job.script = Some(script);
         }

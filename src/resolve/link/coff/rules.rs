@@ -1,6 +1,7 @@
 //! Where the linkers for Windows differ. `tests/windows` holds lld-link's and MinGW's rows to the
 //! real tools; link.exe's follows Microsoft's manual.
 
+use crate::model::Lapse::{self, ByteOrderMark, NotPlainText, TrailingComment};
 use crate::resolve::link::plan::Linker;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +26,8 @@ pub struct WindowsRules {
     pub weak_serves_only_weak: bool,
     /// An undefined name is an error only where a relocation uses it.
     pub asks_relocations: bool,
+    /// In a .def file.
+    pub forgives: &'static [Lapse],
 }
 
 pub fn of(linker: Linker) -> &'static WindowsRules {
@@ -35,12 +38,16 @@ pub fn of(linker: Linker) -> &'static WindowsRules {
         imports_yield: true,
         weak_serves_only_weak: false,
         asks_relocations: false,
+        forgives: &[TrailingComment],
     };
     match linker {
         Linker::LldLink => &LLD_LINK,
-        Linker::Link => {
-            &WindowsRules { search: Search::Wrapping, imports_yield: false, ..LLD_LINK }
-        }
+        Linker::Link => &WindowsRules {
+            search: Search::Wrapping,
+            imports_yield: false,
+            forgives: &[TrailingComment, ByteOrderMark, NotPlainText],
+            ..LLD_LINK
+        },
         Linker::Lld => &WindowsRules { is_mingw: true, ..LLD_LINK },
         Linker::Bfd | Linker::Gold | Linker::Mold => &WindowsRules {
             search: Search::InOrder,
@@ -49,6 +56,7 @@ pub fn of(linker: Linker) -> &'static WindowsRules {
             imports_yield: false,
             weak_serves_only_weak: true,
             asks_relocations: true,
+            forgives: &[ByteOrderMark],
         },
     }
 }

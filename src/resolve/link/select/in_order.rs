@@ -4,7 +4,7 @@ use super::{Candidate, Named, Selector, extracted};
 use crate::model::{Arrival, Key};
 use crate::resolve::link::Refused;
 use crate::resolve::link::names::{ArchiveNames, ModuleNames, Name};
-use crate::resolve::link::rules::Keeping;
+use crate::resolve::link::rules::{Extraction, Keeping};
 use crate::resolve::link::table::{Definer, Use, is_real_data};
 use foldhash::HashSet;
 
@@ -54,7 +54,10 @@ impl<'a> Selector<'_, '_, 'a> {
 
     /// A member may want another of the same archive, so the index is read until it gives no more.
     fn search(&mut self, input: usize, names: &ArchiveNames<'a>) {
-        if names.archive.index.is_none() && !names.members.is_empty() {
+        if self.table.rules.extraction == Extraction::InOrder
+            && names.archive.index.is_none()
+            && !names.members.is_empty()
+        {
             self.refuse(input, Refused::NoIndex);
         }
         let mut took = true;

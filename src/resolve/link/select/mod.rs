@@ -6,7 +6,7 @@ mod ranked;
 mod windows;
 mod windows_roots;
 
-use super::coff::Requests;
+use super::coff::{self, Requests};
 use super::inputs::{Body, Input};
 use super::names::{ArchiveNames, ModuleNames};
 use super::plan::Linker;
@@ -44,7 +44,11 @@ struct Selector<'s, 't, 'a> {
 }
 
 pub fn select(table: &mut Table, platform: Platform) -> Vec<Refusal> {
-    let extraction = table.rules.extraction;
+    let options = &table.plan.options;
+    let extraction = match table.rules.extraction {
+        Extraction::Lazy if options.warns_of_order && options.fatal_warnings => Extraction::InOrder,
+        own => own,
+    };
     let mut selector = Selector::new(table, platform);
 
     match extraction {
@@ -140,6 +144,12 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
         let (linker, plugins) = (self.table.plan.linker, &self.table.plan.options.plugins);
         let has_plugin = |name: &str| plugins.iter().any(|plugin| plugin.contains(name));
         let is_lld = matches!(linker, Linker::Lld | Linker::LldLink);
+        let definition = module.coff.as_ref().and_then(|facts| facts.definition.as_ref());
+        let mut lapses = definition.iter().flat_map(|file| &file.lapses);
+        if let Some(&lapse) = lapses.find(|lapse| !coff::rules::of(linker).forgives.contains(lapse))
+        {
+            return Some(Refused::Lapse(lapse));
+        }
         match module.kind {
             _ if !module.platform.fits(self.platform) => Some(Refused::Platform(module.platform)),
             Kind::Lto(LtoKind::Msvc) if linker != Linker::Link => Some(Refused::Lto(LtoKind::Msvc)),

@@ -1,0 +1,60 @@
+//! Slips in a script, a .def file or a command, which some linkers forgive and others stop at.
+
+use encoding_rs::{Encoding, UTF_8};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lapse {
+    /// UTF-8's, where a linker may pass over characters that it does not know.
+    ByteOrderMark,
+    /// UTF-16, or a mark where none is passed over.
+    NotPlainText,
+    Semicolon,
+    /// The one before a node's closing brace.
+    LastSemicolon,
+    ScopeOrder,
+    UnknownParent,
+    LaterParent,
+    RepeatedNode,
+    AnonymousNode,
+    NoNode,
+    TrailingComment,
+    StartLib,
+    StrayEndGroup,
+}
+
+impl Lapse {
+    /// By how a text file starts.
+    pub fn of_encoding(data: &[u8]) -> Option<Self> {
+        let is_narrow = Encoding::for_bom(data)?.0 == UTF_8;
+        Some(if is_narrow { Self::ByteOrderMark } else { Self::NotPlainText })
+    }
+
+    /// What is wrong, and what to do.
+    pub fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::ByteOrderMark | Self::NotPlainText => {
+                ("it starts with a byte-order mark", "save it as UTF-8 without one")
+            }
+            Self::Semicolon | Self::LastSemicolon => {
+                ("a `;` is missing", "end every name and every `}` with one")
+            }
+            Self::ScopeOrder => (
+                "a node's `global:` and `local:` are out of order",
+                "write `global:` and its names, then `local:` and its names, each at most once",
+            ),
+            Self::UnknownParent | Self::LaterParent => (
+                "a node follows on from a version that is not defined before it",
+                "define that version first",
+            ),
+            Self::RepeatedNode => ("a version is defined twice", "merge its nodes"),
+            Self::AnonymousNode => ("a node with no name stands beside others", "name it"),
+            Self::NoNode => ("it is empty", "write `{ global: *; };`, or leave the option out"),
+            Self::TrailingComment => (
+                "a comment follows other words, and is read as more of them",
+                "put each comment on a line of its own",
+            ),
+            Self::StartLib => ("it has no such option", "put those objects in an archive"),
+            Self::StrayEndGroup => ("no group is open", "add --start-group before it, or drop it"),
+        }
+    }
+}

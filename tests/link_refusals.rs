@@ -1,0 +1,150 @@
+//! What stops a link besides a missing name, held to each real linker.
+
+mod common;
+
+use common::{Dir, have, string};
+
+fn objects() -> Dir {
+    let dir = Dir::new();
+    dir.write("m.c", "int f(void); int main(void) { return f(); }");
+    dir.write("f.c", "int f(void) { return 0; }");
+    dir.write("s.c", "int a(void) { return 0; } __asm__(\".symver a,f@@V2\");");
+    dir.sh("gcc -fPIC -c m.c f.c s.c && ar rc libf.a f.o");
+    dir
+}
+
+/// Gives how many linkers refuse the command.
+#[track_caller]
+fn agree(dir: &Dir, arguments: &str) -> usize {
+    let linkers = ["bfd", "gold", "lld", "mold"].into_iter();
+    let refuses = |linker: &&str| {
+        let command = format!("gcc -fuse-ld={linker} {arguments} -o out");
+        let (audit, real) = (dir.audit(&format!("link -- {command}")), dir.try_sh(&command));
+        assert_eq!(audit.code, real.code, "{command}\n{}\n{:#}", real.stderr, audit.json);
+        real.code != 0
+    };
+    linkers.filter(|linker| have(&[&format!("ld.{linker}")])).filter(refuses).count()
+}
+
+#[test]
+fn slips_in_a_version_script_are_forgiven_as_each_linker_does() {
+    let dir = objects();
+    let mut refusals = 0;
+    for script in [
+        "{ global: f; local: *; };",
+        "V1 { f; };\r\nV2 { global: extern \"C++\" { f* }; } V1;\r\n",
+        "{ global: f g; local: *; };",
+        "{ global: f; local: * };",
+        "{ global: f; local: *; }",
+        "{ global: extern \"C++\" { f*; } local: *; };",
+        "V2 { global: f; } V1;",
+        "V2 { global: f; } V1; V1 {};",
+        "{ local: *; global: f; };",
+        "{ global: f; global: f*; };",
+        "{ f; local: *; };",
+        "{ global: local: *; };",
+        "{ global: f; }; V1 {};",
+        "V1 { f; }; V1 {};",
+        "\u{feff}{ global: f; };",
+        "/* none */",
+    ] {
+        eprintln!("{script}");
+        refusals +=
+            agree(dir.write("versions", script), "-shared f.o -Wl,--version-script=versions");
+    }
+    assert!(refusals >= 13);
+}
+
+#[test]
+fn a_byte_order_mark_is_named_where_the_real_tool_stumbles_on_it() {
+    let dir = objects();
+    assert!(agree(dir.write("script", "\u{feff}INPUT(f.o)"), "m.o script") > 0);
+    let audit = dir.audit("link -- gcc m.o script");
+    assert!(
+        string(&audit.findings()[0]["summary"]).contains("script: it starts with a byte-order")
+    );
+    assert_ne!(dir.write("words", "\u{feff}m.o f.o").try_sh("gcc @words").code, 0);
+    let run = dir.symaudit("link -- gcc @words");
+    assert!(run.code == 2 && run.stderr.contains("words: GNU tools cannot"), "{}", run.stderr);
+    if have(&["clang"]) {
+        dir.sh("clang @words && $SYMAUDIT link -- clang @words");
+    }
+}
+
+#[test]
+fn a_version_that_symver_names_must_be_declared() {
+    let dir = objects();
+    dir.write("old", "V1 { global: *; };").write("new", "V2 { global: *; };");
+    assert!(
+        agree(&dir, "-shared s.o") > 0 && agree(&dir, "-shared s.o -Wl,--version-script=old") > 0
+    );
+    assert_eq!(agree(&dir, "-shared s.o -Wl,--version-script=new") + agree(&dir, "m.o s.o"), 0);
+    let audit = dir.audit("link -- gcc -shared s.o -Wl,--version-script=old");
+    let line = string(&audit.only("symbol-version")["fixes"][0]["paste"][0]);
+    dir.sh(&format!("echo '{line}' >> old && gcc -shared s.o -Wl,--version-script=old"));
+}
+
+#[test]
+fn fatal_warnings_make_warnings_about_names_fatal() {
+    let dir = objects();
+    dir.write("versions", "{ global: absent; };");
+    for arguments in [
+        "m.o f.o -Wl,-e,absent",
+        "m.o -Wl,--warn-unresolved-symbols -shared -Wl,-z,defs",
+        "-shared f.o -Wl,--version-script=versions",
+        "-shared f.o -Wl,--version-script=versions,--no-undefined-version",
+    ] {
+        let lenient = agree(&dir, arguments);
+        assert!(agree(&dir, &format!("{arguments} -Wl,--fatal-warnings")) >= lenient);
+    }
+    if have(&["ld.lld"]) {
+        let command = "gcc -fuse-ld=lld -Wl,--warn-backrefs,--fatal-warnings";
+        assert_ne!(dir.try_sh(&format!("{command} libf.a m.o")).code, 0);
+        let audit = dir.audit(&format!("link -- {command} libf.a m.o"));
+        assert_eq!(audit.only("link-order")["fixes"][0]["verified"], true);
+        dir.sh(&format!("{command} m.o libf.a && $SYMAUDIT link -- {command} m.o libf.a"));
+    }
+}
+
+#[test]
+fn options_are_refused_by_the_linkers_that_lack_them() {
+    let dir = objects();
+    assert_eq!(agree(&dir, "m.o -Wl,--start-lib f.o -Wl,--end-lib"), 1);
+    assert!(agree(&dir, "m.o f.o -Wl,--end-group") > 0);
+    assert_eq!(agree(&dir, "m.o f.o -fno-lto"), 0);
+}
+
+#[test]
+fn packed_relocations_load_only_if_glibc_is_told() {
+    if !have(&["ld.lld"]) {
+        return;
+    }
+    let dir = objects();
+    for option in ["--pack-dyn-relocs=relr", "-z,pack-relative-relocs"] {
+        let command = format!("gcc -pie m.o f.o -fuse-ld=lld -Wl,{option} -o app");
+        dir.sh(&command);
+        let starts = dir.try_sh("./app").code == 0;
+        assert_eq!(dir.symaudit("load app").code == 0, starts, "{option}");
+        let is_marked = option.starts_with("-z");
+        assert!(is_marked || (dir.symaudit(&format!("link -- {command}")).code == 0) == starts);
+    }
+}
+
+#[test]
+fn slips_in_a_def_file_are_forgiven_as_each_linker_does() {
+    if !have(&["x86_64-w64-mingw32-gcc", "lld-link"]) {
+        return;
+    }
+    let dir = objects();
+    dir.sh("x86_64-w64-mingw32-gcc -c f.c -o f.obj");
+    for file in ["\u{feff}EXPORTS\nf\n", "EXPORTS\nf ; the answer\n", "EXPORTS\nf ;\n  ; apart\n"] {
+        dir.write("a.def", file);
+        for command in [
+            "x86_64-w64-mingw32-gcc -shared f.obj a.def",
+            "lld-link /dll /noentry f.obj /def:a.def",
+        ] {
+            let audit = dir.audit(&format!("link -- {command}"));
+            assert_eq!(audit.code, dir.try_sh(command).code, "{file}{command}\n{:#}", audit.json);
+        }
+    }
+}
