@@ -170,7 +170,8 @@ fn disagreements(seed: u64, linkers: &[&str], root: &Dir) -> Vec<String> {
 fn agrees_with_the_real_linkers() {
     let linkers: Vec<_> =
         LINKERS.into_iter().filter(|linker| have(&[&format!("ld.{linker}")])).collect();
-    let seeds = std::env::var("SYMAUDIT_GRAPHS").unwrap_or("0..60".into());
+    let seeds =
+        std::env::var("SYMAUDIT_GRAPHS").unwrap_or("0..60,2133,2176,2343,3013,3036,3207".into());
     let seeds = seeds.split(',').flat_map(|run| match run.split_once("..") {
         Some((first, end)) => first.parse().unwrap()..end.parse().unwrap(),
         None => run.parse().unwrap()..run.parse::<u64>().unwrap() + 1,

@@ -1,6 +1,7 @@
 //! The output of a link, as the module that reading it would give.
 
 use super::exports::Scope;
+use super::inputs::Input;
 use super::names::Name;
 use super::plan::{Linker, OutputKind};
 use super::rules::Keeping;
@@ -42,8 +43,8 @@ impl<'a> Verdict<'_, '_, 'a> {
                 |entry: &(&Name, _)| table.slot(*entry.0).definer == Definer::Library;
             let commons =
                 names.definitions.iter().zip(names.module.definitions.all()).filter(is_taken_over);
-            let outward =
-                table.outward(names).chain(commons.map(|(&name, &symbol)| (name, symbol)));
+            let used = table.outward(names).filter(|(_, symbol)| symbol.state != State::Wished);
+            let outward = used.chain(commons.map(|(&name, &symbol)| (name, symbol)));
             references.extend(outward.map(|(name, symbol)| (place, name, symbol)));
         }
         references
@@ -52,11 +53,20 @@ impl<'a> Verdict<'_, '_, 'a> {
     /// The libraries that the output will list as needed.
     fn kept(&self, outward: &[(Place, Name, Symbol)]) -> Vec<Place> {
         let (table, keeping) = (self.table, self.table.rules.keeping);
-        let is_settled = |place: Place| match table.parts[place].input {
-            Some(input) => {
-                keeping == Keeping::InPlace || !table.inputs.list[input].switches.as_needed
-            }
-            None => false,
+        let pinned = table
+            .inputs
+            .list
+            .iter()
+            .filter(|input| table.rules.merges_as_needed && !input.switches.as_needed);
+        let pinned: HashSet<_> =
+            pinned.filter(|input| input.shared().is_some()).map(Input::soname).collect();
+        let is_settled = |place: Place| {
+            table.parts[place].input.is_some_and(|input| {
+                let input = &table.inputs.list[input];
+                keeping == Keeping::InPlace
+                    || !input.switches.as_needed
+                    || pinned.contains(input.soname())
+            })
         };
         let mut used =
             if keeping == Keeping::OnceUsed { table.once_used.clone() } else { HashSet::default() };
@@ -161,8 +171,7 @@ impl<'a> Verdict<'_, '_, 'a> {
             (Vec::new(), HashSet::default(), HashMap::default());
         for run in outward.chunk_by(|a, b| a.0 == b.0) {
             let mut uses = None;
-            for &(place, name, symbol) in run.iter().filter(|entry| entry.2.state != State::Wished)
-            {
+            for &(place, name, symbol) in run {
                 let slot = table.slot(name);
 
                 let first_is_weak = *first_bindings.entry(name).or_insert(symbol.is_weak());

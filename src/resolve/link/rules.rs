@@ -81,8 +81,10 @@ pub struct Rules {
     pub versioned_library_references: bool,
     /// `--defsym` holds from the start, so that no member is taken for the name.
     pub defines_first: bool,
-    /// `-u` keeps a library, as well as taking a member.
-    pub wishes_keep_libraries: bool,
+    /// `-u` holds a name as an object's strong reference does, whatever weak ones follow.
+    pub wishes_bind: bool,
+    /// A library that is named again without `--as-needed` is kept.
+    pub merges_as_needed: bool,
     /// A group is searched again only for what objects leave undefined.
     pub repeats_only_for_objects: bool,
     /// A name that a program is allowed to leave undefined becomes an import, rather than zero.
@@ -125,7 +127,8 @@ const USUAL: Rules = Rules {
     judges_each_reference: false,
     versioned_library_references: true,
     defines_first: false,
-    wishes_keep_libraries: true,
+    wishes_bind: false,
+    merges_as_needed: false,
     repeats_only_for_objects: false,
     imports_ignored_names: false,
     wraps_libraries: false,
@@ -147,7 +150,7 @@ const BFD: Rules = Rules {
     library_check: LibraryCheck::FollowNeeded,
     common_yields: CommonYields::ToInitialisedData,
     extracts_for_common: true,
-    wishes_keep_libraries: false,
+
     checks_local_versions: true,
     forgives: &[ByteOrderMark],
     wraps_libraries: true,
@@ -159,6 +162,7 @@ const BFD: Rules = Rules {
 
 const GOLD: Rules = Rules {
     keeping: Keeping::OnceUsed,
+    merges_as_needed: true,
     weakness: Weakness::StrongestOrFirst,
     defines_first: true,
     repeats_only_for_objects: true,
@@ -174,6 +178,8 @@ const GOLD: Rules = Rules {
 const LLD: Rules = Rules {
     extraction: Extraction::Lazy,
     keeping: Keeping::Live,
+    wishes_bind: true,
+    merges_as_needed: true,
     weakness: Weakness::Objects,
     imports_ignored_names: true,
     undefined_version: UndefinedVersion::Refused,
@@ -238,6 +244,8 @@ pub struct Strictness {
     pub shared_names: bool,
     /// A name that no loader could bind is an error whatever the rest say.
     pub unbindable: bool,
+    /// The same, if it is hidden.
+    pub hidden: bool,
 }
 
 impl Strictness {
@@ -261,17 +269,19 @@ impl Strictness {
                 (UndefinedPolicy::Forced, _) => fatal = false,
             }
         }
+        let unbindable = match linker {
+            Linker::Mold => false,
+            Linker::Gold => fatal && !is_excused,
+            _ => true,
+        };
         Self {
             objects: objects && !is_excused,
             libraries,
             fatal,
             libraries_fatal: fatal || linker == Linker::Mold,
             shared_names: objects && unless_shared,
-            unbindable: match linker {
-                Linker::Mold => false,
-                Linker::Gold => fatal && !is_excused,
-                _ => true,
-            },
+            unbindable,
+            hidden: unbindable || is_excused,
         }
     }
 }

@@ -285,7 +285,7 @@ impl<'a> Table<'_, 'a> {
     ) -> (Name, &'a [u8]) {
         let (name, symbol) = self.import(names, position);
         let strength = if symbol.is_weak() { Use::Weak } else { Use::Strong };
-        let is_mere_wish = symbol.state == State::Wished && !self.rules.wishes_keep_libraries;
+        let is_mere_wish = symbol.state == State::Wished && !self.rules.wishes_bind;
         let before = self.slot(name);
         self.undefined_seen += usize::from(
             before.is_undefined() && before.by_objects == Use::None && !names.module.is_linked(),

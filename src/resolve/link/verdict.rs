@@ -83,24 +83,27 @@ impl<'a> Verdict<'_, '_, 'a> {
         let table = self.table;
         let strict = table.strictness;
         let (mut failed, mut open) = (Vec::new(), Vec::new());
-        for (name, symbol) in table.outward(&table.parts[place].names) {
+        let outward = table.outward(&table.parts[place].names);
+        for (name, symbol) in outward.filter(|(_, symbol)| symbol.state != State::Wished) {
             let slot = table.slot(name);
+            let is_hidden = slot.visibility != Visibility::Default;
+            let is_misplaced = || {
+                is_hidden
+                    && table.rules.refuses_hidden_imports
+                    && Exports::interposes(table, symbol.name)
+            };
+
             if self.is_indirect(slot) && !symbol.is_weak() {
                 failed.push(symbol);
             } else if slot.is_undefined()
-                && symbol.state != State::Wished
-                && self.is_strong(slot, &symbol)
+                && (self.is_strong(slot, &symbol) || is_misplaced())
                 && !self.is_supplied(name, symbol.name)
             {
                 // No loader could bind a hidden name, and no version can be written for an absent one.
                 let is_unbindable =
-                    slot.visibility != Visibility::Default || symbol.version.index > 1;
+                    (is_hidden && strict.hidden) || (symbol.version.index > 1 && strict.unbindable);
 
-                let is_misplaced = || {
-                    table.rules.refuses_hidden_imports && Exports::interposes(table, symbol.name)
-                };
-                let must_bind =
-                    place == 0 || (is_unbindable && (strict.unbindable || is_misplaced()));
+                let must_bind = place == 0 || is_unbindable || is_misplaced();
                 let is_reported = strict.fatal
                     && (strict.objects || (strict.shared_names && slot.by_libraries != Use::None));
                 if is_reported || must_bind {
@@ -159,7 +162,7 @@ impl<'a> Verdict<'_, '_, 'a> {
                 Linker::Gold => {
                     slot.is_wanted()
                         && slot.by_objects != Use::Strong
-                        && slot.referrer as Place == place
+                        && [0, place].contains(&(slot.referrer as Place))
                 }
                 Linker::Lld => {
                     slot.is_wanted()

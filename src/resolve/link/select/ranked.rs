@@ -123,7 +123,8 @@ impl<'a> Selector<'_, '_, 'a> {
                     State::Undefined if names.module.is_linked() => {
                         !symbol.is_weak() && (!in_library || self.table.strictness.libraries)
                     }
-                    State::Undefined | State::Wished => !symbol.is_weak() || in_library,
+                    State::Undefined => !symbol.is_weak() || in_library,
+                    State::Wished => !in_library,
                     _ => false,
                 };
                 if in_library && symbol.visibility == Visibility::Hidden {
