@@ -3,12 +3,13 @@
 use super::faults::{Absence, Fault, Faults, Gap, claim, finding, referrers, symbols, who_needs};
 use super::scene::Scene;
 use crate::model::{
-    Binary, Cause, Finding, Fix, Format, Key, ModuleId, Platform, Resolution, Stage, agree,
-    file_name, list,
+    Binary, Cause, Finding, Fix, Format, ModuleId, Platform, Resolution, Stage, agree, file_name,
+    group, list,
 };
 use crate::resolve::load::is_musl;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
+use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
 pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
@@ -118,33 +119,48 @@ fn unfit_libraries<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -
 
 /// A file in the set defines the name, but for another machine.
 fn unfit_definitions<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
-    let mut by_platform = HashMap::<_, Vec<&Binary>>::default();
-    for binary in scene.set.iter().filter(|_| !faults.gaps.is_empty()) {
-        by_platform.entry(binary.platform).or_default().push(binary);
+    let mut rivals = HashMap::default();
+    for (wanted, gaps) in group(faults.gaps.iter().map(|gap| (gap.binary().platform, gap))) {
+        let found = only_unfit(scene.set, wanted, gaps.into_iter().map(Gap::name).collect());
+        rivals.insert(wanted, found);
     }
-    if by_platform.len() < 2 {
-        return Vec::new();
-    }
-    let mut verdicts = HashMap::default();
-    let mut definer = |gap: &Gap<'s, 'a>| {
+    let groups = claim(&mut faults.gaps, |gap| {
         let wanted = gap.binary().platform;
-        *verdicts.entry((gap.name(), wanted)).or_insert_with(|| {
-            let key = Key::new(gap.name());
-            let definers = || scene.set.iter().filter(|binary| binary.definitions.has(key));
-            // A C name in a file for another system is more likely a port than a mistake.
-            let is_rival = |b: &&Binary| {
-                b.platform.format == wanted.format || wanted.format == Format::Elf && !b.is_linked()
-            };
-            let rival =
-                definers().all(|b| !b.platform.fits(wanted)).then(|| definers().find(is_rival));
-            rival.flatten().map(|binary| (&binary.path, binary.platform, wanted))
-        })
-    };
-    let groups = claim(&mut faults.gaps, |gap| definer(gap));
+        rivals[&wanted].get(gap.name()).map(|binary| (&binary.path, binary.platform, wanted))
+    });
     let findings = groups
         .into_iter()
         .map(|((path, platform, wanted), gaps)| defined_elsewhere(&gaps, path, platform, wanted));
     findings.collect()
+}
+
+/// Those of `names` that only files unfit for `wanted` define, each with the first such file.
+fn only_unfit<'s, 'a>(
+    set: &'s [Binary<'a>],
+    wanted: Platform,
+    names: HashSet<&[u8]>,
+) -> HashMap<&'a [u8], &'s Binary<'a>> {
+    let definers = |among: &(dyn Fn(&Binary) -> bool + Sync)| -> Vec<_> {
+        let defined = |binary: &'s Binary<'a>| {
+            let all = binary.definitions.all().iter();
+            all.filter(|symbol| names.contains(symbol.name))
+                .map(move |symbol| (symbol.name, binary))
+        };
+        set.par_iter().filter(|binary| among(binary)).flat_map_iter(defined).collect()
+    };
+    // A C name in a file for another system is more likely a port than a mistake.
+    let is_rival = |b: &Binary| {
+        !b.platform.fits(wanted)
+            && (b.platform.format == wanted.format
+                || wanted.format == Format::Elf && !b.is_linked())
+    };
+    let mut rivals: HashMap<_, _> = definers(&is_rival).into_iter().rev().collect();
+    if !rivals.is_empty() {
+        for (name, _) in definers(&|binary| binary.platform.fits(wanted)) {
+            rivals.remove(name);
+        }
+    }
+    rivals
 }
 
 pub fn defined_elsewhere(

@@ -28,9 +28,9 @@ const STATIC_RUNTIMES: &[&str] =
     &["libc_nonshared.a", "libgcc.a", "crtbegin.o", "crtend.o", "crt1.o"];
 
 /// Resolves `audited`, which are objects for one platform. They come first in the resolution.
-pub fn resolve<'a>(
+pub fn resolve<'s, 'a>(
     loader: &Loader<'_, 'a>,
-    audited: &[&Binary<'a>],
+    audited: &[&'s Binary<'a>],
     set: &[Binary<'a>],
 ) -> Resolution<'a> {
     let platform = audited[0].platform;
@@ -42,19 +42,23 @@ pub fn resolve<'a>(
     let (libraries, objects): (Vec<_>, Vec<_>) = resolution.binaries().partition(|b| b.is_linked());
     let defined: HashSet<&[u8]> =
         objects.iter().flat_map(|object| object.definitions.all()).map(|s| s.name).collect();
-    let is_provided = |object: &Binary, symbol: &Symbol| {
-        let version = object.version_of(symbol).map(|version| version.name);
-        defined.contains(symbol.name) || {
-            let key = Key::new(symbol.name);
-            libraries.iter().any(|library| provides(library, key, version))
-                || is_linker_defined(symbol.name)
-                || bounded_section(symbol.name).is_some()
-        }
+    let outward = |object: &'s Binary<'a>| {
+        let strong = object.imports.iter().filter(|s| !s.is_weak() && !defined.contains(s.name));
+        strong.map(|symbol| (symbol, (symbol.name, object.version_of(symbol).map(|v| v.name))))
     };
-    let unresolved_in = |(by, object): (usize, &&Binary<'a>)| {
-        let strong = object.imports.iter().filter(|symbol| !symbol.is_weak());
-        let mut open: Vec<_> =
-            strong.filter(|symbol| !is_provided(object, symbol)).copied().collect();
+    // Thousands of objects ask for the same few names, and each is sought in every library.
+    let wanted: HashSet<_> =
+        audited.par_iter().flat_map_iter(|object| outward(object).map(|entry| entry.1)).collect();
+    let is_absent = |&(name, version): &(&[u8], _)| {
+        let key = Key::new(name);
+        !libraries.iter().any(|library| provides(library, key, version))
+            && !is_linker_defined(name)
+            && bounded_section(name).is_none()
+    };
+    let absent: HashSet<_> = wanted.into_par_iter().filter(is_absent).collect();
+    let unresolved_in = |(by, &object): (usize, &&'s Binary<'a>)| {
+        let open = outward(object).filter(|entry| absent.contains(&entry.1));
+        let mut open: Vec<Symbol> = open.map(|entry| *entry.0).collect();
         if !open.is_empty() {
             let uses = Uses::of(object);
             open.retain(|symbol| uses.includes(symbol.name));
