@@ -65,14 +65,14 @@ fn describe(group: &Paired<Side>) -> Finding {
     );
     let (why, fix) = match group.key {
         Side::Definition => (
-            format!("{holders} was compiled as C++, and the definition is not extern \"C\"."),
+            format!("The definition in {holders} was compiled as C++, and is not extern \"C\"."),
             format!(
                 "declare it extern \"C\" where it is defined, or include its header there, and \
                  rebuild {holders}"
             ),
         ),
         _ => (
-            format!("{users} was compiled as C++, with a declaration that is not extern \"C\"."),
+            format!("The declaration in {users} was compiled as C++, and is not extern \"C\"."),
             format!(
                 "put the declaration, or its #include, in extern \"C\" {{ }} and recompile {users}"
             ),

@@ -29,7 +29,9 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
 }
 
 fn unknown(finding: Finding, gaps: &[Gap]) -> Finding {
-    let advice = "define them, or link the library that does; --search DIR looks for it";
+    let them = if finding.symbols.len() == 1 { "it" } else { "them" };
+    let advice =
+        format!("define {them}, or link the library that does; --search DIR looks for one");
     let is_plugin = |gap: &Gap| {
         gap.resolution.stage == Stage::Load && gap.resolution.binary(0).kind == Kind::Shared
     };

@@ -208,6 +208,12 @@ fn describe(holder: &Binary, how: How, gaps: &[Gap]) -> Finding {
         .library(&file)
         .why(why)
         .fix(Fix::advice(fix));
+    // Two archives may be different projects, which chose the same plain name by chance.
+    let is_stranger = |gap: &Gap| gap.binary().member.is_some() && gap.binary().path != holder.path;
+    finding.likely = how == How::Static
+        && holder.member.is_some()
+        && names.iter().all(Option::is_none)
+        && gaps.iter().all(is_stranger);
     if names.iter().all(|name| name.as_ref().is_some_and(|name| name.arguments().is_some())) {
         let templates = templates(names.iter().flatten().map(|name| (name, Presence::Unexported)));
         finding = finding

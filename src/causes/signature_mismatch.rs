@@ -93,7 +93,7 @@ fn describe<'a>(kin: &Kin<'_, 'a>, group: &Paired<'_, 'a, ()>) -> Finding {
             .fix(Fix::advice("make the declaration and the definition agree, and recompile both sides"));
     }
     finding
-        .why(format!("The headers that {users} was compiled with do not describe this {holders}."))
+        .why(format!("The headers used to compile {users} do not describe this {holders}."))
         .fix(Fix::advice(format!("recompile {users} against the headers that came with {holders}")))
         .fix(Fix::advice(format!("or use the release of {holders} that those headers came from")))
 }

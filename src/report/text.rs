@@ -120,7 +120,7 @@ fn symbol(page: &mut Page, symbol: &FindingSymbol, name_referrers: bool, sides: 
         name.replace_range(cut.., "...");
     }
     name.extend(symbol.version.iter().map(|version| format!("@{version}")));
-    let referrers = symbol.referenced_by.iter().map(|path| label_name(path)).collect_vec();
+    let referrers = told_apart(&symbol.referenced_by);
     let from = format!("  from {}", list(&referrers));
     let name_referrers = name_referrers && symbol.sites.is_empty() && !referrers.is_empty();
     let fits = 4 + name.len() + from.len() <= page.layout.width;
@@ -153,6 +153,16 @@ fn symbol(page: &mut Page, symbol: &FindingSymbol, name_referrers: bool, sides: 
             ),
         ),
     }
+}
+
+/// The files' names, with the whole path wherever two have the same name.
+fn told_apart(labels: &[String]) -> Vec<String> {
+    let names = labels.iter().map(|label| label_name(label)).collect_vec();
+    let counts = names.iter().counts();
+    let distinct = |(name, label): (&String, &String)| {
+        if counts[name] == 1 { name.clone() } else { label.clone() }
+    };
+    names.iter().zip(labels).map(distinct).collect()
 }
 
 fn site(site: &Site, verbose: bool) -> String {

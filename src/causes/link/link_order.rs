@@ -63,7 +63,7 @@ fn describe(link: &Link, input: &Input, gaps: &[Gap]) -> Finding {
         (true, _) => (
             format!("nothing on the link line takes from {name} what {users} needs"),
             format!(
-                "Only a file on the line can make the linker take an archive's member, and {users} is not on it."
+                "Only a file on the line can make the linker take an archive's member, and the line lacks {users}."
             ),
         ),
         (_, true) => (

@@ -74,8 +74,9 @@ fn add_default_libraries<'a>(
         |path| catalog.gather(&[path]).binaries.into_iter().filter(|b| b.platform.fits(platform));
     let mut absent = HashSet::default();
     if binaries[..audited].iter().find(|b| !b.imports.is_empty()).is_some_and(|b| is_mingw(b)) {
-        for name in MINGW_LIBRARIES.split(' ') {
-            let path = format!("{}/lib{name}.a", mingw_folder(platform));
+        // The link may be static or not, and only an import library has the `__imp_` names.
+        for (name, end) in MINGW_LIBRARIES.split(' ').cartesian_product(["a", "dll.a"]) {
+            let path = format!("{}/lib{name}.{end}", mingw_folder(platform));
             binaries.extend(fitting(catalog.files.on_target(path)));
         }
         // libgcc and libstdc++ are known by their names.

@@ -1,0 +1,2 @@
+static int primes[] = {2, 3};
+int other(int i) { return primes[i]; }

@@ -1,0 +1,2 @@
+extern int primes[];
+int user(void) { return primes[0]; }
