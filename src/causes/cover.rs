@@ -26,7 +26,8 @@ fn served<'a>(binary: &Binary<'a>, wanted: &Wanted<'_, '_, 'a>) -> Vec<&'a [u8]>
     let is_open =
         |gap: &Gap| binary.platform.fits(gap.binary().platform) && !took_part(binary, gap);
     let exported = |&(key, gap): &(Key<'a>, &Gap)| {
-        (provides(binary, key, gap.version()) && is_open(gap)).then_some(key.name)
+        let is_own = || binary.definitions.find(key, |symbol| !binary.is_copied(symbol)).is_some();
+        (provides(binary, key, gap.version()) && is_open(gap) && is_own()).then_some(key.name)
     };
     if binary.is_linked() && wanted.len() <= MAX_PROBES {
         return wanted.values().filter_map(exported).collect();

@@ -43,7 +43,7 @@ pub use known::{Library, introduced_in};
 pub use near::is_near;
 pub use scene::{Job, Scene};
 
-use crate::model::Finding;
+use crate::model::{Finding, group};
 
 type Rule = for<'s, 'a> fn(&Scene<'s, 'a>, &mut Faults<'s, 'a>) -> Vec<Finding>;
 
@@ -59,10 +59,10 @@ const REGISTRY: &[Rule] = &[
     windows::close_by,
     library_not_found::set_aside,
     host_names::find,
-    version_skew::second_copy,
-    underlinked::find,
-    not_exported::by_a_library,
-    library_not_linked::close_by,
+    |scene, faults| by_platform(scene, faults, version_skew::second_copy),
+    |scene, faults| by_platform(scene, faults, underlinked::find),
+    |scene, faults| by_platform(scene, faults, not_exported::by_a_library),
+    |scene, faults| by_platform(scene, faults, library_not_linked::close_by),
     device_link::find,
     newer_toolchain::known_names,
     cxx_abi::find,
@@ -72,13 +72,13 @@ const REGISTRY: &[Rule] = &[
     extern_c::find,
     renamed_symbol::find,
     missing_instantiation::beside_others,
-    library_not_linked::on_the_system,
+    |scene, faults| by_platform(scene, faults, library_not_linked::on_the_system),
     not_exported::by_an_object,
     cxx_abi::standard_library,
     newer_toolchain::standard_library,
     missing_instantiation::alone,
     missing_definition::find,
-    version_skew::find,
+    |scene, faults| by_platform(scene, faults, version_skew::find),
     library_not_found::find,
     missing_symbol::find,
 ];
@@ -87,5 +87,23 @@ pub fn diagnose<'s, 'a>(scene: &Scene<'s, 'a>, mut faults: Faults<'s, 'a>) -> Ve
     let gaps = faults.gaps.clone();
     let mut findings: Vec<_> = REGISTRY.iter().flat_map(|rule| rule(scene, &mut faults)).collect();
     details::add(&mut findings, &gaps);
+    findings
+}
+
+/// A rule that searches for libraries does so for one platform at a time.
+fn by_platform<'s, 'a>(
+    scene: &Scene<'s, 'a>,
+    faults: &mut Faults<'s, 'a>,
+    rule: Rule,
+) -> Vec<Finding> {
+    let platforms =
+        group(faults.gaps.drain(..).map(|gap| (gap.resolution.binary(0).platform, gap)));
+    let (mut findings, mut left) = (Vec::new(), Vec::new());
+    for (_, gaps) in platforms {
+        faults.gaps = gaps;
+        findings.extend(rule(scene, faults));
+        left.append(&mut faults.gaps);
+    }
+    faults.gaps = left;
     findings
 }

@@ -143,7 +143,7 @@ fn only_unfit<'s, 'a>(
     let definers = |among: &(dyn Fn(&Binary) -> bool + Sync)| -> Vec<_> {
         let defined = |binary: &'s Binary<'a>| {
             let all = binary.definitions.all().iter();
-            all.filter(|symbol| names.contains(symbol.name))
+            all.filter(|symbol| names.contains(symbol.name) && !binary.is_copied(symbol))
                 .map(move |symbol| (symbol.name, binary))
         };
         set.par_iter().filter(|binary| among(binary)).flat_map_iter(defined).collect()

@@ -152,6 +152,11 @@ impl<'a> Module<'a> {
         self.versions.get(usize::from(symbol.version.index)).filter(|v| !v.name.is_empty()).copied()
     }
 
+    /// Whether a definition is only a program's copy of a library's variable, such as `stderr`.
+    pub fn is_copied(&self, symbol: &Symbol) -> bool {
+        self.kind == Kind::Program && self.version_of(symbol).is_some_and(|v| v.library.is_some())
+    }
+
     pub fn defined_versions(&self) -> impl Iterator<Item = &'a [u8]> {
         self.versions.iter().filter(|v| v.library.is_none() && !v.name.is_empty()).map(|v| v.name)
     }

@@ -265,12 +265,16 @@ fn sound_mingw_links_have_no_error() {
 }
 
 #[test]
-fn a_set_has_the_import_libraries_that_mingw_adds() {
+fn a_set_has_what_mingw_adds_to_a_link() {
     if !have(&["x86_64-w64-mingw32-gcc-posix"]) {
         return;
     }
     let dir = Dir::new();
-    dir.write("a.c", "__declspec(dllimport) int sched_yield(void); int main() { sched_yield(); }");
+    dir.write(
+        "a.c",
+        "__declspec(dllimport) int sched_yield(void); extern char etext;
+        int main() { return sched_yield() + etext; }",
+    );
     dir.sh("x86_64-w64-mingw32-gcc-posix -c a.c && x86_64-w64-mingw32-gcc-posix a.o -o a.exe");
     assert_eq!(dir.audit("check a.o").code, 0);
 }

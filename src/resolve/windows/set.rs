@@ -1,6 +1,6 @@
 //! COFF objects and archive members, resolved against everything in a set, in no order.
 
-use super::runtime::{assume, is_linker_defined};
+use super::runtime::{assume, is_linker_defined, is_script_defined};
 use super::spelling::{export_for, library_file, library_stem, unprefixed};
 use super::system::library_supplier;
 use super::{is_mingw, lib_folders, mingw_folder, opaque, settings};
@@ -158,7 +158,7 @@ impl<'r, 'a> Offers<'r, 'a> {
                 || self.alternates.get(name).is_some_and(|default| self.has(default))
                 || is_linker_defined(unprefixed(name, object.platform.machine))
                 // MinGW imports data by itself, and an LTO object does not say how it will ask.
-                || self.has(&pointer(name)) && *mingw;
+                || (self.has(&pointer(name)) || is_script_defined(name)) && *mingw;
             if is_provided || !(is_root || uses.includes(name)) {
                 continue;
             }

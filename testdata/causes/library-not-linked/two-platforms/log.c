@@ -1,0 +1,2 @@
+extern void* stderr;
+void* log_stream(void) { return stderr; }

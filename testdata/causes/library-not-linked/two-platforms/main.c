@@ -1,0 +1,2 @@
+void* log_stream(void);
+int main(void) { return !log_stream(); }
