@@ -5,7 +5,8 @@ use super::faults::{Faults, Gap, claim, gap_finding, symbol_count, who_needs};
 use super::known::Library;
 use super::near::near_spellings;
 use super::scene::{Job, Scene};
-use crate::model::{Cause, Finding, Fix, Kind, Stage};
+use crate::model::{Cause, Finding, Fix, Kind, Stage, ends_in, is_listed, text};
+use crate::names::is_rust;
 
 pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
     let groups = claim(&mut faults.gaps, |gap| {
@@ -26,6 +27,24 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
         }
     };
     groups.into_iter().map(describe).collect()
+}
+
+/// Every program and library from rustc holds private copies of the crates that it uses, so the
+/// rules that follow would take any of them for the name's home.
+pub fn in_rust<'s, 'a>(_: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
+    let is_crates = |gap: &Gap| {
+        ends_in(&gap.binary().path, &["rlib"])
+            && (is_rust(&text(gap.name())) || is_listed("rust_* __rust_*", gap.name()))
+    };
+    let describe = |((), gaps): ((), Vec<Gap>)| {
+        let summary =
+            format!("{} {} from other Rust crates", who_needs(&gaps), symbol_count(&gaps));
+        gap_finding(Cause::MissingSymbol, &gaps, summary)
+            .why("An rlib leaves out the crates that it uses, the standard library among them.")
+            .fix(Fix::advice("to link it with C or C++, build it with --crate-type=staticlib"))
+            .fix(Fix::advice("or, for check, add --with \"$(rustc --print target-libdir)\""))
+    };
+    claim(&mut faults.gaps, |gap| is_crates(gap).then_some(())).into_iter().map(describe).collect()
 }
 
 fn unknown(finding: Finding, gaps: &[Gap]) -> Finding {

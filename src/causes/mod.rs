@@ -59,6 +59,7 @@ const REGISTRY: &[Rule] = &[
     windows::close_by,
     library_not_found::set_aside,
     host_names::find,
+    missing_symbol::in_rust,
     |scene, faults| by_platform(scene, faults, version_skew::second_copy),
     |scene, faults| by_platform(scene, faults, underlinked::find),
     |scene, faults| by_platform(scene, faults, not_exported::by_a_library),

@@ -56,7 +56,7 @@ pub(super) fn decode(raw: &[u8]) -> Option<String> {
 }
 
 /// Rust's older scheme is valid Itanium, told apart by the hash that ends it.
-fn is_rust(name: &str) -> bool {
+pub fn is_rust(name: &str) -> bool {
     let hashed = |(_, tail): (&str, &str)| {
         tail.as_bytes().get(16) == Some(&b'E')
             && tail.bytes().take(16).all(|b| b.is_ascii_hexdigit())

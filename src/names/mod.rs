@@ -13,7 +13,7 @@ mod templates;
 #[cfg(test)]
 mod tests;
 
-pub use demangle::demangle;
+pub use demangle::{demangle, is_rust};
 pub use difference::Aspect;
 pub use name::{Name, Segment, Special};
 pub use outline::Outline;

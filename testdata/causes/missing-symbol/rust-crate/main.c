@@ -1,0 +1,2 @@
+unsigned own_id(void);
+int main(void) { return !own_id(); }
