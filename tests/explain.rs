@@ -404,3 +404,14 @@ fn a_log_with_no_known_failure_is_not_clean() {
         assert!(run.code == 2 && run.stderr.contains(says), "{run:#?}");
     }
 }
+
+#[test]
+fn typeinfo_beside_other_members_is_not_put_down_to_no_rtti() {
+    let dir = Dir::new();
+    dir.write(
+        "m.cc",
+        "struct File { virtual ~File(); }; struct Mine : File {}; int main() { Mine m; }",
+    );
+    dir.sh("c++ -c m.cc");
+    elsewhere(shown(&dir, "c++ m.o")).expect(1, &["error[missing-symbol]"]);
+}

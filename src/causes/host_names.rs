@@ -11,6 +11,8 @@ struct Host {
     mark: &'static str,
 }
 
+const SANITIZER: &str = "a sanitized program";
+
 const HOSTS: &[Host] = &[
     Host { name: "Python", prefixes: &["Py", "_Py"], mark: "Py_Initialize" },
     Host {
@@ -45,6 +47,12 @@ const HOSTS: &[Host] = &[
         ],
         mark: "ps_pdread",
     },
+    // Clang links the runtime into programs only.
+    Host {
+        name: SANITIZER,
+        prefixes: &["__asan_", "__hwasan_", "__msan_", "__tsan_", "__ubsan_", "__sanitizer_"],
+        mark: "__sanitizer_set_report_path",
+    },
     // Start files and test harnesses call the program that they are linked into.
     Host { name: "the program", prefixes: &[], mark: "main" },
 ];
@@ -62,6 +70,8 @@ pub fn absent_host(scene: &Scene, gap: &Gap) -> Option<usize> {
         |host: &Host| host.prefixes.iter().any(has_prefix) || gap.name() == host.mark.as_bytes();
     let host = HOSTS.iter().position(is_for)?;
     let is_plugin = match gap.resolution.stage {
+        // In a finished release, a sanitized library is a mistake.
+        _ if HOSTS[host].name == SANITIZER && scene.job != Job::Link => false,
         Stage::Load => gap.resolution.binary(0).kind == Kind::Shared,
         _ => scene.job == Job::Check,
     };

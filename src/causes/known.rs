@@ -28,7 +28,8 @@ const LIBRARIES: &[(&str, &str, &str)] = &[
     ("cuda^ __cuda^", "the CUDA runtime", "-lcudart"),
     ("cu^", "the CUDA driver", "-lcuda"),
     ("hip^ __hip^", "the HIP runtime", "-lamdhip64"),
-    ("omp_ GOMP_ __kmpc_", "the OpenMP runtime", "-fopenmp"),
+    ("omp_ GOMP_", "the OpenMP runtime", "-fopenmp"),
+    ("__kmpc_", "LLVM's OpenMP runtime", "clang -fopenmp or -lomp"),
     ("MPI_ ompi_", "MPI", "mpicc or -lmpi"),
     ("cblas_", "BLAS", "-lopenblas or -lcblas"),
     ("LAPACKE_", "LAPACKE", "-llapacke"),
@@ -70,6 +71,10 @@ impl Library {
     /// Whether it is only ever linked statically, so that each file has a copy for its own use.
     pub fn is_private(self) -> bool {
         self.name == "gcov"
+    }
+
+    pub fn is_sanitizer(self) -> bool {
+        self.flag.starts_with("-fsanitize=")
     }
 
     /// The library that a C name belongs to, by its prefix.

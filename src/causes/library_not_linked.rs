@@ -5,7 +5,8 @@ use super::faults::{Faults, Gap, claim, gap_finding, referrers, symbol_count, wh
 use super::link::edits::add_input;
 use super::nearby::{Reach, link_flag};
 use super::scene::Scene;
-use crate::model::{Arrival, Binary, Cause, Finding, Fix, Key, file_name, is_object, list};
+use crate::model::{Arrival, Binary, Cause, Finding, Fix, Key, Kind, file_name, is_object, list};
+use foldhash::HashSet;
 use std::path::PathBuf;
 
 /// The libraries most often forgotten. They are asked first, and alone, which is also quick.
@@ -49,6 +50,11 @@ pub fn on_the_system<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>)
     let wants_sanitizer =
         faults.gaps.iter().any(|gap| memchr::memmem::find(gap.name(), b"san_").is_some());
     paths.retain(|path| !is_object(path) && (wants_sanitizer || !file_name(path).contains("san.")));
+    // A library that is being built is not mended by linking it to an installed copy of itself.
+    let output = scene.link.map(|link| &link.output).filter(|output| output.kind == Kind::Shared);
+    let own = scene.built.iter().map(PathBuf::as_path).chain(output.map(|output| &*output.path));
+    let own: HashSet<_> = own.map(link_flag).collect();
+    paths.retain(|path| !own.contains(&link_flag(path)));
     among(scene, faults, &paths).into_iter().map(Finding::likely).collect()
 }
 

@@ -10,6 +10,7 @@ use crate::model::{Binary, Cause, Finding, Fix, file_name, list};
 use crate::names::{Name, Special, readable};
 use foldhash::HashMap;
 use itertools::Itertools;
+use std::path::Path;
 
 /// With more of a namespace missing than this, and none of it defined, a library is absent.
 const MAX_UNPROVED: usize = 3;
@@ -132,4 +133,15 @@ fn describe<'s, 'a>(kin: &Kin<'s, 'a>, gaps: &[Gap<'s, 'a>], homes: &[String]) -
         finding.fixes.push(Fix::advice(member.advice(&list(&names))));
     }
     finding
+}
+
+/// For what would be `version-skew`, were the library not made by the same build as its users.
+pub fn in_own_library(library: &Path, gaps: &[Gap]) -> Finding {
+    let file = file_name(library);
+    let summary = format!("{} {} that {file} should define", who_needs(gaps), symbol_count(gaps));
+    gap_finding(Cause::MissingDefinition, gaps, summary)
+        .why(format!("This build makes {file}, which has the rest of the family."))
+        .fix(Fix::advice(format!(
+            "add the source with the definition to the target that makes {file}, or write it"
+        )))
 }

@@ -4,7 +4,7 @@ use super::at_hand::{AtHand, c_name, is_runtime};
 use super::faults::{Faults, Gap, claim, gap_finding, symbol_count, who_needs};
 use super::kin::outline;
 use super::known::Library;
-use super::nearby::Reach;
+use super::nearby::{Reach, link_flag};
 use super::scene::Scene;
 use crate::model::{Binary, Cause, Evidence, Finding, Fix, Format, Kind, Symbol, Visibility};
 use crate::model::{Binding, file_name, text};
@@ -106,7 +106,11 @@ pub fn by_a_library<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) 
     let exported = exported_elsewhere(scene, &hits);
     report(faults, |gap| {
         let found = locate(&holders, &at_hand, gap).filter(|(_, how)| *how == How::Local);
-        let found = found.filter(|_| !exported.contains(gap.name()) && is_meant(gap));
+        // Another release of the holder itself does not make its copy a private one.
+        let is_private = |holder: &Binary| {
+            exported.get(gap.name()).is_some_and(|flag| *flag != link_flag(&holder.path))
+        };
+        let found = found.filter(|(holder, _)| !is_private(holder) && is_meant(gap));
         found.or_else(|| hidden_reference(&at_hand, gap))
     })
 }
@@ -127,14 +131,22 @@ fn is_meant(gap: &Gap) -> bool {
     gap.suspects().next().is_none() && !Library::of(gap.name()).is_some_and(Library::is_private)
 }
 
-/// A library with a private copy of zlib is not the one to ask for `inflate`.
-fn exported_elsewhere<'a>(scene: &Scene<'_, 'a>, gaps: &[Gap<'_, 'a>]) -> HashSet<&'a [u8]> {
+/// A library with a private copy of zlib is not the one to ask for `inflate`. Gives the `-l` of
+/// the library that exports each name.
+fn exported_elsewhere<'a>(
+    scene: &Scene<'_, 'a>,
+    gaps: &[Gap<'_, 'a>],
+) -> HashMap<&'a [u8], String> {
     let Some(platform) = gaps.first().map(|gap| gap.binary().platform) else {
-        return HashSet::default();
+        return HashMap::default();
     };
     let mut paths = [Reach::Close, Reach::System].map(|r| scene.nearby.paths(r, platform)).concat();
     paths.retain(|path| file_name(path).contains(".so"));
-    scene.nearby.providers(&paths, gaps).into_iter().flat_map(|provider| provider.names).collect()
+    let providers = scene.nearby.providers(&paths, gaps);
+    let names = providers.iter().flat_map(|provider| {
+        provider.names.iter().map(|&name| (name, link_flag(&provider.binary.path)))
+    });
+    names.collect()
 }
 
 /// Any object may have a static function of some short name, so this comes after the libraries.

@@ -1,7 +1,7 @@
 //! Everything that a rule may look at besides the faults themselves.
 
-use super::nearby::Nearby;
-use crate::catalog::Catalog;
+use super::nearby::{Nearby, link_flag};
+use crate::catalog::{Catalog, folder_of};
 use crate::model::Binary;
 use crate::resolve::link::Link;
 use crate::resolve::load::Loader;
@@ -26,6 +26,8 @@ pub struct Scene<'s, 'a> {
     pub nearby: Nearby<'s, 'a>,
     /// The link that the faults are of, or that made the file being loaded.
     pub link: Option<&'s Link<'a>>,
+    /// The libraries that the audited build makes, whose sources are therefore at hand.
+    pub built: &'s [PathBuf],
 }
 
 impl<'s, 'a> Scene<'s, 'a> {
@@ -42,6 +44,16 @@ impl<'s, 'a> Scene<'s, 'a> {
             set,
             nearby: Nearby::new(loader, set, search),
             link: None,
+            built: &[],
         }
+    }
+
+    /// Whether the build makes this library, under any of its versioned names.
+    pub fn is_built_here(&self, binary: &Binary) -> bool {
+        let files = &self.catalog.files;
+        let (name, folder) = (link_flag(&binary.path), files.normal_path(folder_of(&binary.path)));
+        self.built
+            .iter()
+            .any(|path| link_flag(path) == name && files.normal_path(folder_of(path)) == folder)
     }
 }

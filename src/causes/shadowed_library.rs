@@ -108,7 +108,9 @@ fn describe<T>(
     let (winner, loser) = (placed.binary.label(), copy.label());
     let (wrong, right) =
         (folder_of(&placed.binary.path).display(), folder_of(&copy.path).display());
-    let is_misnamed = losing_via.is_none() && !file_name(&copy.path).eq_ignore_ascii_case(name);
+    let is_misnamed = losing_via.is_none()
+        && !file_name(&copy.path).eq_ignore_ascii_case(name)
+        && !scene.catalog.exists(&copy.path.with_file_name(name));
     let (reason, fix) = match losing_via {
         _ if *via == Via::Beside => (
             format!("the folder of {} is searched first", resolution.binary(0).name()),
@@ -134,6 +136,9 @@ fn describe<T>(
             format!("put {right} on the search path ahead of {wrong}"),
         ),
     };
+    // Much else depends on the system's own copy.
+    let is_systems = matches!(via, Via::Cache | Via::Default | Via::System);
+    let fix = if is_systems { fix } else { format!("{fix}, or remove {winner}") };
     let summary = format!("the wrong copy of {name} is loaded: it lacks {lacking}");
     let edits = scene
         .link
@@ -143,5 +148,5 @@ fn describe<T>(
         .library(name)
         .lead(format!("{} what only {loser} has", who_needs(faults)))
         .why(format!("{winner} wins over {loser}, because {reason}."))
-        .fix(Fix::advice(format!("{fix}, or remove {winner}")))
+        .fix(Fix::advice(fix))
 }

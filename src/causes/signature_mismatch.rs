@@ -2,17 +2,19 @@
 
 use super::faults::{Faults, Gap, referrers, symbol_count, who_needs};
 use super::kin::{Found, Kin};
+use super::nearby::link_flag;
 use super::scene::Scene;
 use super::twins::{Paired, Pairing, pair_up};
-use crate::model::{Cause, Finding, Fix, agree, list};
+use crate::model::{Cause, Finding, Fix, agree, is_object, list};
 use crate::names::{Aspect, Name, readable};
 use itertools::Itertools;
+use std::path::Path;
 
 pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
     let kin = faults.kin(scene);
     let kin = &*kin;
     let groups = pair_up(&mut faults.gaps, |gap| pairing(kin, gap));
-    groups.iter().map(|group| describe(kin, group)).collect()
+    groups.iter().map(|group| describe(scene, kin, group)).collect()
 }
 
 fn pairing<'k, 'a>(kin: &'k Kin<'_, 'a>, gap: &Gap<'_, 'a>) -> Option<Pairing<'k, 'a, ()>> {
@@ -71,7 +73,7 @@ fn distance(wanted: &Name, found: &Name) -> (usize, usize, bool) {
     (edits(base_type), edits(readable), wanted.qualifiers != found.qualifiers)
 }
 
-fn describe<'a>(kin: &Kin<'_, 'a>, group: &Paired<'_, 'a, ()>) -> Finding {
+fn describe<'a>(scene: &Scene, kin: &Kin<'_, 'a>, group: &Paired<'_, 'a, ()>) -> Finding {
     let (gaps, holders) = (&group.gaps, group.holder_list());
     let defines = agree(group.holders.len(), "defines", "define");
     let summary = format!(
@@ -85,8 +87,13 @@ fn describe<'a>(kin: &Kin<'_, 'a>, group: &Paired<'_, 'a, ()>) -> Finding {
         kin.name(gap).is_some_and(|name| !rivals(kin, gap, name).map(|rival| rival.1).all_equal())
     });
     let users = list(&referrers(gaps));
-    let is_built_here = |name: &String| name.ends_with(".o") || name.ends_with(".obj");
-    if users == holders || group.holders.iter().all(is_built_here) {
+
+    let is_of_build = |name: &String| {
+        scene.built.iter().any(|path| link_flag(path) == link_flag(Path::new(name)))
+    };
+    if users == holders
+        || group.holders.iter().all(|name| is_object(Path::new(name)) || is_of_build(name))
+    {
         finding.library = None;
         return finding
             .why("The declaration that the caller saw is not the definition's, or one side is stale.")

@@ -39,7 +39,11 @@ fn describe(provider: &Binary, stops_program: bool, gaps: &[Gap]) -> Finding {
         return Finding { severity: Severity::Note, ..note };
     }
     let verb = agree(users.len(), "uses", "use");
-    let summary = format!("{} {verb} {name} without listing it as needed", list(&users));
+    let (fault, what) = match provider.is_linked() {
+        true => ("listing it as needed", &*name),
+        false => ("being linked with it", "these names"),
+    };
+    let summary = format!("{} {verb} {name} without {fault}", list(&users));
     let mut finding =
         gap_finding(Cause::Underlinked, gaps, summary).library(&users[0]).lead(format!(
             "{} {} that only {} defines",
@@ -59,7 +63,7 @@ fn describe(provider: &Binary, stops_program: bool, gaps: &[Gap]) -> Finding {
         finding.severity = Severity::Warning;
         finding
             .why
-            .push(format!("That works only in a process that has {name} for some other reason."));
+            .push(format!("That works only in a process that has {what} for some other reason."));
     }
     let fix = format!(
         "add {} to the link of {}; -Wl,-z,defs makes the linker catch this",

@@ -6,6 +6,7 @@ use super::cover::MAX_PROBES;
 use super::family::{Family, Holder, Lack, is_loose, lacks};
 use super::faults::{Faults, Gap, claim, gap_finding, referrers, symbol_count, who_needs};
 use super::known::Library;
+use super::missing_definition;
 use super::nearby::{Reach, link_flag};
 use super::scene::Scene;
 use crate::model::{Binary, Cause, Evidence, Finding, Fix, Key, agree, count, file_name, list};
@@ -26,9 +27,17 @@ pub fn second_copy<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -
     gaps.retain(|gap| copies.by_name.contains_key(gap.name()));
     let mut lacks = lacks(&AtHand::new(scene, &gaps), &gaps);
     lacks.retain(|lack| lack.holder.as_ref().is_some_and(|holder| !is_loose(holder.binary)));
-    let (mut proved, mut is_copy) = (Vec::new(), HashMap::default());
+    let (mut proved, mut is_copy, mut locals) =
+        (Vec::new(), HashMap::default(), HashMap::default());
     for mut lack in lacks {
         let Some(holder) = &lack.holder else { continue };
+        if scene.is_built_here(holder.binary) {
+            // What the build's own library holds and keeps to itself is for `not-exported`.
+            let locals = locals.entry(holder.binary.id()).or_insert_with(|| {
+                read::locals(holder.binary).iter().map(|symbol| symbol.name).collect::<HashSet<_>>()
+            });
+            lack.gaps.retain(|gap| !locals.contains(gap.name()));
+        }
 
         let mut overlaps = |at: usize| {
             *is_copy
@@ -44,7 +53,7 @@ pub fn second_copy<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -
             proved.push((lack, Some(newer)));
         }
     }
-    report(faults, &proved)
+    report(scene, faults, &proved)
 }
 
 struct Copies<'a> {
@@ -97,7 +106,7 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
     let at_hand = AtHand::new(scene, &faults.gaps);
     let skewed = lacks(&at_hand, &faults.gaps).into_iter().filter(|lack| is_skewed(&at_hand, lack));
     let skewed = skewed.map(|lack| (lack, None)).collect_vec();
-    findings.extend(report(faults, &skewed));
+    findings.extend(report(scene, faults, &skewed));
     findings
 }
 
@@ -150,6 +159,7 @@ fn defines_some<'a>(object: &Binary<'a>, family: Family<'a>) -> bool {
 
 /// One finding for each holder. Beside each lack is the path of a newer copy, if one was seen.
 fn report<'s, 'a>(
+    scene: &Scene,
     faults: &mut Faults<'s, 'a>,
     lacks: &[(Lack<'s, 'a>, Option<Arc<Path>>)],
 ) -> Vec<Finding> {
@@ -170,7 +180,11 @@ fn report<'s, 'a>(
             .collect_vec();
         let newer = own.iter().find_map(|(_, newer)| newer.as_deref());
         let own = own.iter().map(|(lack, _)| lack).unique_by(|lack| lack.family).collect_vec();
+        let is_home = !is_inside || own.iter().all(|lack| lack.family.gives_name_to(path));
+        let is_built =
+            own[0].holder.as_ref().is_some_and(|holder| scene.is_built_here(holder.binary));
         let finding = match is_inside {
+            _ if is_home && is_built => missing_definition::in_own_library(path, &gaps),
             true => describe_inside(path, &gaps, &own, newer),
             false => describe_library(path, &gaps, &own, newer),
         };

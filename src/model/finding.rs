@@ -234,7 +234,7 @@ pub type Words = std::ops::Range<usize>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Addition {
-    /// A path, `-lNAME` or `-LDIR`, which drivers and linkers spell alike.
+    /// A word as it stands: a path, `-lNAME` or `-LDIR`, or a driver's own flag.
     Input(String),
     /// Words for the linker itself, which a compiler driver needs wrapped in `-Wl,`.
     Linker(Vec<String>),

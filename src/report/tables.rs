@@ -321,9 +321,12 @@ fn fill(entries: impl Iterator<Item = String>, width: usize) -> String {
 fn unqualified(ty: &str) -> String {
     let mut pieces: Vec<&str> = ty.split("::").collect();
     let last = pieces.pop().unwrap_or_default();
-    let before_scope =
-        |piece| str::trim_end_matches(piece, |c: char| c.is_alphanumeric() || c == '_');
-    pieces.into_iter().map(before_scope).chain([last]).collect()
+    // The arguments of a class template tell its nested types apart, so that scope stays.
+    let before_scope = |piece: &str| match piece.ends_with('>') {
+        true => format!("{piece}::"),
+        false => piece.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').to_owned(),
+    };
+    pieces.into_iter().map(before_scope).collect::<String>() + last
 }
 
 #[cfg(test)]
@@ -386,5 +389,11 @@ CastKernel                          HIDDEN
         assert_eq!(drawn.lines().count(), 3, "{drawn}");
         assert!(drawn.starts_with("f<T>  777") && drawn.contains("MISS"), "{drawn}");
         assert!(drawn.ends_with("more instantiations (--verbose)\n"), "{drawn}");
+    }
+
+    #[test]
+    fn a_heading_loses_namespaces_and_keeps_class_templates() {
+        assert_eq!(unqualified("phi::dtype::complex<phi::half>"), "complex<half>");
+        assert_eq!(unqualified("ns::Graph<int>::State"), "Graph<int>::State");
     }
 }

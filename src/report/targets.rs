@@ -2,7 +2,7 @@
 
 use super::Section;
 use super::page::{BOLD, Page};
-use crate::model::{TargetOutcome, TargetVerdict, agree, count, list, number};
+use crate::model::{TargetOutcome, TargetVerdict, agree, count, label_name, list, number};
 use anstyle::Style;
 use itertools::Itertools;
 use serde::Serialize;
@@ -17,9 +17,15 @@ impl Section for Targets {
 
     fn text(&self, page: &mut Page) {
         page.wrapped(("", BOLD), (&count(self.targets.len(), "target"), BOLD), 2);
+        // Meson gives a program and both of its libraries one name.
+        let counts = self.targets.iter().counts_by(|target| &target.name);
+        let name = |target: &TargetOutcome| match counts[&target.name] {
+            1 => target.name.clone(),
+            _ => format!("{} ({})", target.name, label_name(&target.output)),
+        };
         let sorted = self.targets.iter().sorted_by_key(|target| target.verdict);
         for (verdict, targets) in &sorted.chunk_by(|target| target.verdict) {
-            let names = targets.map(|target| target.name.as_str()).collect_vec();
+            let names = targets.map(name).collect_vec();
             let n = names.len();
             let words = match verdict {
                 TargetVerdict::FailsToLink => "will not link",

@@ -166,7 +166,9 @@ fn told_apart(labels: &[String]) -> Vec<String> {
 }
 
 fn site(site: &Site, verbose: bool) -> String {
-    let function = |full: &String| match Name::from_text(full).filter(|_| !verbose) {
+    // A C name, such as `work.constprop.0`, has no parts to drop.
+    let is_long = |full: &str| !verbose && full.contains(['(', ':', '<']);
+    let function = |full: &String| match Name::from_text(full).filter(|_| is_long(full)) {
         Some(name) => name.special.map_or("", Special::title).to_owned() + &readable(&name.plain()),
         None => readable(full),
     };

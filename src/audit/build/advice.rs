@@ -6,7 +6,10 @@ use crate::catalog::{Catalog, members};
 use crate::input::build::files::locate;
 use crate::input::build::{Action, Generator, Step};
 use crate::input::log::base_name;
-use crate::model::{Addition, Cause, Edit, Finding, Fix, Key, Module, Severity, Stage, file_name};
+use crate::model::{
+    Addition, Cause, Edit, Finding, Fix, Key, Module, Severity, Stage, count, file_name, is_object,
+    list,
+};
 use crate::read::Contents;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
@@ -40,6 +43,22 @@ impl<'r, 'a> Adviser<'r, 'a> {
 
     /// A library that a link or load misses reads differently when the build itself makes it.
     pub fn reconsider(&self, finding: Finding) -> Finding {
+        if let Some(host) = self.host(&finding) {
+            let summary = format!(
+                "{} needs {} from the program {}",
+                list(&finding.targets),
+                count(finding.symbols.len(), "symbol"),
+                host.target
+            );
+            let note = Finding::new(Cause::Underlinked, Severity::Note, Stage::Load, summary)
+                .why("That is as it should be for a plug-in, which no other program can load.");
+            return Finding {
+                symbols: finding.symbols,
+                targets: finding.targets,
+                files: finding.files,
+                ..note
+            };
+        }
         let is_absent =
             matches!(finding.cause, Cause::LibraryNotFound | Cause::LibraryNotReachable);
         let name = finding.library.as_deref().map_or("", base_name);
@@ -56,6 +75,20 @@ impl<'r, 'a> Adviser<'r, 'a> {
             }
             _ => finding,
         }
+    }
+
+    /// The program of this build that exports all that a library leaves undefined.
+    fn host(&self, finding: &Finding) -> Option<&'r Step> {
+        let is_open = matches!(finding.cause, Cause::MissingSymbol | Cause::MissingDefinition)
+            && (finding.stage, finding.severity) == (Stage::Load, Severity::Warning);
+        let is_host = |&number: &usize| {
+            matches!(self.step(number).action, Action::Link(_))
+                && !self.step(number).is_library()
+                && finding.symbols.iter().all(|symbol| self.defines(number, symbol.name.as_bytes()))
+        };
+        is_open
+            .then(|| (0..self.view.build.steps.len()).find(is_host))?
+            .map(|number| self.step(number))
     }
 
     fn exports_nothing(&self, step: &Step, absent: Finding) -> Finding {
@@ -117,7 +150,9 @@ impl<'r, 'a> Adviser<'r, 'a> {
         let mut steps = self.by_name.get(library).into_iter().flatten().copied();
         let added = || {
             finding.fixes.iter().flat_map(|fix| &fix.edits).find_map(|edit| match edit {
-                Edit::Append(Addition::Input(word)) if !word.starts_with("-L") => {
+                Edit::Append(Addition::Input(word))
+                    if !word.starts_with('-') || word.starts_with("-l") =>
+                {
                     Some(word.as_str())
                 }
                 _ => None,
@@ -175,6 +210,13 @@ impl<'r, 'a> Adviser<'r, 'a> {
             // No build system takes a cycle through a shared library.
             Provider::Target(step) if self.reaches(step, user) => return None,
             Provider::Target(step) => self.step(step).target.clone(),
+            // The object may be left from a source that was dropped, and gone from a clean build.
+            Provider::Library(word) if source_of(word).is_some() => {
+                return Some(format!(
+                    "add {} to the sources of {target}",
+                    source_of(word)?.display()
+                ));
+            }
             Provider::Library(word) => {
                 word.strip_prefix("-l").map_or_else(|| self.absolute(user, word), str::to_owned)
             }
@@ -211,4 +253,10 @@ impl<'r, 'a> Adviser<'r, 'a> {
     fn absolute(&self, user: usize, word: &str) -> String {
         locate(&self.step(user).folder, word).display().to_string()
     }
+}
+
+/// `helper.c`, for an object that CMake or Meson calls `helper.c.o`.
+fn source_of(object: &str) -> Option<&Path> {
+    let source = Path::new(Path::new(object).file_stem()?);
+    (is_object(Path::new(object)) && source.extension().is_some()).then_some(source)
 }

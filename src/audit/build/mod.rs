@@ -40,7 +40,7 @@ pub fn build<'a>(
     let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
     for view in View::all(&builds, folder) {
         let wanted = select(view.build, targets, path)?;
-        linking.search = view.providers().chain(sources.search.clone()).collect();
+        linking.set_built(view.providers());
         run::audit(catalog, &linking, &view, &wanted, progress, &mut tally);
     }
     tally.holes.extend(sources.absent_searches(catalog));

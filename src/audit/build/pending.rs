@@ -17,6 +17,8 @@ pub enum Pending {
     Unknown(Vec<Error>),
     /// Those of this other step are.
     Behind(usize),
+    /// What this other step exports is known only once it is linked.
+    Unexported(usize),
 }
 
 impl Pending {
@@ -26,7 +28,7 @@ impl Pending {
         for (need, pending) in needs {
             match pending {
                 Self::Files(theirs) => files.extend(theirs),
-                Self::Unknown(_) => behind = behind.or(Some(need)),
+                Self::Unknown(_) | Self::Unexported(_) => behind = behind.or(Some(need)),
                 Self::Behind(root) => behind = behind.or(Some(*root)),
             }
         }
@@ -40,6 +42,12 @@ impl Pending {
             Self::Behind(root) => {
                 let root = view.name(&view.build.steps[*root]);
                 vec![format!("it needs {root}, whose link cannot be predicted. Build {root} first")]
+            }
+            Self::Unexported(need) => {
+                let need = view.name(&view.build.steps[*need]);
+                vec![format!(
+                    "GCC's LTO objects do not show what {need} exports. Build {need} first"
+                )]
             }
             Self::Files(files) => {
                 vec![format!("{}. Run: {}", state(files), command(view, step, files))]

@@ -11,7 +11,8 @@ use crate::catalog::{Catalog, members};
 use crate::input::build::{Action, Step};
 use crate::input::link::Command;
 use crate::model::{
-    Binary, Cause, Error, Finding, Reason, Report, Result, TargetOutcome, TargetVerdict, list,
+    Binary, Cause, Error, Finding, Format, Kind, LtoKind, Reason, Report, Result, TargetOutcome,
+    TargetVerdict, list,
 };
 use crate::read::Contents;
 use foldhash::HashMap;
@@ -53,6 +54,8 @@ struct State<'a> {
     on_disk: bool,
     output: Option<Contents<'a>>,
     import_library: Option<(PathBuf, Contents<'a>)>,
+    /// GCC's LTO symbol table does not say which names are marked `dllexport`.
+    exports_unknown: bool,
     /// None if there is nothing to diagnose.
     symptoms: Option<Symptoms>,
     files: Vec<Arc<Path>>,
@@ -68,6 +71,7 @@ impl State<'_> {
             on_disk: false,
             output: None,
             import_library: None,
+            exports_unknown: false,
             symptoms: None,
             files,
             references: 0,
@@ -128,6 +132,12 @@ impl<'a> Run<'_, '_, 'a> {
         if let Some(pending) = Pending::of(step, waiting) {
             return State::not_judged(pending);
         }
+        let is_link = matches!(step.action, Action::Link(_));
+        if let Some((need, _)) =
+            needs().find(|(_, need)| is_link && need.exports_unknown && !need.on_disk)
+        {
+            return State::not_judged(Pending::Unexported(need));
+        }
         let mut state =
             self.predict(step).unwrap_or_else(|why| State::not_judged(Pending::Unknown(why)));
         state.on_disk = step.up_to_date
@@ -169,6 +179,9 @@ impl<'a> Run<'_, '_, 'a> {
                 .import_library
                 .clone()
                 .map(|(path, library)| (path, Contents::Archive(library))),
+            exports_unknown: link.succeeds()
+                && link.output.platform.format == Format::Coff
+                && link.resolution.binaries().any(|binary| binary.kind == Kind::Lto(LtoKind::Gcc)),
             symptoms: Symptoms::of(&attempt),
             files: link.inputs.list.iter().map(|input| input.path.clone()).collect(),
             references: count_references(link.resolution.binaries()),

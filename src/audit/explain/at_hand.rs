@@ -47,7 +47,7 @@ pub fn audit(
         folders.filter_map(read).unique_by(|(builds, _)| builds[0].folder.clone()).collect_vec();
     let views = builds.iter().flat_map(|(builds, folder)| View::all(builds, folder)).collect_vec();
     let mut linking = Linking::new(catalog, sources, Trust::Log);
-    linking.search.splice(..0, views.iter().flat_map(View::providers));
+    linking.set_built(views.iter().flat_map(View::providers));
     let auditor = Auditor::new(catalog, sources, folder, linking, &views);
     let reports = auditor.reports(attempts);
     let (mut hits, mut remark, mut files) = (Vec::new(), None, 0);

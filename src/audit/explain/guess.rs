@@ -7,7 +7,7 @@ use super::wanted::{Sighting, Wanted};
 use crate::causes::{Library, introduced_in};
 use crate::input::log::{Attempt, Fault, Speaker, base_name, is_shared_library};
 use crate::model::{Memo, Stage, group};
-use crate::names::Special;
+use crate::names::{Name, Special};
 use foldhash::HashSet;
 use itertools::Itertools;
 use std::sync::Arc;
@@ -49,6 +49,8 @@ pub struct Guesser<'g> {
     found: &'g Found,
     /// The classes whose vtables are missing.
     vtables: HashSet<String>,
+    /// The classes and namespaces of the missing functions and variables.
+    scopes: HashSet<String>,
     /// The well-known libraries whose set-up calls are missing too.
     wholly_absent: HashSet<&'static str>,
     /// The missing names as they are spelled.
@@ -61,9 +63,14 @@ fn address<T>(item: &T) -> usize {
     std::ptr::from_ref(item).addr()
 }
 
+fn scope(name: &Name) -> String {
+    name.scope().iter().map(|segment| &segment.name).join("::")
+}
+
 impl<'g> Guesser<'g> {
     pub fn new(names: &[Wanted<'g>], found: &'g Found) -> Self {
         let parts = names.iter().filter_map(|name| name.parts.as_ref());
+        let members = parts.clone().filter(|name| name.special.is_none());
         let vtables = parts.filter(|name| name.special == Some(Special::Vtable));
         let is_set_up =
             |name: &&str| runtimes::set_up_call(name).is_some_and(|call| name.contains(call));
@@ -74,6 +81,7 @@ impl<'g> Guesser<'g> {
             found,
             missing: names.iter().map(|name| name.spelled.text).collect(),
             vtables: vtables.map(|name| name.qualified()).collect(),
+            scopes: members.map(scope).collect(),
             wholly_absent: set_up
                 .filter_map(|name| Some(Library::of(name.as_bytes())?.name))
                 .collect(),
@@ -194,7 +202,8 @@ impl<'g> Guesser<'g> {
         match (abi(name).filter(|abi| only_abi && is_telling(abi)), parts.special) {
             (Some(abi), _) => abi,
             (_, Some(Special::Typeinfo)) if !self.vtables.contains(&parts.qualified()) => {
-                Guess::NoRtti
+                // `-fno-rtti` takes nothing else from a class.
+                if self.scopes.contains(&scope(parts)) { Guess::Unknown } else { Guess::NoRtti }
             }
             _ if parts.arguments().is_some() => Guess::Instantiation,
             (_, Some(Special::Vtable | Special::Typeinfo | Special::Vtt)) => Guess::KeyFunction,

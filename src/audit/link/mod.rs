@@ -26,7 +26,9 @@ use std::sync::Arc;
 pub struct Linking<'c, 'a> {
     catalog: &'c Catalog<'a>,
     /// Places to look for what is missing. They are not opened until something is.
-    pub search: Vec<PathBuf>,
+    search: Vec<PathBuf>,
+    /// How many of them, at the front, are the libraries of a build.
+    built: usize,
     providers: Gathered<'a>,
     hosts: Vec<Binary<'a>>,
     names: Names<'a>,
@@ -58,12 +60,20 @@ impl<'c, 'a> Linking<'c, 'a> {
         Self {
             catalog,
             search: sources.search.clone(),
+            built: 0,
             hosts,
             providers,
             names: Names::default(),
             drivers: Drivers::new(trust),
             loaders: Memo::default(),
         }
+    }
+
+    /// Says which libraries the build of the coming links makes, the best provider first.
+    pub fn set_built(&mut self, libraries: impl Iterator<Item = PathBuf>) {
+        let libraries = libraries.collect_vec();
+        let before = std::mem::replace(&mut self.built, libraries.len());
+        self.search.splice(..before, libraries);
     }
 
     fn loader(&self, link: &Link) -> Arc<Loader<'c, 'a>> {
@@ -126,7 +136,7 @@ impl<'c, 'a> Linking<'c, 'a> {
         }
         let loader = self.loader(link);
         let mut scene = Scene::new(Job::Link, &loader, &set, &self.search);
-        scene.link = Some(link);
+        (scene.link, scene.built) = (Some(link), &self.search[..self.built]);
         let folders = link.inputs.folders.list.iter();
         (scene.nearby.user_folders, scene.nearby.system_folders) =
             folders.partition_map(|folder| match folder.words {

@@ -1,10 +1,10 @@
 //! Changes to a link command that several causes propose.
 
 use crate::catalog::folder_of;
-use crate::causes::Scene;
 use crate::causes::faults::Gap;
 use crate::causes::library_not_reachable::origin_path;
 use crate::causes::nearby::link_flag;
+use crate::causes::{Library, Scene};
 use crate::model::{
     Addition, Binary, Edit, Fix, Format, ModuleId, Stage, Words, file_name, shell_word,
 };
@@ -88,8 +88,22 @@ fn spell_library(scene: &Scene, link: &Link, provider: &Binary) -> String {
 
 /// Ways to put a library or object on the line.
 pub fn add_input(scene: &Scene, link: &Link, provider: &Binary, gaps: &[Gap]) -> Vec<Fix> {
+    let sanitizer = Library::of(gaps[0].name()).filter(|known| known.is_sanitizer());
+    // A sanitizer stops a program in which its runtime is not the first library.
+    if let Some(Library { flag, .. }) = sanitizer.filter(|_| link.plan.driver.is_some()) {
+        return vec![Fix::edit(
+            format!("add {flag}"),
+            vec![Edit::Append(Addition::Input(flag.into()))],
+        )];
+    }
     let word = spell_library(scene, link, provider);
     let (shown, input) = (shell_word(&word).into_owned(), Addition::Input(word));
+    if let Some(words) = all_inputs(link).filter(|_| sanitizer.is_some()) {
+        return vec![Fix::edit(
+            format!("add {shown} before every other input"),
+            vec![Edit::InsertBefore(words, input)],
+        )];
+    }
     let mut fixes = Vec::new();
     // An archive that follows its last user still comes before whatever it needs itself.
     let is_archive = provider.member.is_some()

@@ -73,7 +73,7 @@ fn describe(link: &Link, input: &Input, gaps: &[Gap]) -> Finding {
         _ => (
             format!("{name} comes too early on the link line"),
             format!(
-                "An archive is searched once, where it stands, for what is undefined by then. {users} comes later."
+                "An archive is searched once, where it stands, for what is undefined by then. It stands before {users}."
             ),
         ),
     };

@@ -193,6 +193,7 @@ mod tests {
             "memcpy",
             "__imp_fopen_s",
             "cbrtf",
+            "__imp_ccoshl",
             "_wstat64i32",
             "__CxxFrameHandler4",
             "??2@YAPEAX_K@Z",

@@ -3,38 +3,43 @@
 /// Each may also end in `_s`.
 pub const C_LIBRARY: &str = "\
     abort abs access asctime at_quick_exit atexit atof atoi atol atoll bsearch btowc c16rtomb \
-    c32rtomb calloc chdir chmod chsize clearerr clock close creat ctime difftime div dup dup2 \
-    environ execl execv execve execvp exit fclose fdopen feclearexcept fegetenv fegetexceptflag \
-    fegetround feholdexcept feof feraiseexcept ferror fesetenv fesetexceptflag fesetround \
-    fetestexcept feupdateenv fflush fgetc fgetpos fgets fgetwc fgetws fileno fopen fprintf fputc \
-    fputs fputwc fputws fread free freopen fscanf fseek fsetpos fstat ftell ftime fwide fwprintf \
-    fwrite fwscanf getc getch getchar getcwd getenv getpid gets getwc getwchar gmtime imaxabs \
-    imaxdiv isalnum isalpha isatty isblank iscntrl isdigit isgraph islower isprint ispunct \
-    isspace isupper iswalnum iswalpha iswblank iswcntrl iswctype iswdigit iswgraph iswlower \
-    iswprint iswpunct iswspace iswupper iswxdigit isxdigit itoa kbhit labs ldiv llabs lldiv \
-    localeconv localtime longjmp lseek ltoa malloc mblen mbrlen mbrtoc16 mbrtoc32 mbrtowc \
-    mbsinit mbsrtowcs mbstowcs mbtowc memccpy memchr memcmp memcpy memicmp memmove memset mkdir \
-    mktemp mktime open perror printf putc putchar putenv puts putwc putwchar qsort quick_exit \
-    raise rand read realloc remove rename rewind rmdir scanf set_terminate setbuf setjmp \
-    setlocale setmode setvbuf signal snprintf sopen spawnl spawnv spawnve spawnvp sprintf srand \
-    sscanf stat strcat strchr strcmp strcmpi strcoll strcpy strcspn strdup strerror strftime \
-    stricmp strlen strlwr strncat strncmp strncpy strnicmp strnlen strpbrk strrchr strrev strspn \
-    strstr strtod strtof strtoimax strtok strtol strtold strtoll strtoul strtoull strtoumax \
-    strupr strxfrm swab swprintf swscanf system tell tempnam terminate time timespec_get tmpfile \
-    tmpnam tolower toupper towctrans towlower towupper tzset ultoa umask ungetc ungetwc unlink \
-    utime vfprintf vfscanf vfwprintf vprintf vscanf vsnprintf vsprintf vsscanf vswprintf \
-    vwprintf wcrtomb wcscat wcschr wcscmp wcscoll wcscpy wcscspn wcsdup wcsftime wcsicmp wcslen \
-    wcsncat wcsncmp wcsncpy wcsnicmp wcsnlen wcspbrk wcsrchr wcsrtombs wcsspn wcsstr wcstod \
-    wcstof wcstoimax wcstok wcstol wcstold wcstoll wcstombs wcstoul wcstoull wcstoumax wcsxfrm \
-    wctob wctomb wctrans wctype wmemchr wmemcmp wmemcpy wmemmove wmemset wprintf write wscanf";
+    c32rtomb calloc chdir chmod chsize clearerr clock close creat ctime cwait difftime div dup \
+    dup2 ecvt environ execl execle execlp execlpe execv execve execvp execvpe exit fclose fcvt \
+    fdopen feclearexcept fegetenv fegetexceptflag fegetround feholdexcept feof feraiseexcept \
+    ferror fesetenv fesetexceptflag fesetround fetestexcept feupdateenv fflush fgetc fgetchar \
+    fgetpos fgets fgetwc fgetwchar fgetws filelength fileno fopen fprintf fputc fputchar fputs \
+    fputwc fputwchar fputws fread free freopen fscanf fseek fsetpos fstat ftell ftime fwide \
+    fwprintf fwrite fwscanf gcvt getc getch getchar getche getcwd getenv getpid gets getw getwc \
+    getwchar gmtime imaxabs imaxdiv is_wctype isalnum isalpha isascii isatty isblank iscntrl \
+    iscsym iscsymf isdigit isgraph isleadbyte islower isprint ispunct isspace isupper iswalnum \
+    iswalpha iswascii iswblank iswcntrl iswctype iswdigit iswgraph iswlower iswprint iswpunct \
+    iswspace iswupper iswxdigit isxdigit itoa kbhit labs ldiv lfind llabs lldiv localeconv \
+    localtime longjmp lsearch lseek ltoa malloc mblen mbrlen mbrtoc16 mbrtoc32 mbrtowc mbsinit \
+    mbsrtowcs mbstowcs mbtowc memccpy memchr memcmp memcpy memicmp memmove memset mkdir mktemp \
+    mktime open perror printf putc putch putchar putenv puts putw putwc putwchar qsort \
+    quick_exit raise rand read realloc remove rename rewind rmdir rmtmp scanf set_terminate \
+    setbuf setjmp setlocale setmode setvbuf signal snprintf sopen spawnl spawnle spawnlp \
+    spawnlpe spawnv spawnve spawnvp spawnvpe sprintf srand sscanf stat strcat strchr strcmp \
+    strcmpi strcoll strcpy strcspn strdup strerror strftime stricmp stricoll strlen strlwr \
+    strncat strncmp strncpy strnicmp strnlen strnset strpbrk strrchr strrev strset strspn strstr \
+    strtod strtof strtoimax strtok strtol strtold strtoll strtoul strtoull strtoumax strupr \
+    strxfrm swab swprintf swscanf system tell tempnam terminate time timespec_get tmpfile tmpnam \
+    toascii tolower toupper towctrans towlower towupper tzset ultoa umask ungetc ungetch ungetwc \
+    unlink utime vfprintf vfscanf vfwprintf vprintf vscanf vsnprintf vsprintf vsscanf vswprintf \
+    vwprintf wcrtomb wcscat wcschr wcscmp wcscoll wcscpy wcscspn wcsdup wcsftime wcsicmp \
+    wcsicoll wcslen wcslwr wcsncat wcsncmp wcsncpy wcsnicmp wcsnlen wcsnset wcspbrk wcsrchr \
+    wcsrev wcsrtombs wcsset wcsspn wcsstr wcstod wcstof wcstoimax wcstok wcstol wcstold wcstoll \
+    wcstombs wcstoul wcstoull wcstoumax wcsupr wcsxfrm wctob wctomb wctrans wctype wmemchr \
+    wmemcmp wmemcpy wmemmove wmemset wprintf write wscanf";
 
 /// Each may also end in `f` or `l`.
 pub const MATHEMATICS: &str = "\
-    acos acosh asin asinh atan atan2 atanh cabs cacos carg casin catan cbrt ccos ceil cexp cimag \
-    clog conj copysign cos cosh cpow creal csin csqrt ctan erf erfc exp exp2 expm1 fabs fdim \
-    floor fma fmax fmin fmod frexp hypot ilogb j0 j1 jn ldexp lgamma llrint llround log log10 \
-    log1p log2 logb lrint lround modf nan nearbyint nextafter nexttoward pow remainder remquo \
-    rint round scalbln scalbn sin sincos sinh sqrt tan tanh tgamma trunc y0 y1 yn";
+    acos acosh asin asinh atan atan2 atanh cabs cacos cacosh carg casin casinh catan catanh cbrt \
+    ccos ccosh ceil cexp cimag clog clog10 conj copysign cos cosh cpow cproj creal csin csinh \
+    csqrt ctan ctanh erf erfc exp exp2 expm1 fabs fdim floor fma fmax fmin fmod frexp hypot \
+    ilogb j0 j1 jn ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround modf nan \
+    nearbyint nextafter nexttoward pow remainder remquo rint round scalbln scalbn sin sincos \
+    sinh sqrt tan tanh tgamma trunc y0 y1 yn";
 
 /// Each may also end in `Ex`, then in `A` or `W`.
 pub const WINDOWS_API: &str = "\

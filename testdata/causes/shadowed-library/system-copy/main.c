@@ -1,0 +1,2 @@
+int later(void);
+int main(void) { return later(); }
