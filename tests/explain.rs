@@ -415,3 +415,11 @@ fn typeinfo_beside_other_members_is_not_put_down_to_no_rtti() {
     dir.sh("c++ -c m.cc");
     elsewhere(shown(&dir, "c++ m.o")).expect(1, &["error[missing-symbol]"]);
 }
+
+#[test]
+fn lines_that_a_parallel_make_tore_from_their_link_are_not_a_second_finding() {
+    let dir = Dir::new();
+    dir.write("m.c", "int vanished(); int main() { return vanished(); }").sh("cc -c m.c");
+    let log = shown(&dir, "cc m.o -o app") + &log_of(&dir, "cc m.o -o other");
+    dir.write("log", log).audit("explain log").expect(1, &["error[missing-symbol]"]);
+}

@@ -5,6 +5,7 @@ use crate::input::log::{Attempt, Failure, Fault, base_name};
 use crate::model::{Cause, Finding, Severity, Stage};
 use crate::names::demangle;
 use foldhash::HashSet;
+use std::cell::LazyCell;
 
 /// The findings that account for some of an attempt's failures, which it then loses.
 pub fn found_again(attempt: &mut Attempt, findings: &[Finding]) -> Vec<Finding> {
@@ -33,6 +34,20 @@ pub fn found_again(attempt: &mut Attempt, findings: &[Finding]) -> Vec<Finding> 
         found.extend(others);
     }
     found
+}
+
+/// A parallel make mixes its jobs' lines, which leaves some with no command or output. Their names
+/// are dropped if the audit of another link has explained them.
+pub fn drop_strays(attempts: &mut [Attempt], findings: &[Finding]) {
+    let strays =
+        attempts.iter_mut().filter(|attempt| attempt.command.is_none() && attempt.output.is_none());
+    let symbols = findings.iter().flat_map(|finding| &finding.symbols);
+    let keys = LazyCell::new(|| symbols.map(|symbol| key(&symbol.name)).collect::<HashSet<_>>());
+    for attempt in strays.filter(|_| !findings.is_empty()) {
+        attempt.failures.retain(|failure| {
+            !wanted::spelled(failure.fault).is_some_and(|name| keys.contains(&key(name.text)))
+        });
+    }
 }
 
 fn key(name: &str) -> String {

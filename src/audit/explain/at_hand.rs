@@ -3,7 +3,7 @@
 //! The files may have changed since, or only share their names with the log's. So an audit counts
 //! only for those of the log's failures that it finds again.
 
-use super::again::found_again;
+use super::again::{drop_strays, found_again};
 use super::line::{Form, Line};
 use crate::audit::Sources;
 use crate::audit::build::advice::Adviser;
@@ -67,8 +67,10 @@ pub fn audit(
             }
         }
     }
+    let findings = merge(hits);
+    drop_strays(attempts, &findings);
     attempts.retain(|attempt| !attempt.failures.is_empty());
-    Audits { report: Report { findings: merge(hits), files, ..Report::default() }, remark }
+    Audits { report: Report { findings, files, ..Report::default() }, remark }
 }
 
 /// A log can name any file as a response file, so no word is repeated that the log does not have.
