@@ -114,7 +114,10 @@ impl<'t> Spelled<'t> {
                 Some(Self::new(name.trim_end())).filter(|name| !name.text.is_empty())
             }
             None => {
-                let name = Self::unquoted(inside, ends_line)?;
+                // GNU ld writes a line in pieces, so `make[2]:` can come where the name should.
+                let is_speaker =
+                    |name: &Self| name.text.ends_with(':') && !name.text.ends_with("::");
+                let name = Self::unquoted(inside, ends_line).filter(|name| !is_speaker(name))?;
                 Some(Self { cut: name.cut || inside.len() < text.trim_start().len(), ..name })
             }
         }
