@@ -103,3 +103,16 @@ fn a_dll_of_gcc_lto_objects_must_be_linked_before_its_users_are_judged() {
         assert!(audit.code == 2 && reason.contains("Build acme first"), "{reason}");
     }
 }
+
+#[test]
+fn the_launcher_lets_through_a_program_that_runs_once_installed() {
+    if have(TOOLS) {
+        let install = "install(TARGETS acme app)\nset_target_properties(app PROPERTIES
+            BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../lib)";
+        let dir = project(&format!("add_library(acme SHARED core.c timer.c)\n{APP}\n{install}"));
+        let log = dir
+            .sh("cmake -B out -G Ninja \"-DCMAKE_C_LINKER_LAUNCHER=$SYMAUDIT;link;--run;--\"
+            ninja -C out && cmake --install out --prefix opt && opt/bin/app");
+        assert!(log.contains("warning[library-not-reachable]"), "{log}");
+    }
+}

@@ -263,3 +263,15 @@ fn the_manuals_examples_work() {
     }
     assert!(String::from_utf8(dir.read("summary.md")).unwrap().contains("new_fault"));
 }
+
+#[test]
+fn a_misspelt_ceiling_does_not_pass_in_silence() {
+    let dir = Dir::new();
+    dir.write("m.c", "int main() {}").sh("gcc m.c -o app");
+    let audit = dir.audit("check app --ceiling GLIBX_2.2");
+    assert_eq!(
+        audit.expect(0, &["warning[version-ceiling]"]).findings()[0]["fixes"][0]["text"],
+        "write GLIBC in place of GLIBX"
+    );
+    dir.audit("check app --ceiling GLIBCXX_3.4 --ceiling ZLIB_1.2").expect(0, &[]);
+}

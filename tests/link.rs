@@ -79,6 +79,15 @@ fn sound_links_have_no_finding_with_other_compilers() {
         let dir = Dir::new();
         dir.write("a.cu", source).sh("nvcc -arch=sm_80 -dc a.cu && nvcc -arch=sm_80 a.o");
         dir.audit("link -- nvcc -arch=sm_80 a.o").expect(0, &["note[device-link]"]);
+
+        dir.write("f.c", "int f() { return 0; }")
+            .write("m.c", "int f(); int main() { return f(); }");
+        dir.sh("mkdir lib && gcc -shared -fPIC f.c -o lib/libf.so && gcc -c m.c");
+        for path in [r"'$ORIGIN/lib'", r"'\$ORIGIN/lib'", r#""'\$ORIGIN/lib'""#] {
+            let link = format!("nvcc -arch=sm_80 m.o -Llib -lf -Xlinker -rpath -Xlinker {path}");
+            let starts = dir.try_sh(&format!("{link} && ./a.out")).code == 0;
+            assert_eq!(dir.audit(&format!("link -- {link}")).code == 0, starts, "{link}");
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 //! The failures that still want a cause, and the making of a finding from some of them.
 
 use super::kin::Kin;
+use super::known::Library;
+use super::nearby::link_flag;
 use super::scene::Scene;
 use crate::model::coff::Remark;
 use crate::model::{
@@ -12,6 +14,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use std::hash::Hash;
 use std::ops::Deref;
+use std::path::Path;
 use std::rc::Rc;
 
 /// One failure, with the link or load that it happened in.
@@ -67,13 +70,16 @@ impl<'s, 'a> Gap<'s, 'a> {
 
     /// The absent libraries that might hold this name, so that its absence proves little.
     pub fn suspects(&self) -> impl Iterator<Item = &'s MissingLibrary> {
-        let (by, binary) = (self.by, self.binary());
+        let (by, binary, name) = (self.by, self.binary(), self.name());
         // A reference that is bound to a library, or versioned, says which library it is for.
         let is_open = self.symbol.library.is_none() && self.version().is_none();
         let is_versioned =
             move |name: &str| binary.needed_versions().any(|v| v.0 == name.as_bytes());
         self.resolution.missing_libraries.iter().filter(move |missing| {
-            is_open && missing.by.is_none_or(|asker| asker == by) && !is_versioned(&missing.name)
+            is_open
+                && missing.by.is_none_or(|asker| asker == by)
+                && !is_versioned(&missing.name)
+                && !Library::rules_out(&link_flag(Path::new(&missing.name)), name)
         })
     }
 }

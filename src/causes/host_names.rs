@@ -51,7 +51,7 @@ const HOSTS: &[Host] = &[
     Host {
         name: SANITIZER,
         prefixes: &["__asan_", "__hwasan_", "__msan_", "__tsan_", "__ubsan_", "__sanitizer_"],
-        mark: "__sanitizer_set_report_path",
+        mark: super::link::sanitizer::MARK,
     },
     // Start files and test harnesses call the program that they are linked into.
     Host { name: "the program", prefixes: &[], mark: "main" },
@@ -76,7 +76,12 @@ pub fn absent_host(scene: &Scene, gap: &Gap) -> Option<usize> {
         _ => scene.job == Job::Check,
     };
     let mark = Key::new(HOSTS[host].mark.as_bytes());
-    let is_here = || gap.resolution.linked().any(|binary| binary.definitions.has(mark));
+    // A program that was given as the host is the host, whatever it exports.
+    let is_host = |binary: &Binary| {
+        binary.definitions.has(mark)
+            || (binary.kind == Kind::Program && gap.resolution.stage == Stage::Load)
+    };
+    let is_here = || gap.resolution.linked().any(is_host);
     (is_plugin && gap.version().is_none() && !is_here()).then_some(host)
 }
 

@@ -38,6 +38,8 @@ const LIBRARIES: &[(&str, &str, &str)] = &[
     ("_gfortran_", "the Fortran runtime", "-lgfortran"),
     ("__atomic_", "libatomic", "-latomic"),
     ("__asan_", "AddressSanitizer", "-fsanitize=address"),
+    ("__hwasan_", "HWAddressSanitizer", "-fsanitize=hwaddress"),
+    ("__msan_", "MemorySanitizer", "-fsanitize=memory"),
     ("__tsan_", "ThreadSanitizer", "-fsanitize=thread"),
     ("__ubsan_", "UndefinedBehaviorSanitizer", "-fsanitize=undefined"),
     ("__gcov_", "gcov", "--coverage"),
@@ -71,6 +73,16 @@ impl Library {
     /// Whether it is only ever linked statically, so that each file has a copy for its own use.
     pub fn is_private(self) -> bool {
         self.name == "gcov"
+    }
+
+    /// Whether the library that `flag` links is known not to define `name`. All that are known
+    /// have a C interface, and NVIDIA's drivers export a single prefix.
+    pub fn rules_out(flag: &str, name: &[u8]) -> bool {
+        match flag {
+            "-lcuda" => !name.starts_with(b"cu"),
+            "-lnvidia-ml" => !name.starts_with(b"nvml"),
+            _ => name.starts_with(b"_Z") && LIBRARIES.iter().any(|row| row.2 == flag),
+        }
     }
 
     pub fn is_sanitizer(self) -> bool {

@@ -3,7 +3,7 @@
 use super::faults::{Absence, Faults, Gap, claim, finding, symbol_count, symbols, who_needs};
 use super::known::Library;
 use super::library_not_reachable::origin_path;
-use super::link::edits::{Priority, add_folder, add_folder_of, reach};
+use super::link::edits::{Priority, add_folder, add_folder_of, leave_static, reach};
 use super::nearby::link_flag;
 use super::scene::Scene;
 use super::windows::absent_library;
@@ -159,6 +159,14 @@ fn describe<'a>(
         return finding
             .why(format!("It is at {}.", path.display()))
             .fix(add_folder_of(scene, link, &path));
+    }
+    let shared = copy.as_ref().filter(|copy| first.archives_only && copy.is_linked());
+    if let Some((link, copy)) = scene.link.zip(shared) {
+        let why = format!(
+            "-static or -Bstatic is in force there, so only an archive will do, and {} is a shared library.",
+            copy.path.display()
+        );
+        return finding.why(why).fix(leave_static(link, name));
     }
     if let (Some(link), Some(copy), None) = (scene.link, &copy, &first.obstacle) {
         finding.why.push(format!("It is at {}.", copy.path.display()));

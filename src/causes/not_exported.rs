@@ -26,6 +26,9 @@ enum How {
     HiddenReference,
 }
 
+/// With more of a well-known library's names than this, a file has linked that library in.
+const WHOLE_COPY: usize = 32;
+
 type Holders<'s, 'a> = HashMap<&'a [u8], Vec<(&'s Binary<'a>, Symbol<'a>)>>;
 
 /// What `symbols` lists in each binary, under a gap's name or, for an internal C++ name, its stem.
@@ -46,10 +49,24 @@ fn holders<'s, 'a>(
             let key = names.get(name).copied().or_else(stem)?;
             Some((key, (binary, symbol)))
         };
-        symbols(binary).into_iter().filter_map(keyed).collect_vec()
+        let all = symbols(binary);
+        let mut found = all.iter().copied().filter_map(keyed).collect_vec();
+        let mut verdicts = HashMap::default();
+        let mut is_embedded =
+            |known: Library| *verdicts.entry(known).or_insert_with(|| embeds(binary, &all, known));
+        found.retain(|(name, _)| !Library::of(name).is_some_and(&mut is_embedded));
+        found
     };
     let found: Vec<_> = binaries.into_par_iter().flat_map_iter(within).collect();
     found.into_iter().into_group_map().into_iter().collect()
+}
+
+/// Whether a library holds a whole static copy of a well-known one, as nvcc's do of cudart.
+fn embeds(binary: &Binary, locals: &[Symbol], known: Library) -> bool {
+    let mut own = locals.iter().filter(|symbol| Library::of(symbol.name) == Some(known));
+    binary.is_linked()
+        && !link_flag(&binary.path).starts_with(known.flag)
+        && own.nth(WHOLE_COPY).is_some()
 }
 
 /// Whether a C++ name may say that it is `static`, or in an unnamed namespace.

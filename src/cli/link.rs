@@ -5,7 +5,7 @@ use super::output::{Output, Status};
 use crate::audit::link::{Choice, Linking};
 use crate::audit::policy::Scope;
 use crate::input::link::{Command, Trust};
-use crate::model::{Reason, Report, Result, Severity};
+use crate::model::{Cause, Finding, Reason, Report, Result, Severity, Stage};
 use crate::report::link::Links;
 use crate::resolve::link::plan::Linker;
 use std::path::Path;
@@ -62,10 +62,16 @@ pub fn run(args: Args, output: &Output) -> Result<Status> {
     let command = Command::new(&args.command, Path::new(""));
     let (report, links) =
         match command.and_then(|command| linking.audit(&command, choice, &args.why)) {
-            Ok(outcome) => (
-                gate.judge(catalog, outcome.audited),
-                Links { linkers: outcome.verdicts, why: outcome.chains },
-            ),
+            Ok(mut outcome) => {
+                if args.run {
+                    outcome.audited.report.findings.iter_mut().for_each(before_install);
+                    outcome.audited.report.sort();
+                }
+                (
+                    gate.judge(catalog, outcome.audited),
+                    Links { linkers: outcome.verdicts, why: outcome.chains },
+                )
+            }
             Err(error) => (Report::refused(error), Links { linkers: Vec::new(), why: Vec::new() }),
         };
     if !args.run {
@@ -81,4 +87,11 @@ pub fn run(args: Args, output: &Output) -> Result<Status> {
     let status = std::process::Command::new(&args.command[0]).args(&args.command[1..]).status();
     let status = status.map_err(|error| Reason::from(error).about(&args.command[0]))?;
     Ok(if status.success() { Status::Clean } else { Status::Errors })
+}
+
+/// Many a build links its programs for the place where they will be installed.
+fn before_install(finding: &mut Finding) {
+    if finding.cause == Cause::LibraryNotReachable && finding.stage == Stage::Load {
+        finding.severity = finding.severity.max(Severity::Warning);
+    }
 }

@@ -203,12 +203,22 @@ pub struct MissingLibrary {
     pub unfit: Vec<(PathBuf, Platform)>,
     /// A file of the right name that is no library, and ended the search.
     pub obstacle: Option<Error>,
+    /// `-static` or `-Bstatic` was in force.
+    pub archives_only: bool,
 }
 
 impl MissingLibrary {
     /// One that the command line requires.
     pub fn new(name: String, sought: Vec<Sought>) -> Self {
-        Self { name, by: None, need: Need::Required, sought, unfit: Vec::new(), obstacle: None }
+        Self {
+            name,
+            by: None,
+            need: Need::Required,
+            sought,
+            unfit: Vec::new(),
+            obstacle: None,
+            archives_only: false,
+        }
     }
 }
 

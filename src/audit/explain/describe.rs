@@ -195,7 +195,7 @@ impl Group<'_> {
                 Cause::DeviceLink,
                 "in GPU code",
                 "Device code can call into another file only if both are relocatable and meet in one device link. Shared libraries take no part in it.",
-                "compile both files with -rdc=true, and give both to the device link",
+                "compile both files with -rdc=true, and give both to the device link: as objects or in static libraries",
             ),
             _ => (
                 Cause::MissingSymbol,
@@ -244,6 +244,7 @@ impl Group<'_> {
             (_, Some(file)) if name.first().failure.speaker.stage() == Stage::Load => {
                 vec!["load", file]
             }
+            _ if *guess == Guess::DeviceFunction => vec!["find", &pattern, "BUILD_DIR"],
             (Some(line), _) if line.words.len() <= 40 => {
                 ["link", "--"].into_iter().chain(line.words.iter().map(String::as_str)).collect()
             }

@@ -119,6 +119,10 @@ pub(super) fn enforce(
         });
         let bound = bound.filter(|(_, ceilings)| !ceilings.is_empty()).collect_vec();
         report.findings.extend(ceiling::judge(&bound, audited));
+        let stated = file_rules.iter().flat_map(|rule| &rule.rules.ceilings).chain(&rules.ceilings);
+        report
+            .findings
+            .extend(stated.unique().filter_map(|version| ceiling::misspelt(version, binaries)));
     }
 }
 

@@ -1,10 +1,10 @@
 //! Changes to a link command that several causes propose.
 
 use crate::catalog::folder_of;
+use crate::causes::Scene;
 use crate::causes::faults::Gap;
 use crate::causes::library_not_reachable::origin_path;
 use crate::causes::nearby::link_flag;
-use crate::causes::{Library, Scene};
 use crate::model::{
     Addition, Binary, Edit, Fix, Format, ModuleId, Stage, Words, file_name, shell_word,
 };
@@ -88,21 +88,12 @@ fn spell_library(scene: &Scene, link: &Link, provider: &Binary) -> String {
 
 /// Ways to put a library or object on the line.
 pub fn add_input(scene: &Scene, link: &Link, provider: &Binary, gaps: &[Gap]) -> Vec<Fix> {
-    let sanitizer = Library::of(gaps[0].name()).filter(|known| known.is_sanitizer());
-    // A sanitizer stops a program in which its runtime is not the first library.
-    if let Some(Library { flag, .. }) = sanitizer.filter(|_| link.plan.driver.is_some()) {
-        return vec![Fix::edit(
-            format!("add {flag}"),
-            vec![Edit::Append(Addition::Input(flag.into()))],
-        )];
-    }
     let word = spell_library(scene, link, provider);
     let (shown, input) = (shell_word(&word).into_owned(), Addition::Input(word));
-    if let Some(words) = all_inputs(link).filter(|_| sanitizer.is_some()) {
-        return vec![Fix::edit(
-            format!("add {shown} before every other input"),
-            vec![Edit::InsertBefore(words, input)],
-        )];
+    // AddressSanitizer stops a program in which its runtime is not the first library.
+    if let Some(words) = all_inputs(link).filter(|_| gaps[0].name().starts_with(b"__asan_")) {
+        let text = format!("add {shown} before every other input");
+        return vec![Fix::edit(text, vec![Edit::InsertBefore(words, input)])];
     }
     let mut fixes = Vec::new();
     // An archive that follows its last user still comes before whatever it needs itself.
@@ -129,6 +120,21 @@ pub fn add_folder(scene: &Scene, link: &Link, flag: &str, library: &Binary) -> F
         return replace(uses, flag, path);
     }
     add_folder_of(scene, link, &library.path)
+}
+
+/// For a `-l` that finds only a shared library, where static ones are asked for.
+pub fn leave_static(link: &Link, flag: &str) -> Fix {
+    let name = flag.strip_prefix("-l").unwrap_or(flag);
+    let is_users = |item: &Item| item.words.is_some() && item.step == Step::Library(name.into());
+    match link.plan.items.iter().any(is_users) {
+        true => Fix::advice(format!(
+            "install or build lib{name}.a, or link {flag} without -static or -Bstatic"
+        )),
+        false => Fix::edit(
+            "add -Wl,-Bdynamic at the end, for the libraries that the compiler adds",
+            vec![Edit::Append(flags(&["-Bdynamic"]))],
+        ),
+    }
 }
 
 /// Puts a file's folder on the library path.

@@ -7,6 +7,7 @@ use crate::causes::faults::{Gap, claim, gap_finding, referrers, symbol_count, wh
 use crate::model::{
     Addition, Archive, Cause, Edit, Finding, Fix, Key, Visibility, file_name, list, shell_word,
 };
+use crate::resolve::link::plan::Step;
 use crate::resolve::link::{Body, Input, Link};
 use foldhash::HashSet;
 
@@ -81,7 +82,14 @@ fn describe(link: &Link, input: &Input, gaps: &[Gap]) -> Finding {
         .library(&name)
         .lead(format!("{} {} from {name}", who_needs(gaps), symbol_count(gaps)))
         .why(why);
-    let word = input.word();
+    // `-lm` may be a script, which names archives that the user never heard of.
+    let asked = link.plan.items.iter().find_map(|item| match &item.step {
+        Step::Library(name) if item.words.is_some() && item.words == input.words => {
+            Some(format!("-l{name}"))
+        }
+        _ => None,
+    });
+    let word = asked.filter(|_| input.library.is_none()).unwrap_or_else(|| input.word());
     let shown = shell_word(&word).into_owned();
     let group = all_inputs(link).filter(|_| !is_indirect).map(|words| {
         Fix::edit(

@@ -7,6 +7,7 @@ pub mod edits;
 mod link_order;
 mod refused_input;
 mod run_path;
+pub mod sanitizer;
 pub mod shadowed_input;
 mod undeclared_version;
 mod unexported;
@@ -29,6 +30,7 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
         link_order::find(link, &untaken, faults),
         shadowed_input::find(scene, link, faults),
         run_path::find(scene, link, faults),
+        sanitizer::find(link, faults),
     ];
     findings.into_iter().flatten().collect()
 }

@@ -85,17 +85,25 @@ pub fn line(drivers: &Drivers, program: &str, folder: &Path, arguments: &[Word])
         };
         let spelled = |text: String| Word { text, words: value.words.clone() };
         // nvcc hands these to a shell, so quotes in them are still to be removed.
-        let parts =
-            || value.text.split(',').flat_map(|part| shlex::split(part).unwrap_or_default());
+        let parts = |text: &str| {
+            text.split(',')
+                .flat_map(|part| shlex::split(part).unwrap_or_default())
+                .collect::<Vec<_>>()
+                .into_iter()
+        };
         match name {
             "-o" => host_flags.push(spelled(format!("-o{}", value.text))),
             "-l" | "-L" => {
                 libraries.extend(value.text.split(',').map(|part| spelled(format!("{name}{part}"))))
             }
             "-Xlinker" => {
-                options.extend(parts().flat_map(|part| ["-Xlinker".to_owned(), part]).map(spelled))
+                // Here it escapes `$` and `'` first, whether or not the user has.
+                let escaped = value.text.replace('$', r"\$").replace('\'', r"\'");
+                options.extend(
+                    parts(&escaped).flat_map(|part| ["-Xlinker".to_owned(), part]).map(spelled),
+                )
             }
-            "-Xcompiler" => host_flags.extend(parts().map(spelled)),
+            "-Xcompiler" => host_flags.extend(parts(&value.text).map(spelled)),
             "-cudart" | "-cudadevrt" => flags.push(format!("{name}={}", value.text)),
             "-ccbin" if drivers.trust == Trust::User => {
                 flags.push(format!("{name}={}", value.text))

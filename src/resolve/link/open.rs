@@ -5,7 +5,7 @@ use super::names::Names;
 use super::plan::{Item, Plan, Step, Switch};
 use super::search::{Folders, Found};
 use crate::catalog::{Catalog, folder_of};
-use crate::model::{Lapse, Platform, Reason, Result, Words, file_name};
+use crate::model::{Lapse, MissingLibrary, Platform, Reason, Result, Words, file_name};
 use crate::read::Contents;
 use crate::read::script::{self, Assignment, Command, Script, ScriptInput};
 use rayon::prelude::*;
@@ -145,7 +145,10 @@ impl<'a> Opener<'_, 'a> {
                     name.strip_prefix(':').map_or_else(|| file_name(&found.path), str::to_owned);
                 self.add(found, &spelling, Some(name), depth)?;
             }
-            Err(missing) => self.inputs.missing.push(*missing),
+            Err(missing) => self
+                .inputs
+                .missing
+                .push(MissingLibrary { archives_only: self.switches.static_only, ..*missing }),
         }
         Ok(())
     }

@@ -64,6 +64,24 @@ pub fn judge<'a>(bound: &[Bound<'_, 'a>], subject: &Subject<'_, 'a>) -> Vec<Find
     findings(bound, subject.binaries, &providers, &runtimes)
 }
 
+/// A ceiling that is one slip from a runtime's, and that binds nothing, would pass every release.
+pub fn misspelt(ceiling: &RuntimeVersion, binaries: &[Binary]) -> Option<Finding> {
+    const RUNTIMES: [&str; 4] = ["GLIBC", "GLIBCXX", "CXXABI", "GCC"];
+    let family = ceiling.family.as_str();
+    let is_near = |known: &&str| strsim::osa_distance(known, &family.to_uppercase()) <= 1;
+    let meant = RUNTIMES.into_iter().filter(is_near).collect_vec();
+    if meant.is_empty()
+        || meant.contains(&family)
+        || newest_needs(binaries).iter().any(|need| need.family == family)
+    {
+        return None;
+    }
+    let summary =
+        format!("the ceiling {ceiling} binds nothing: no file needs a version of {family}");
+    let finding = Finding::new(Cause::VersionCeiling, Severity::Warning, Stage::Policy, summary);
+    Some(finding.fix(Fix::advice(format!("write {} in place of {family}", meant.join(" or ")))))
+}
+
 /// One finding for each family of which `new` needs a later version than any file of `old` did.
 pub fn raised(old: &[Binary], new: &[Binary]) -> Vec<Finding> {
     let ceiling = |version| Ceiling { version, source: Source::OldRelease };

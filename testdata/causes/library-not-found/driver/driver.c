@@ -1,0 +1,1 @@
+int nvmlInit(void) { return 0; }

@@ -1,0 +1,3 @@
+extern "C" int nvmlInit(), helper();
+int scale(double);
+int run() { return nvmlInit() + helper() + scale(1); }

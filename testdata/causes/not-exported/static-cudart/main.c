@@ -1,0 +1,3 @@
+void launch(void);
+int cudaDeviceSynchronize(void);
+int main(void) { return launch(), cudaDeviceSynchronize(); }
