@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import shlex
+import subprocess
 import sys
 
 import inputs
@@ -46,19 +47,32 @@ def load():
     return Job(["load", file], "ldd -r", ["ldd", "-r", file], lambda report, peer: names(report) == ldd_names(peer))
 
 
-def system():
+def shared_libraries(pattern):
     folder = "/usr/lib/" + inputs.shell("cc -print-multiarch").strip()
-    files = [f for f in glob.glob(f"{folder}/*.so*") if not os.path.islink(f) and open(f, "rb").read(4) == b"\x7fELF"]
-    peer = f"printf '%s\\0' {shlex.join(files)} | xargs -0 -n1 -P2 ldd -r"
-    return Job(["check", *files], f"ldd -r on {len(files)} files, two at a time", peer,
-               lambda report, peer: names(report) == ldd_names(peer))
+    files = glob.glob(f"{folder}/{pattern}", recursive=True)
+    files = {os.path.realpath(f) for f in files if os.path.isfile(f) and open(f, "rb").read(4) == b"\x7fELF"}
+    return folder, sorted(f for f in files if f.startswith(folder))
+
+
+def ldd_each(files):
+    return f"ldd -r on {len(files)} files, two at a time", f"printf '%s\\0' {shlex.join(files)} | xargs -0 -n1 -P2 ldd -r"
+
+
+def system():
+    _, files = shared_libraries("*.so*")
+    return Job(["check", *files], *ldd_each(files), lambda report, peer: names(report) == ldd_names(peer))
 
 
 def whole_system():
-    job = system()
-    # The folder also holds archives, and plug-ins in subfolders, which the peer is spared.
-    return job._replace(ours=["check", os.path.dirname(job.ours[1])],
-                        agree=lambda report, peer: names(report) >= ldd_names(peer))
+    # The folder also holds archives, programs and wine's DLLs, which the peer is spared.
+    folder, files = shared_libraries("**/*.so*")
+
+    def agree(report, _):
+        # Where ldd cannot find a library, `check` takes it from the set and says so.
+        runs = (subprocess.run(["ldd", "-r", file], capture_output=True, text=True) for file in files)
+        return all(names(report) >= ldd_names(run) for run in runs if "not found" not in run.stdout)
+
+    return Job(["check", folder], *ldd_each(files), agree)
 
 
 def find():

@@ -10,6 +10,9 @@ use crate::model::{
 use foldhash::HashSet;
 use itertools::Itertools;
 
+/// The most binaries that a thread takes at once. A few large libraries hold most of the names.
+pub const SHARE: usize = 8;
+
 /// Past this many files, a set is a collection rather than one product, and a likeness between
 /// two of its members that never meet is chance.
 const MAX_PRODUCT: usize = 64;

@@ -1,6 +1,6 @@
 //! Who defines the rest of a missing name's family: its class, its namespace or its prefix.
 
-use super::at_hand::{AtHand, is_runtime};
+use super::at_hand::{AtHand, SHARE, is_runtime};
 use super::faults::Gap;
 use super::kin::outline;
 use super::known::Library;
@@ -242,7 +242,8 @@ fn census<'s, 'a>(
         }
         shares
     };
-    let libraries = at_hand.binaries.par_iter().filter(|binary| !is_runtime(binary));
+    let libraries =
+        at_hand.binaries.par_iter().with_max_len(SHARE).filter(|binary| !is_runtime(binary));
     let mut shares: Vec<_> = libraries.flat_map_iter(within).collect();
     shares.sort_by_key(|(_, share)| Reverse(share.names.len()));
     group(shares.into_iter().map(|(family, share)| (family, Rc::new(share)))).into_iter().collect()

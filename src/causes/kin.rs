@@ -1,7 +1,7 @@
 //! The definitions that resemble missing names. Candidates are picked by their mangled text, so
 //! that of hundreds of thousands only a few are ever demangled.
 
-use super::at_hand::{AtHand, c_name};
+use super::at_hand::{AtHand, SHARE, c_name};
 use super::faults::Gap;
 use super::renamed_symbol::core;
 use super::scene::Scene;
@@ -204,7 +204,7 @@ fn candidates<'s, 'a>(
         let found = binary.definitions.all().iter().filter(is_candidate);
         found.map(|symbol| (unimported(symbol.name), (binary, symbol.is_weak()))).collect_vec()
     };
-    let mut found: Vec<_> = binaries.par_iter().flat_map_iter(within).collect();
+    let mut found: Vec<_> = binaries.par_iter().with_max_len(SHARE).flat_map_iter(within).collect();
     found.par_sort_by_key(|(raw, _)| *raw);
     let define = |same: &[(&'a [u8], (&'s Binary<'a>, bool))]| Definition {
         raw: same[0].0,

@@ -1,6 +1,6 @@
 //! Defined names that a missing one may have been meant as.
 
-use super::at_hand::AtHand;
+use super::at_hand::{AtHand, SHARE};
 use super::faults::Gap;
 use super::kin::outline;
 use crate::model::{Binary, Evidence, Symbol, text};
@@ -83,7 +83,8 @@ pub fn near_spellings<'s, 'a>(at_hand: &AtHand<'s, 'a>, gaps: &[Gap<'s, 'a>]) ->
         let show = |symbol: &Symbol| (readable(&demangle(symbol.name)), binary.name());
         all.iter().filter(is_like).take(MAX_NAMES).map(show).collect_vec()
     };
-    let found: Vec<_> = at_hand.binaries.par_iter().flat_map_iter(within).collect();
+    let found: Vec<_> =
+        at_hand.binaries.par_iter().with_max_len(SHARE).flat_map_iter(within).collect();
     let found = found.into_iter().unique_by(|(name, _)| name.clone()).take(MAX_NAMES);
     let items = found.map(|(name, file)| format!("{name}  in {file}")).collect_vec();
     (!items.is_empty())

@@ -3,7 +3,7 @@
 use super::cover::{Provider, cover};
 use super::faults::Gap;
 use crate::catalog::{folder_of, members};
-use crate::model::{Binary, Kind, Platform, file_name};
+use crate::model::{Binary, Kind, Memo, Platform, file_name};
 use crate::read::{self, Contents};
 use crate::resolve::load::Loader;
 use foldhash::HashSet;
@@ -30,12 +30,13 @@ pub struct Nearby<'s, 'a> {
     /// A compiler's library folders.
     pub system_folders: Vec<PathBuf>,
     close: OnceLock<Vec<PathBuf>>,
+    copies: Memo<(String, Platform), Vec<Binary<'a>>>,
 }
 
 impl<'s, 'a> Nearby<'s, 'a> {
     pub fn new(loader: &'s Loader<'s, 'a>, set: &'s [Binary<'a>], search: &'s [PathBuf]) -> Self {
-        let (user_folders, system_folders, close) = Default::default();
-        Self { loader, set, search, user_folders, system_folders, close }
+        let (user_folders, system_folders, close, copies) = Default::default();
+        Self { loader, set, search, user_folders, system_folders, close, copies }
     }
 
     fn system_folders(&self, platform: Platform) -> Vec<PathBuf> {
@@ -100,6 +101,10 @@ impl<'s, 'a> Nearby<'s, 'a> {
 
     /// The libraries close by, or in the set, that go by a needed name or answer to a `-l`.
     pub fn copies(&self, name: &str, platform: Platform) -> Vec<Binary<'a>> {
+        self.copies.get_or(&(name.to_owned(), platform), || self.seek_copies(name, platform))
+    }
+
+    fn seek_copies(&self, name: &str, platform: Platform) -> Vec<Binary<'a>> {
         let flag = Some(name).filter(|name| name.starts_with("-l") && !name.starts_with("-l:"));
         let name = file_name(Path::new(name.trim_start_matches("-l:")));
         let stem = name.split(".so").next().unwrap_or_default().to_ascii_lowercase();
