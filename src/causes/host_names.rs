@@ -3,12 +3,25 @@
 use super::faults::{Faults, Gap, claim, gap_finding, symbol_count, who_needs};
 use super::scene::{Job, Scene};
 use crate::model::{Binary, Cause, Finding, Fix, Key, Kind, Severity, Stage};
+use crate::read;
+use foldhash::HashMap;
 
 struct Host {
     name: &'static str,
     prefixes: &'static [&'static str],
     /// Defined by every build of the host. If it is there, so is the host, and a gap is real.
     mark: &'static str,
+}
+
+impl Host {
+    /// Whether a program that does not export the mark is this host all the same.
+    fn is(&self, program: &Binary) -> bool {
+        let name = program.name();
+        name.split(|c: char| !c.is_ascii_alphabetic())
+            .next()
+            .is_some_and(|stem| stem.eq_ignore_ascii_case(self.name))
+            || read::locals(program).iter().any(|symbol| symbol.name == self.mark.as_bytes())
+    }
 }
 
 const SANITIZER: &str = "a sanitized program";
@@ -76,12 +89,7 @@ pub fn absent_host(scene: &Scene, gap: &Gap) -> Option<usize> {
         _ => scene.job == Job::Check,
     };
     let mark = Key::new(HOSTS[host].mark.as_bytes());
-    // A program that was given as the host is the host, whatever it exports.
-    let is_host = |binary: &Binary| {
-        binary.definitions.has(mark)
-            || (binary.kind == Kind::Program && gap.resolution.stage == Stage::Load)
-    };
-    let is_here = || gap.resolution.linked().any(is_host);
+    let is_here = || gap.resolution.linked().any(|binary| binary.definitions.has(mark));
     (is_plugin && gap.version().is_none() && !is_here()).then_some(host)
 }
 
@@ -108,7 +116,15 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
             .collect()
     };
     let copies: Vec<Vec<_>> = HOSTS.iter().map(copies_of).collect();
-    let groups = claim(&mut faults.gaps, |gap| host_of(scene, &copies, gap));
+    let mut verdicts = HashMap::default();
+    let groups = claim(&mut faults.gaps, |gap| {
+        let host = host_of(scene, &copies, gap)?;
+        let mut programs = gap.resolution.linked().filter(|binary| binary.kind == Kind::Program);
+        let is_given = programs.any(|program| {
+            *verdicts.entry((program.id(), host)).or_insert_with(|| HOSTS[host].is(program))
+        });
+        (!is_given).then_some(host)
+    });
     let describe = |(host, gaps): (usize, Vec<Gap>)| {
         let (copy, host) = (copies[host].first(), HOSTS[host].name);
         let summary = format!("{} {} from {host}", who_needs(&gaps), symbol_count(&gaps));
