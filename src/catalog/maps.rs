@@ -15,6 +15,7 @@ static ALLOWED: LazyLock<usize> = LazyLock::new(|| {
 
 /// `held` is how many files are mapped already.
 pub fn map(file: &File, held: usize) -> Result<Mmap, Reason> {
+    // Most audits map few files, and so never read the setting.
     if held > RESERVED && held >= *ALLOWED {
         return Err(Reason::Limit(format!(
             "this system lets {} files be mapped at once; raise vm.max_map_count with sysctl",

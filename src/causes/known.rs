@@ -59,7 +59,7 @@ const LIBRARIES: &[(&str, &str, &str)] = &[
 ];
 
 /// Names that only newer runtimes define: the names, the runtime, and a name that all its releases
-/// have. 
+/// have.
 #[rustfmt::skip]
 const RECENT: &[(&str, &str, &str)] = &[
     ("__cudaPushCallConfiguration __cudaPopCallConfiguration", "the CUDA 9.2 runtime", "__cudaRegisterFatBinary"),

@@ -52,8 +52,8 @@ pub fn on_the_system<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>)
     paths.retain(|path| !is_object(path) && (wants_sanitizer || !file_name(path).contains("san.")));
     // A library that is being built is not mended by linking it to an installed copy of itself.
     let output = scene.link.map(|link| &link.output).filter(|output| output.kind == Kind::Shared);
-    let own = scene.built.iter().map(PathBuf::as_path).chain(output.map(|output| &*output.path));
-    let own: HashSet<_> = own.map(link_flag).collect();
+    let own: HashSet<_> =
+        scene.built_flags().chain(output.map(|output| link_flag(&output.path))).collect();
     paths.retain(|path| !own.contains(&link_flag(path)));
     among(scene, faults, &paths).into_iter().map(Finding::likely).collect()
 }

@@ -114,7 +114,7 @@ fn describe<'s, 'a>(kin: &Kin<'s, 'a>, gaps: &[Gap<'s, 'a>], homes: &[String]) -
         let raw = || crate::model::text(gap.name()).into_owned();
         kin.name(gap).map_or_else(raw, |name| readable(&name.qualified()))
     };
-    let scope = |gap: &Gap| Some(kin.name(gap)?.scope().iter().map(|s| &s.name).join("::"));
+    let scope = |gap: &Gap| kin.name(gap).map(Name::plain_scope);
     let scopes = commonest_first(gaps.iter().filter_map(scope).filter(|scope| !scope.is_empty()));
     let of = if scopes.is_empty() { String::new() } else { format!(" of {}", list(&scopes)) };
     let summary =

@@ -42,6 +42,7 @@ pub use faults::{Fault, Faults};
 pub use known::{Library, introduced_in};
 pub use near::is_near;
 pub use scene::{Job, Scene};
+pub use underlinked::PLUG_IN;
 
 use crate::model::{Finding, group};
 

@@ -48,6 +48,11 @@ impl<'s, 'a> Scene<'s, 'a> {
         }
     }
 
+    /// The `-l` of each library that the build makes.
+    pub fn built_flags(&self) -> impl Iterator<Item = String> {
+        self.built.iter().map(|path| link_flag(path))
+    }
+
     /// Whether the build makes this library, under any of its versioned names.
     pub fn is_built_here(&self, binary: &Binary) -> bool {
         let files = &self.catalog.files;

@@ -88,9 +88,7 @@ fn describe<'a>(scene: &Scene, kin: &Kin<'_, 'a>, group: &Paired<'_, 'a, ()>) ->
     });
     let users = list(&referrers(gaps));
 
-    let is_of_build = |name: &String| {
-        scene.built.iter().any(|path| link_flag(path) == link_flag(Path::new(name)))
-    };
+    let is_of_build = |name: &String| scene.built_flags().contains(&link_flag(Path::new(name)));
     if users == holders
         || group.holders.iter().all(|name| is_object(Path::new(name)) || is_of_build(name))
     {

@@ -7,6 +7,9 @@ use super::scene::{Job, Scene};
 use crate::model::{Binary, Cause, Finding, Fix, Kind, Severity, Stage, agree, file_name, list};
 use itertools::Itertools;
 
+/// Why a library that uses a program is only a note.
+pub const PLUG_IN: &str = "That is as it should be for a plug-in, which no other program can load.";
+
 pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
     let is_library_gap = |gap: &&Gap| {
         gap.binary().kind == Kind::Shared
@@ -34,8 +37,7 @@ fn describe(provider: &Binary, stops_program: bool, gaps: &[Gap]) -> Finding {
     let (name, users) = (file_name(&provider.path), referrers(gaps));
     if provider.kind == Kind::Program && !stops_program {
         let summary = format!("{} {} from the program {name}", who_needs(gaps), symbol_count(gaps));
-        let note = gap_finding(Cause::Underlinked, gaps, summary)
-            .why("That is as it should be for a plug-in, which no other program can load.");
+        let note = gap_finding(Cause::Underlinked, gaps, summary).why(PLUG_IN);
         return Finding { severity: Severity::Note, ..note };
     }
     let verb = agree(users.len(), "uses", "use");

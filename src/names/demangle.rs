@@ -32,7 +32,7 @@ impl FindingSymbol {
 }
 
 impl Twin {
-    pub fn new(raw: &[u8], holder: &Binary, wanted: String, found: String) -> Self {
+    pub(crate) fn new(raw: &[u8], holder: &Binary, wanted: String, found: String) -> Self {
         let FindingSymbol { name, demangled, .. } = FindingSymbol::of(raw);
         Self { name, demangled, file: holder.label(), wanted, found }
     }

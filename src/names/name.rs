@@ -101,6 +101,11 @@ impl Name {
         &self.path[..self.path.len() - own]
     }
 
+    /// The same as text, without template arguments.
+    pub fn plain_scope(&self) -> String {
+        self.scope().iter().map(|segment| segment.name.as_str()).collect::<Vec<_>>().join("::")
+    }
+
     pub fn is_constructor(&self) -> bool {
         self.scope().last().is_some_and(|class| class.name == self.leaf().name)
             && self.special.is_none()

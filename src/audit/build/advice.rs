@@ -3,6 +3,7 @@
 use super::merge::Hit;
 use super::view::View;
 use crate::catalog::{Catalog, members};
+use crate::causes::PLUG_IN;
 use crate::input::build::files::locate;
 use crate::input::build::{Action, Generator, Step};
 use crate::input::log::base_name;
@@ -50,14 +51,9 @@ impl<'r, 'a> Adviser<'r, 'a> {
                 count(finding.symbols.len(), "symbol"),
                 host.target
             );
-            let note = Finding::new(Cause::Underlinked, Severity::Note, Stage::Load, summary)
-                .why("That is as it should be for a plug-in, which no other program can load.");
-            return Finding {
-                symbols: finding.symbols,
-                targets: finding.targets,
-                files: finding.files,
-                ..note
-            };
+            let note =
+                Finding::new(Cause::Underlinked, Severity::Note, Stage::Load, summary).why(PLUG_IN);
+            return in_place_of(finding, note);
         }
         let is_absent =
             matches!(finding.cause, Cause::LibraryNotFound | Cause::LibraryNotReachable);
@@ -111,7 +107,7 @@ impl<'r, 'a> Adviser<'r, 'a> {
         } else {
             finding
         };
-        Finding { symbols: absent.symbols, targets: absent.targets, files: absent.files, ..finding }
+        in_place_of(absent, finding)
     }
 
     /// `number` is the step that `finding` is about.
@@ -210,14 +206,11 @@ impl<'r, 'a> Adviser<'r, 'a> {
             // No build system takes a cycle through a shared library.
             Provider::Target(step) if self.reaches(step, user) => return None,
             Provider::Target(step) => self.step(step).target.clone(),
-            // The object may be left from a source that was dropped, and gone from a clean build.
-            Provider::Library(word) if source_of(word).is_some() => {
-                return Some(format!(
-                    "add {} to the sources of {target}",
-                    source_of(word)?.display()
-                ));
-            }
             Provider::Library(word) => {
+                // The object may be left from a source that was dropped, and gone from a clean build.
+                if let Some(source) = source_of(word) {
+                    return Some(format!("add {} to the sources of {target}", source.display()));
+                }
                 word.strip_prefix("-l").map_or_else(|| self.absolute(user, word), str::to_owned)
             }
         };
@@ -253,6 +246,11 @@ impl<'r, 'a> Adviser<'r, 'a> {
     fn absolute(&self, user: usize, word: &str) -> String {
         locate(&self.step(user).folder, word).display().to_string()
     }
+}
+
+/// `new`, about the symbols, targets and files of `old`.
+fn in_place_of(old: Finding, new: Finding) -> Finding {
+    Finding { symbols: old.symbols, targets: old.targets, files: old.files, ..new }
 }
 
 /// `helper.c`, for an object that CMake or Meson calls `helper.c.o`.

@@ -63,10 +63,6 @@ fn address<T>(item: &T) -> usize {
     std::ptr::from_ref(item).addr()
 }
 
-fn scope(name: &Name) -> String {
-    name.scope().iter().map(|segment| &segment.name).join("::")
-}
-
 impl<'g> Guesser<'g> {
     pub fn new(names: &[Wanted<'g>], found: &'g Found) -> Self {
         let parts = names.iter().filter_map(|name| name.parts.as_ref());
@@ -81,7 +77,7 @@ impl<'g> Guesser<'g> {
             found,
             missing: names.iter().map(|name| name.spelled.text).collect(),
             vtables: vtables.map(|name| name.qualified()).collect(),
-            scopes: members.map(scope).collect(),
+            scopes: members.map(Name::plain_scope).collect(),
             wholly_absent: set_up
                 .filter_map(|name| Some(Library::of(name.as_bytes())?.name))
                 .collect(),
@@ -203,7 +199,11 @@ impl<'g> Guesser<'g> {
             (Some(abi), _) => abi,
             (_, Some(Special::Typeinfo)) if !self.vtables.contains(&parts.qualified()) => {
                 // `-fno-rtti` takes nothing else from a class.
-                if self.scopes.contains(&scope(parts)) { Guess::Unknown } else { Guess::NoRtti }
+                if self.scopes.contains(&parts.plain_scope()) {
+                    Guess::Unknown
+                } else {
+                    Guess::NoRtti
+                }
             }
             _ if parts.arguments().is_some() => Guess::Instantiation,
             (_, Some(Special::Vtable | Special::Typeinfo | Special::Vtt)) => Guess::KeyFunction,

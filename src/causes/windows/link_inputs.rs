@@ -47,7 +47,8 @@ pub fn shadowed<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> V
         return Vec::new();
     };
     let catalog = scene.catalog;
-    let inputs = link.inputs.list.iter().filter(|_| faults.gaps.iter().any(at_link));
+    let has_gaps = faults.gaps.iter().any(at_link);
+    let inputs = link.inputs.list.iter().filter(|_| has_gaps);
     let copies = inputs.cartesian_product(&link.inputs.folders.list).map(|(input, folder)| {
         (scene.loader.folders.join(catalog, &folder.path, &input.spelling), input)
     });

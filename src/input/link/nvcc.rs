@@ -52,6 +52,11 @@ fn option<'w>(
     Ok(short.map(|short| (short, with(&word.text[2..]))))
 }
 
+/// nvcc hands a list's parts to a shell, so quotes in them are still to be removed.
+fn parts(list: &str) -> impl Iterator<Item = String> {
+    list.split(',').flat_map(|part| shlex::split(part).unwrap_or_default())
+}
+
 pub fn line(drivers: &Drivers, program: &str, folder: &Path, arguments: &[Word]) -> Result<Line> {
     let mut flags = vec!["--dryrun".to_owned(), MARKER.to_owned()];
     let [mut host_flags, mut files, mut options, mut libraries]: [Vec<Word>; 4] =
@@ -84,13 +89,6 @@ pub fn line(drivers: &Drivers, program: &str, folder: &Path, arguments: &[Word])
             continue;
         };
         let spelled = |text: String| Word { text, words: value.words.clone() };
-        // nvcc hands these to a shell, so quotes in them are still to be removed.
-        let parts = |text: &str| {
-            text.split(',')
-                .flat_map(|part| shlex::split(part).unwrap_or_default())
-                .collect::<Vec<_>>()
-                .into_iter()
-        };
         match name {
             "-o" => host_flags.push(spelled(format!("-o{}", value.text))),
             "-l" | "-L" => {
