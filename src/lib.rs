@@ -28,6 +28,7 @@ mod cli;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod input;
+mod knowledge;
 mod model;
 mod names;
 mod read;

@@ -19,10 +19,19 @@ pub fn have(tools: &[&str]) -> bool {
     let installed = |tool: &str| env::split_paths(&path).any(|dir| dir.join(tool).exists());
     let Some(tool) = tools.iter().find(|tool| !installed(tool)) else { return true };
     assert!(env::var_os("SYMAUDIT_REQUIRE_TOOLS").is_none(), "{tool} is not installed");
+    skip(tool);
+    false
+}
+
+/// Says that this test does nothing here, for lack of something.
+pub fn skip(lacking: &str) {
     let test = std::thread::current();
     // Written directly, because the harness hides `eprintln!` from a test that passes.
-    let _ = writeln!(std::io::stderr(), "skipped {}: no {tool}", test.name().unwrap_or("a test"));
-    false
+    let _ = writeln!(
+        std::io::stderr(),
+        "skipped {}: it needs {lacking}",
+        test.name().unwrap_or("a test")
+    );
 }
 
 pub fn testdata(path: &str) -> PathBuf {

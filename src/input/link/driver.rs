@@ -1,27 +1,19 @@
-//! Learns the real link line from a compiler driver, with `-###`, which runs and writes nothing.
+//! Learns the real link line from a compiler driver, by a dry run.
 //!
 //! The driver gets the user's flags and a marker in place of the inputs. So one answer serves
 //! every link with those flags, the inputs need not exist, and each keeps its place in the command.
 
-use super::driver_args::split;
-use super::{Word, tool};
+use super::driver_args::{Trust, split};
+use super::dry_run::DryRun;
+use super::tool;
+use super::word::Word;
 use crate::model::{Memo, Reason, Result};
 use crate::resolve::link::plan::Linker;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 /// A library, because gfortran adds its runtime only to a command that has an input.
 const MARKER: &str = "-lsymaudit-inputs";
-
-/// Where a command came from.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Trust {
-    /// The user, or their build's own files: the compiler that it names may be asked.
-    User,
-    /// Only this machine's own compilers are asked, and only with harmless flags.
-    Log,
-}
 
 /// The words that the linker gets, and which linker that is.
 pub struct Line {
@@ -29,12 +21,10 @@ pub struct Line {
     pub words: Vec<Word>,
 }
 
-type Question = (PathBuf, Vec<String>, PathBuf);
-
 /// Asks each driver once for each set of flags.
 pub struct Drivers {
     pub(super) trust: Trust,
-    answers: Memo<Question, Arc<OnceLock<Result<String>>>>,
+    answers: Memo<DryRun, Arc<OnceLock<Result<String>>>>,
 }
 
 impl Drivers {
@@ -43,9 +33,9 @@ impl Drivers {
     }
 
     pub(super) fn line(&self, program: &str, folder: &Path, arguments: &[Word]) -> Result<Line> {
-        let mut split = split(arguments, self.trust)?;
-        split.flags.extend(["-###".to_owned(), MARKER.to_owned()]);
-        let answer = self.ask(program, split.flags, folder)?;
+        let mut split = split(arguments)?;
+        let asked = [vec![MARKER.to_owned()], split.flags(folder, self.trust)?].concat();
+        let answer = self.ask(program, "-###", asked, folder)?;
         // For MSVC, clang turns `-lNAME` into `NAME.lib`.
         let answer = answer.replace(&format!("{}.lib", &MARKER[2..]), MARKER);
         let words = marked_line(&answer, MARKER, program)?;
@@ -70,8 +60,14 @@ impl Drivers {
         Ok(Line { linker, words })
     }
 
-    /// What the program prints for these flags.
-    pub(super) fn ask(&self, program: &str, flags: Vec<String>, folder: &Path) -> Result<String> {
+    /// What the program prints for these arguments, once `switch` has told it to run nothing.
+    pub(super) fn ask(
+        &self,
+        program: &str,
+        switch: &'static str,
+        arguments: Vec<String>,
+        folder: &Path,
+    ) -> Result<String> {
         let path = match self.trust {
             Trust::User if program.contains(['/', '\\']) => {
                 std::path::absolute(folder.join(program)).ok()
@@ -83,34 +79,9 @@ impl Drivers {
                 .about(program)
         };
         let path = path.filter(|path| path.is_file()).ok_or_else(absent)?;
-        let takes_path = |flag: &String| {
-            ["-B", "--sysroot", "-specs", "--specs", "--config", "--gcc-"]
-                .iter()
-                .any(|start| flag.starts_with(start))
-        };
-        let folder = if flags.iter().any(takes_path) { folder } else { Path::new("") };
-        let question = (path, flags, folder.to_owned());
-        let answer = self.answers.get_or(&question, Arc::default);
-        answer.get_or_init(|| run(&question).map_err(|reason| reason.about(program))).clone()
-    }
-}
-
-fn run((program, flags, folder): &Question) -> Result<String, Reason> {
-    let mut command = Command::new(program);
-    command.args(flags).env("LC_ALL", "C").stdin(Stdio::null());
-    if !folder.as_os_str().is_empty() {
-        command.current_dir(folder);
-    }
-    let output = command.output()?;
-    let printed = String::from_utf8_lossy(&output.stderr).into_owned();
-    let complaint =
-        printed.lines().find(|line| line.contains("error: ") || line.contains(" fatal "));
-    match complaint {
-        None if output.status.success() => Ok(printed),
-        _ => Err(Reason::Usage(format!(
-            "rejects the command: {}",
-            complaint.unwrap_or("it gives no reason")
-        ))),
+        let run = DryRun::new(path, switch, arguments, folder);
+        let answer = self.answers.get_or(&run, Arc::default);
+        answer.get_or_init(|| run.output().map_err(|reason| reason.about(program))).clone()
     }
 }
 

@@ -1,115 +1,41 @@
 //! Sorts a compiler driver's arguments into those for the linker and those for the driver.
 
-use super::Word;
-use super::driver::Trust;
+use super::word::{Word, value};
+use crate::knowledge::{NameSet, embedded};
 use crate::model::{Reason, Result};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::LazyLock;
 
-const SOURCES: &[&str] = &[
-    "c", "cc", "cp", "cpp", "cxx", "c++", "cppm", "cu", "hip", "i", "ii", "m", "mm", "s", "sx",
-    "f", "for", "f77", "f90", "f95", "f03", "f08", "ll", "d", "go",
-];
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Options {
+    sources: NameSet,
+    compiling: NameSet,
+    compiling_with_value: NameSet,
+    linker_with_value: NameSet,
+    reading: Vec<String>,
+    harmless: NameSet,
+    hardening_folders: Vec<String>,
+    synonyms: BTreeMap<String, String>,
+}
 
-/// Each takes the next word, and has no bearing on a link.
-const COMPILING_WITH_VALUE: &[&str] = &[
-    "-I",
-    "-D",
-    "-U",
-    "-J",
-    "-include",
-    "-imacros",
-    "-isystem",
-    "-idirafter",
-    "-iquote",
-    "-MF",
-    "-MT",
-    "-MQ",
-    "-MJ",
-    "-Xclang",
-    "-Xassembler",
-    "-Xpreprocessor",
-    "-mllvm",
-    "--param",
-    "-dumpdir",
-    "-dumpbase",
-    "-wrapper",
-];
-/// The starts of flags that have no bearing on a link.
-const COMPILING: &[&str] = &[
-    "-I",
-    "-D",
-    "-U",
-    "-J",
-    "-M",
-    "-W",
-    "-O",
-    "-g",
-    "-std=",
-    "-isystem",
-    "-pedantic",
-    "-pipe",
-    "--param",
-    "-save-temps",
-    "-fplugin",
-    "-fpass-plugin",
-    "-fdiagnostics",
-    "-fcolor",
-    "-fdebug",
-    "-ffile-prefix",
-    "-fmacro-prefix",
-];
-const DRIVER_WITH_VALUE: &[&str] =
-    &["-B", "-target", "--sysroot", "-isysroot", "-specs", "--config", "-resource-dir"];
+static OPTIONS: LazyLock<Options> = embedded!("options/compiler.toml");
 
-/// The starts of the flags that change a link's line, and can make no driver run, load or write
-/// anything. They are all that a command from a log may pass on.
-const HARMLESS: &[&str] = &[
-    "-shared",
-    "-static",
-    "-pie",
-    "-no-pie",
-    "-nopie",
-    "-rdynamic",
-    "-pthread",
-    "-nostd",
-    "-nodefaultlibs",
-    "-nostartfiles",
-    "-nolibc",
-    "-stdlib=",
-    "-rtlib=",
-    "--rtlib=",
-    "-unwindlib=",
-    "--unwindlib=",
-    "-fopenmp",
-    "-fopenacc",
-    "-fsanitize=",
-    "-fno-sanitize=",
-    "-flto",
-    "-fno-lto",
-    "-fuse-ld=",
-    "-fstack-protector",
-    "-fsplit-stack",
-    "-fgnu-tm",
-    "-fprofile-arcs",
-    "-fprofile-generate",
-    "-fprofile-instr-generate",
-    "--coverage",
-    "-pg",
-    "-m32",
-    "-m64",
-    "-mx32",
-    "-municode",
-    "-mwindows",
-    "-mconsole",
-    "-mthreads",
-    "-mdll",
-    "--target=",
-    "--sysroot=",
-];
+/// Where a command came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trust {
+    /// The user, or their build's own files: the compiler that it names may be asked.
+    User,
+    /// Only this machine's own compilers are asked, and only with harmless flags.
+    Log,
+}
 
 #[derive(Default)]
 pub struct Split {
-    /// What the driver is asked with.
-    pub flags: Vec<String>,
+    /// The driver's own options, each as one word.
+    flags: Vec<String>,
     /// `-L`, which drivers put before their own folders.
     pub folders: Vec<Word>,
     /// Inputs and linker options, which drivers keep in order.
@@ -118,90 +44,110 @@ pub struct Split {
 
 pub fn refuse_source(word: &str) -> Result<()> {
     let ending = word.rsplit_once('.').map(|parts| parts.1.to_ascii_lowercase());
-    if !word.starts_with('-') && ending.is_some_and(|ending| SOURCES.contains(&ending.as_str())) {
+    if !word.starts_with('-') && ending.is_some_and(|ending| OPTIONS.sources.contains(ending)) {
         let advice = "is a source file, and symaudit compiles nothing; compile it with -c, and put its object on the line";
         return Err(Reason::Usage(advice.into()).about(word));
     }
     Ok(())
 }
 
-/// The word after the option `first`, as one argument with it.
-pub fn value<'w>(first: &Word, rest: &mut impl Iterator<Item = &'w Word>) -> Result<Word> {
-    let next =
-        rest.next().ok_or_else(|| Reason::Usage("needs a value".into()).about(&first.text))?;
-    let words = first.words.clone().zip(next.words.clone()).map(|(a, b)| a.start..b.end);
-    Ok(Word { text: next.text.clone(), words })
-}
-
-pub fn split(arguments: &[Word], trust: Trust) -> Result<Split> {
-    let (mut split, mut rest) = (Split::default(), arguments.iter());
+pub fn split(arguments: &[Word]) -> Result<Split> {
+    let (mut split, mut rest, options) = (Split::default(), arguments.iter(), &*OPTIONS);
     while let Some(word) = rest.next() {
-        let text = word.text.as_str();
-        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
         let spelled = |text: &str| Word { text: text.to_owned(), words: word.words.clone() };
+        let (name, attached) = word.text.split_once('=').unzip();
+        let short = options.synonyms.get(name.unwrap_or(&word.text));
+        let text = short.unwrap_or(&word.text).as_str();
+        let mut value = || match attached.filter(|_| short.is_some()) {
+            Some(attached) => Ok(spelled(attached)),
+            None => value(word, &mut rest),
+        };
+        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
+        let reading = options.reading.iter().find(|option| option.trim_end_matches('=') == text);
         match text {
             "-c" | "-S" | "-E" | "-fsyntax-only" => {
                 return Err(
                     Reason::Usage("makes this a command that does not link".into()).about(text)
                 );
             }
-            "-Xlinker" | "--for-linker" => split.ordered.push(value(word, &mut rest)?),
-            "-l" | "-L" | "-o" | "-u" | "-e" | "-T" | "-z" | "-rpath" => {
-                let value = value(word, &mut rest)?;
+            "-Xlinker" => split.ordered.push(value()?),
+            _ if options.linker_with_value.contains(text) => {
+                let value = value()?;
                 let list = if text == "-L" { &mut split.folders } else { &mut split.ordered };
                 list.extend([Word { text: text.to_owned(), ..value.clone() }, value]);
             }
-            "-x" => drop(value(word, &mut rest)?),
+            _ if short.is_some() || reading.is_some() => split.flags.push(format!(
+                "{}{}",
+                reading.map_or(text, String::as_str),
+                value()?.text
+            )),
             "-export-dynamic" | "--no-undefined" => split.ordered.push(word.clone()),
             _ if starts(&["-Wl,"]) => {
                 split.ordered.extend(text[4..].split(',').filter(|w| !w.is_empty()).map(spelled))
             }
             _ if starts(&["-L"]) => split.folders.push(word.clone()),
             _ if starts(&["-o"]) => split.ordered.extend(["-o", &text[2..]].map(spelled)),
-            _ if starts(&["-l", "-T", "-z", "--entry="])
-                || (starts(&["-u"]) && !starts(HARMLESS)) =>
-            {
+            _ if starts(&["-l", "-T", "-z", "-u"]) && !options.harmless.contains(text) => {
                 split.ordered.push(word.clone())
             }
             _ if !starts(&["-"]) => {
                 refuse_source(text)?;
                 split.ordered.push(word.clone());
             }
-            _ if COMPILING_WITH_VALUE.contains(&text) => drop(value(word, &mut rest)?),
-            _ if starts(COMPILING) || matches!(text, "-v" | "-w" | "-###") => {}
-            _ => {
-                let mut flag = vec![text.to_owned()];
-                if DRIVER_WITH_VALUE.contains(&text) {
-                    flag.push(value(word, &mut rest)?.text);
-                }
-                split.flags.extend(if trust == Trust::Log { harmless(flag)? } else { flag });
-            }
+            _ if options.compiling_with_value.contains(text) => drop(value()?),
+            _ if options.compiling.contains(text) => {}
+            _ => split.flags.push(text.to_owned()),
         }
     }
     Ok(split)
 }
 
-/// A flag from a log, if it may be passed on; an error if it may not, and yet matters.
-fn harmless(flag: Vec<String>) -> Result<Vec<String>> {
-    let text = flag.join("=").replace("-target=", "--target=").replace("---", "--");
-    let names_program = text.starts_with("-fuse-ld=") && text.contains(['/', '\\']);
-    let is_offload = text.starts_with("-fopenmp-");
-    if text == "-r"
-        || (HARMLESS.iter().any(|start| text.starts_with(start)) && !names_program && !is_offload)
-    {
-        return Ok(vec![text]);
+impl Split {
+    /// The flags to ask the driver with. It runs in a folder of its own, so a path that it only
+    /// reads is made whole. Any other path might be written to, and gives way to a plain name.
+    pub fn flags(&self, folder: &Path, trust: Trust) -> Result<Vec<String>> {
+        let mut flags = Vec::new();
+        for flag in &self.flags {
+            let mut reading = OPTIONS.reading.iter();
+            let read = reading.find_map(|option| Some((option, flag.strip_prefix(option)?)));
+            if trust == Trust::Log && !is_harmless(flag, read.is_some())? {
+                continue;
+            }
+            flags.extend(match read {
+                Some((option, name)) if option == "-fuse-ld=" && !name.contains('/') => {
+                    Some(flag.clone())
+                }
+                Some((option, path)) => Some(format!("{option}{}", anchored(path, folder))),
+                None => match flag.find(['/', '\\']) {
+                    Some(at) => flag[..at].split_once('=').map(|(name, _)| format!("{name}=file")),
+                    None => Some(flag.clone()),
+                },
+            });
+        }
+        Ok(flags)
     }
-    let matters =
-        ["-B", "-specs", "--specs", "--config", "--ld-path", "--gcc-", "-resource-dir", "-fuse-ld"];
-    // Debian's hardening specs only add -pie, and Red Hat's likewise.
-    if matters.iter().any(|start| text.starts_with(start))
-        && !text.contains("/usr/share/dpkg/")
-        && !text.contains("/rpm/redhat/")
-    {
-        return Err(Reason::Unmodelled(
-            "a flag from a log that could make the compiler run something".into(),
-        )
-        .about(text));
+}
+
+/// A path from the command, as it is from any folder. A plain name that is not there, such as
+/// `nano.specs`, is for the driver to find.
+pub fn anchored(path: &str, folder: &Path) -> String {
+    let whole = std::path::absolute(folder.join(path)).ok();
+    let is_path =
+        |whole: &_| !path.is_empty() && (path.contains(['/', '\\']) || Path::exists(whole));
+    whole
+        .filter(|whole| is_path(whole))
+        .map_or(path.to_owned(), |whole| whole.display().to_string())
+}
+
+/// Whether a flag from a log may be passed on; an error if it may not, and yet matters.
+fn is_harmless(flag: &str, is_read: bool) -> Result<bool> {
+    let names_program = flag.starts_with("-fuse-ld=") && flag.contains(['/', '\\']);
+    if OPTIONS.harmless.contains(flag) && !names_program {
+        return Ok(true);
     }
-    Ok(Vec::new())
+    let is_hardening = OPTIONS.hardening_folders.iter().any(|folder| flag.contains(folder));
+    let why = || {
+        Reason::Unmodelled("a flag from a log that could make the compiler run something".into())
+    };
+    if is_read && !is_hardening { Err(why().about(flag)) } else { Ok(false) }
 }

@@ -2,7 +2,8 @@
 
 use super::gnu_options::{Unread, classify};
 use super::tool::Responses;
-use super::{Word, command, driver_args, mingw};
+use super::word::{self, Word};
+use super::{command, mingw};
 use crate::model::{Error, Reason, Result, Words};
 use crate::read::script::read_assignment;
 use crate::resolve::link::coff::options::WindowsOptions;
@@ -84,7 +85,7 @@ impl<'w> Parser<'w> {
         if let Some(value) = self.attached {
             return Ok(value.to_owned());
         }
-        let value = driver_args::value(&self.word, &mut self.rest)?;
+        let value = word::value(&self.word, &mut self.rest)?;
         self.word.words = value.words;
         Ok(value.text)
     }

@@ -3,35 +3,24 @@
 mod command;
 mod driver;
 mod driver_args;
+mod dry_run;
 mod gnu;
 mod gnu_options;
 mod mingw;
 mod nvcc;
 mod tool;
+mod word;
 
 pub use command::Command;
-pub use driver::{Drivers, Trust};
-pub use driver_args::refuse_source;
+pub use driver::Drivers;
+pub use driver_args::{Trust, refuse_source};
 pub use tool::DRIVERS;
+pub use word::Word;
 
 use super::msvc::{self, Program};
-use crate::model::{Reason, Result, Words};
+use crate::model::{Reason, Result};
 use crate::resolve::link::plan::{Linker, Plan};
 use tool::{Dialect, Responses};
-
-/// One of the words that the linker itself gets.
-#[derive(Clone)]
-pub struct Word {
-    pub text: String,
-    /// The user's words that it came from; none if the compiler added it.
-    pub words: Option<Words>,
-}
-
-impl Word {
-    pub fn hidden(text: &str) -> Self {
-        Self { text: text.to_owned(), words: None }
-    }
-}
 
 /// `linker` overrides the one that the command would use.
 pub fn plan(command: &Command, drivers: &Drivers, linker: Option<Linker>) -> Result<Plan> {

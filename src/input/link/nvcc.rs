@@ -1,8 +1,8 @@
 //! nvcc's host link, which it hands to the host compiler with all the inputs in one group.
 
-use super::Word;
-use super::driver::{Drivers, Line, Trust, marked_line};
-use super::driver_args::{refuse_source, value};
+use super::driver::{Drivers, Line, marked_line};
+use super::driver_args::{Trust, anchored, refuse_source};
+use super::word::{Word, value};
 use crate::model::{Reason, Result};
 use std::path::Path;
 
@@ -58,7 +58,7 @@ fn parts(list: &str) -> impl Iterator<Item = String> {
 }
 
 pub fn line(drivers: &Drivers, program: &str, folder: &Path, arguments: &[Word]) -> Result<Line> {
-    let mut flags = vec!["--dryrun".to_owned(), MARKER.to_owned()];
+    let mut flags = vec![MARKER.to_owned()];
     let [mut host_flags, mut files, mut options, mut libraries]: [Vec<Word>; 4] =
         Default::default();
     let mut rest = arguments.iter();
@@ -104,12 +104,12 @@ pub fn line(drivers: &Drivers, program: &str, folder: &Path, arguments: &[Word])
             "-Xcompiler" => host_flags.extend(parts(&value.text).map(spelled)),
             "-cudart" | "-cudadevrt" => flags.push(format!("{name}={}", value.text)),
             "-ccbin" if drivers.trust == Trust::User => {
-                flags.push(format!("{name}={}", value.text))
+                flags.push(format!("{name}={}", anchored(&value.text, folder)))
             }
             _ => {}
         }
     }
-    let host = marked_line(&drivers.ask(program, flags, folder)?, MARKER, program)?;
+    let host = marked_line(&drivers.ask(program, "--dryrun", flags, folder)?, MARKER, program)?;
     let mut words = host_flags;
     let mut inputs = Some([files, options, libraries].concat());
     let mut given = host[1..].iter();

@@ -1,0 +1,83 @@
+//! Runs a compiler so that it only prints its commands. No other part of an audit starts a program.
+
+use crate::model::Reason;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::{env, io};
+
+/// Lists of folders that a compiler searches, in which an entry may be relative.
+const SEARCH_PATHS: [&str; 2] = ["LIBRARY_PATH", "COMPILER_PATH"];
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct DryRun {
+    program: PathBuf,
+    /// `-###` or the like. It goes first, where no option can take it for its value.
+    switch: &'static str,
+    arguments: Vec<String>,
+    variables: Vec<(&'static str, OsString)>,
+}
+
+impl DryRun {
+    /// `folder` is where the real command would run.
+    pub fn new(
+        program: PathBuf,
+        switch: &'static str,
+        arguments: Vec<String>,
+        folder: &Path,
+    ) -> Self {
+        let anchored = |name| {
+            let list = env::var_os(name)?;
+            let whole = |entry| std::path::absolute(Path::new(".").join(folder).join(entry)).ok();
+            Some((name, env::join_paths(env::split_paths(&list).filter_map(whole)).ok()?))
+        };
+        let variables = SEARCH_PATHS.into_iter().filter_map(anchored).collect();
+        Self { program, switch, arguments, variables }
+    }
+
+    /// What the compiler prints.
+    pub fn output(&self) -> Result<String, Reason> {
+        let scratch = tempfile::tempdir().map_err(|error| {
+            Reason::Usage(format!("cannot be asked without a temporary folder to run in: {error}"))
+        })?;
+        let mut command = Command::new(&self.program);
+        command.arg(self.switch).args(&self.arguments).current_dir(&scratch).stdin(Stdio::null());
+        command
+            .envs(self.variables.iter().cloned())
+            .envs([("LC_ALL", "C"), ("CCACHE_DISABLE", "1")]);
+        command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, scratch.path())));
+        let output = confined(&mut command, scratch.path())?;
+        let printed = String::from_utf8_lossy(&output.stderr).into_owned();
+        let complaint =
+            printed.lines().find(|line| line.contains("error: ") || line.contains(" fatal "));
+        match complaint {
+            None if output.status.success() => Ok(printed),
+            _ => Err(Reason::Usage(format!(
+                "rejects the command: {}",
+                complaint.unwrap_or("it gives no reason")
+            ))),
+        }
+    }
+}
+
+/// Has the kernel, if it can, refuse the program any write outside `scratch`.
+#[cfg(target_os = "linux")]
+fn confined(command: &mut Command, scratch: &Path) -> io::Result<Output> {
+    use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, path_beneath_rules};
+    let restrict = || {
+        let writing = AccessFs::from_write(ABI::V3);
+        let allowed = path_beneath_rules([scratch, Path::new("/dev/null")], writing);
+        Ruleset::default().handle_access(writing)?.create()?.add_rules(allowed)?.restrict_self()
+    };
+    // A restriction lasts as long as its thread, so the program is started from one of its own.
+    let start = || restrict().map_err(io::Error::other).and_then(|_| command.output());
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().spawn_scoped(scope, start)?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+#[cfg(not(target_os = "linux"))]
+fn confined(command: &mut Command, _scratch: &Path) -> io::Result<Output> {
+    command.output()
+}

@@ -1,0 +1,17 @@
+//! What is common knowledge about libraries, platforms and tools. The facts are the files in the
+//! `knowledge` folder, which are built into the program and parsed when first asked for.
+
+mod name_set;
+
+pub use name_set::NameSet;
+
+/// The contents of a file in the `knowledge` folder, as a `LazyLock` of any `Deserialize` type.
+macro_rules! embedded {
+    ($file:literal) => {
+        std::sync::LazyLock::new(|| {
+            let text = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/knowledge/", $file));
+            toml::from_str(text).unwrap_or_else(|error| panic!("knowledge/{}: {error}", $file))
+        })
+    };
+}
+pub(crate) use embedded;
