@@ -94,7 +94,7 @@ fn really(dir: &Dir, command: &[String], graph: &Graph) -> Real {
 }
 
 /// How symaudit and the real tools disagree, if they do.
-fn compare(dir: &Dir, graph: &Graph, linker: &str, root: &Dir) -> Result<(), String> {
+fn compare(dir: &Dir, graph: &Graph, linker: &str, installed: &[&str], root: &Dir) -> Result<(), String> {
     let command = [vec![format!("ld.{linker}")], graph.arguments.clone()].concat();
     let real = really(dir, &command, graph);
     let mut audit = dir.command(SYMAUDIT);
@@ -129,7 +129,7 @@ fn compare(dir: &Dir, graph: &Graph, linker: &str, root: &Dir) -> Result<(), Str
         (words.collect::<Vec<_>>(), string(&fix["outcome"]).contains("all four"))
     });
     for (mut command, holds_for_all) in verified.collect::<BTreeSet<_>>() {
-        for linker in LINKERS.iter().filter(|&&other| holds_for_all || other == linker) {
+        for linker in installed.iter().filter(|&&other| holds_for_all || other == linker) {
             command[0] = format!("ld.{linker}");
             let real = really(dir, &command, graph);
             if !real.outcome.links
@@ -153,7 +153,7 @@ fn disagreements(seed: u64, linkers: &[&str], root: &Dir) -> Vec<String> {
     }
     dir.sh(&graph.build);
     let faults = linkers.iter().filter_map(|linker| {
-        let fault = compare(&dir, &graph, linker, root).err()?;
+        let fault = compare(&dir, &graph, linker, linkers, root).err()?;
         Some(format!("seed {seed}: ld.{linker} {}\n{fault}", graph.arguments.join(" ")))
     });
     let faults: Vec<_> = faults.collect();
