@@ -12,15 +12,19 @@ use std::{env, fs};
 
 pub const SYMAUDIT: &str = env!("CARGO_BIN_EXE_symaudit");
 
-/// Whether every tool (a name on `PATH`, or an absolute path) is installed. A test returns early
-/// if not, saying so. With `SYMAUDIT_REQUIRE_TOOLS` set, as in CI, it fails instead.
-pub fn have(tools: &[&str]) -> bool {
+/// The first of these tools (each a name on `PATH`, or an absolute path) that is not installed.
+/// With `SYMAUDIT_REQUIRE_TOOLS` set, as in CI, that fails the test.
+pub fn lacking<T: AsRef<str>>(tools: &[T]) -> Option<&str> {
     let path = env::var_os("PATH").unwrap_or_default();
     let installed = |tool: &str| env::split_paths(&path).any(|dir| dir.join(tool).exists());
-    let Some(tool) = tools.iter().find(|tool| !installed(tool)) else { return true };
+    let tool = tools.iter().map(T::as_ref).find(|tool| !installed(tool))?;
     assert!(env::var_os("SYMAUDIT_REQUIRE_TOOLS").is_none(), "{tool} is not installed");
-    skip(tool);
-    false
+    Some(tool)
+}
+
+/// Whether every tool is installed. A test returns early if not, and this says so.
+pub fn have(tools: &[&str]) -> bool {
+    lacking(tools).map(skip).is_none()
 }
 
 /// Says that this test does nothing here, for lack of something.
