@@ -45,14 +45,32 @@ fn lost_gpu_targets() {
 #[test]
 fn what_a_log_states() {
     for (sample, log) in [
-        ("some-dll", "ImportError: DLL load failed while importing _C: The specified module could not be found."),
+        (
+            "some-dll",
+            "ImportError: DLL load failed while importing _C: The specified module could not be found.",
+        ),
         ("some-dll-by-status", "The program exited with code 0xc0000135."),
-        ("some-function", "ImportError: DLL load failed while importing _C: The specified procedure could not be found."),
-        ("other-machines", "ld: a.o is incompatible with elf64-x86-64\nld: lib/b.o is incompatible with elf64-x86-64"),
-        ("other-machine-unnamed", "ImportError: DLL load failed: %1 is not a valid Win32 application."),
+        (
+            "some-function",
+            "ImportError: DLL load failed while importing _C: The specified procedure could not be found.",
+        ),
+        (
+            "other-machines",
+            "ld: a.o is incompatible with elf64-x86-64\nld: lib/b.o is incompatible with elf64-x86-64",
+        ),
+        (
+            "other-machine-unnamed",
+            "ImportError: DLL load failed: %1 is not a valid Win32 application.",
+        ),
         ("compiler", "main.c:3:1: error: expected ';' before '}' token"),
-        ("absent-version", "./app: /lib/libc.so.6: version `GLIBC_2.38' not found (required by ./app)"),
-        ("absent-library", "./app: error while loading shared libraries: libz.so.1: cannot open shared object file"),
+        (
+            "absent-version",
+            "./app: /lib/libc.so.6: version `GLIBC_2.38' not found (required by ./app)",
+        ),
+        (
+            "absent-library",
+            "./app: error while loading shared libraries: libz.so.1: cannot open shared object file",
+        ),
     ] {
         still_matches(sample, Dir::new().write("log", log), "explain log");
     }

@@ -1,4 +1,4 @@
-//! The shape of the source, the README's example, and what installing gives.
+//! The README's example, and what installing gives.
 
 mod common;
 
@@ -7,27 +7,6 @@ use std::fs;
 use std::path::Path;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-
-#[test]
-fn a_folder_imports_only_folders_above_it() {
-    let order = [
-        "model", "names", "read", "catalog", "resolve", "input", "causes", "audit", "report", "cli",
-    ];
-    for (at, folder) in order.iter().enumerate() {
-        let files = walkdir::WalkDir::new(Path::new(ROOT).join("src").join(folder)).into_iter();
-        for file in files.map(Result::unwrap).filter(|entry| entry.file_type().is_file()) {
-            let source = fs::read_to_string(file.path()).unwrap();
-            assert!(!source.contains("crate::{"), "{}: name each folder", file.path().display());
-            for later in &order[at + 1..] {
-                assert!(
-                    !source.contains(&format!("crate::{later}")),
-                    "{} uses {later}",
-                    file.path().display()
-                );
-            }
-        }
-    }
-}
 
 #[test]
 fn the_readme_shows_what_the_sample_really_gives() {

@@ -4,7 +4,7 @@ use super::{Audited, Sources, count_references, nearest_of};
 use crate::catalog::Catalog;
 use crate::causes::{self, Faults, Job, Scene};
 use crate::model::{
-    Binary, Format, Kind, Machine, ModuleId, Place, Report, Resolution, Severity, Stage, Via,
+    Binary, Format, Kind, Machine, ModuleId, ModuleIndex, Report, Resolution, Severity, Stage, Via,
 };
 use crate::resolve::load::{Environment, LibrarySet, Loader, Precedence, Surroundings};
 use crate::resolve::{set, windows};
@@ -101,7 +101,7 @@ struct Roles {
 
 impl Roles {
     /// A fault belongs to the nearest member of the set that brought its module in.
-    fn weigh(&self, resolution: &Resolution, by: Place) -> Option<Severity> {
+    fn weigh(&self, resolution: &Resolution, by: ModuleIndex) -> Option<Severity> {
         let owner = nearest_of(&self.members, resolution, by).unwrap_or(0);
         if !self.audited.contains(&resolution.binary(owner).id()) {
             return Some(Severity::Note);

@@ -4,7 +4,7 @@ use super::{Audited, Sources, count_references, nearest_of};
 use crate::catalog::Catalog;
 use crate::causes::{self, Faults, Job, Scene};
 use crate::model::{
-    Arrival, Binary, Dependency, Kind, LoadTree, Place, Reason, Report, Resolution, Result,
+    Binary, Dependency, Inclusion, Kind, LoadTree, ModuleIndex, Reason, Report, Resolution, Result,
     Severity, Source, text,
 };
 use crate::resolve::load::{Environment, LibrarySet, Loader, Precedence, Surroundings};
@@ -79,10 +79,11 @@ fn root<'a>(catalog: &Catalog<'a>, path: &Path) -> Result<Binary<'a>> {
 
 fn tree(root: &Binary, resolution: &Resolution) -> LoadTree {
     let mut libraries = Vec::new();
-    let preloads = resolution.placed.iter().positions(|p| matches!(p.arrival, Arrival::Preloaded));
+    let preloads =
+        resolution.modules.iter().positions(|p| matches!(p.inclusion, Inclusion::Preloaded));
     let preloads = preloads.map(|at| (0, resolution.binary(at).name(), Some(at)));
-    let needs_of = |by: Place| {
-        let needs = resolution.binary(by).dynamic.needed.iter().zip(&resolution.placed[by].needs);
+    let needs_of = |by: ModuleIndex| {
+        let needs = resolution.binary(by).dynamic.needed.iter().zip(&resolution.modules[by].needs);
         needs.map(move |(need, &place)| (by, text(need.name).into_owned(), place))
     };
     // Depth first, without recursion: a chain of libraries can be any length.
@@ -90,7 +91,7 @@ fn tree(root: &Binary, resolution: &Resolution) -> LoadTree {
     pending.reverse();
     let mut shown = HashSet::from_iter([0]);
     while let Some((depth, (by, name, place))) = pending.pop() {
-        let source = match place.map(|at| (at, &resolution.placed[at].arrival)) {
+        let source = match place.map(|at| (at, &resolution.modules[at].inclusion)) {
             None => {
                 let mut missing = resolution.missing_libraries.iter();
                 match missing.find(|missing| missing.by == Some(by) && missing.name == name) {
@@ -98,13 +99,13 @@ fn tree(root: &Binary, resolution: &Resolution) -> LoadTree {
                     None => Source::Skipped,
                 }
             }
-            Some((at, Arrival::Needed { by: first, via, .. }))
+            Some((at, Inclusion::Needed { by: first, via, .. }))
                 if *first == by && shown.insert(at) =>
             {
                 Source::Found { via: *via }
             }
-            Some((at, Arrival::Preloaded)) if shown.insert(at) => Source::Preloaded,
-            Some((at, Arrival::Interpreter)) if shown.insert(at) => Source::Interpreter,
+            Some((at, Inclusion::Preloaded)) if shown.insert(at) => Source::Preloaded,
+            Some((at, Inclusion::Interpreter)) if shown.insert(at) => Source::Interpreter,
             Some(_) => Source::AlreadyLoaded,
         };
         if let Some(at) = place.filter(|_| source != Source::AlreadyLoaded) {

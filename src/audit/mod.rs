@@ -12,7 +12,7 @@ pub mod policy;
 pub mod templates;
 
 use crate::catalog::{Catalog, Gathered};
-use crate::model::{Arrival, Binary, Error, ModuleId, Place, Reason, Report, Resolution};
+use crate::model::{Binary, Error, Inclusion, ModuleId, ModuleIndex, Reason, Report, Resolution};
 use foldhash::HashSet;
 use std::path::PathBuf;
 
@@ -56,9 +56,13 @@ pub struct Audited<'a> {
 }
 
 /// The nearest of `members` among a module and those that brought it in.
-fn nearest_of(members: &HashSet<ModuleId>, resolution: &Resolution, from: Place) -> Option<Place> {
-    let bringer = |&place: &Place| match resolution.placed[place].arrival {
-        Arrival::Needed { by, .. } => Some(by),
+fn nearest_of(
+    members: &HashSet<ModuleId>,
+    resolution: &Resolution,
+    from: ModuleIndex,
+) -> Option<ModuleIndex> {
+    let bringer = |&place: &ModuleIndex| match resolution.modules[place].inclusion {
+        Inclusion::Needed { by, .. } => Some(by),
         _ => None,
     };
     let mut chain = std::iter::successors(Some(from), bringer);

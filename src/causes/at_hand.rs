@@ -53,7 +53,7 @@ impl<'s, 'a> AtHand<'s, 'a> {
         if let Some(library) = bound_to(gap) {
             return library.id() == binary.id();
         }
-        let took_part = gap.resolution.place_of(binary).is_some();
+        let took_part = gap.resolution.index_of(binary).is_some();
         let is_rival = binary.kind == Kind::Program && gap.resolution.stage == Stage::Link;
         binary.platform.fits(gap.binary().platform)
             && (took_part || (self.bystanders.contains(&binary.id()) && !is_rival))

@@ -1,7 +1,7 @@
 //! The fewest files that define the most of what is missing.
 
 use super::faults::Gap;
-use crate::model::{Arrival, Binary, Key, Stage, Symbol, Visibility};
+use crate::model::{Binary, Inclusion, Key, Stage, Symbol, Visibility};
 use crate::resolve::load::provides;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -104,12 +104,12 @@ pub fn cover<'a>(
 
 /// A file that was there and still did not satisfy the reference is no answer to it.
 fn took_part(binary: &Binary, gap: &Gap) -> bool {
-    let is_unlinked_dependency = |arrival: &_| {
-        gap.resolution.stage == Stage::Link && matches!(arrival, &Arrival::Needed { .. })
+    let is_unlinked_dependency = |inclusion: &_| {
+        gap.resolution.stage == Stage::Link && matches!(inclusion, &Inclusion::Needed { .. })
     };
     gap.resolution
-        .place_of(binary)
-        .is_some_and(|at| !is_unlinked_dependency(&gap.resolution.placed[at].arrival))
+        .index_of(binary)
+        .is_some_and(|at| !is_unlinked_dependency(&gap.resolution.modules[at].inclusion))
 }
 
 /// For each name, the provider that was chosen for it.

@@ -6,8 +6,9 @@ use super::nearby::link_flag;
 use super::scene::Scene;
 use crate::model::coff::Remark;
 use crate::model::{
-    Binary, Cause, Duplicate, Finding, FindingSymbol, Key, MissingLibrary, MissingVersion, Need,
-    Place, Resolution, Severity, Unreachable, Unresolved, agree, count, group, list, text,
+    Binary, Cause, Duplicate, Finding, FindingSymbol, Key, MissingLibrary, MissingVersion,
+    ModuleIndex, Need, Resolution, Severity, Unreachable, Unresolved, agree, count, group, list,
+    text,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -102,13 +103,13 @@ impl<'s, 'a> Faults<'s, 'a> {
     pub fn add(
         &mut self,
         resolution: &'s Resolution<'a>,
-        weigh: impl Fn(Option<Place>) -> Option<Severity>,
+        weigh: impl Fn(Option<ModuleIndex>) -> Option<Severity>,
     ) {
         fn faults<'s, 'a, T>(
             resolution: &'s Resolution<'a>,
             items: &'s [T],
-            weigh: &impl Fn(Option<Place>) -> Option<Severity>,
-            describe: impl Fn(&T) -> (Option<Place>, bool),
+            weigh: &impl Fn(Option<ModuleIndex>) -> Option<Severity>,
+            describe: impl Fn(&T) -> (Option<ModuleIndex>, bool),
         ) -> Vec<Fault<'s, 'a, T>> {
             let fault = |item| {
                 let (by, is_fatal) = describe(item);

@@ -5,7 +5,7 @@ use super::faults::{Faults, Gap, claim, gap_finding, referrers, symbol_count, wh
 use super::link::edits::add_input;
 use super::nearby::{Reach, link_flag};
 use super::scene::Scene;
-use crate::model::{Arrival, Binary, Cause, Finding, Fix, Key, Kind, file_name, is_object, list};
+use crate::model::{Binary, Cause, Finding, Fix, Inclusion, Key, Kind, file_name, is_object, list};
 use foldhash::HashSet;
 use std::path::PathBuf;
 
@@ -30,8 +30,8 @@ pub fn close_by<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> V
     let runtimes: Vec<_> = runtimes.map(|library| library.path.to_path_buf()).collect();
     let mut findings = among(scene, faults, &runtimes);
     // GNU ld opens the libraries that others need, and still refuses to let an object use one.
-    let placed = scene.link.iter().flat_map(|link| link.resolution.placed.iter());
-    let indirect = placed.filter(|placed| matches!(placed.arrival, Arrival::Needed { .. }));
+    let placed = scene.link.iter().flat_map(|link| link.resolution.modules.iter());
+    let indirect = placed.filter(|placed| matches!(placed.inclusion, Inclusion::Needed { .. }));
     let indirect: Vec<_> = indirect.map(|placed| placed.binary.path.to_path_buf()).collect();
     let why = "It is only a dependency of another library, and a link may not use those.";
     findings.extend(among(scene, faults, &indirect).into_iter().map(|finding| finding.why(why)));

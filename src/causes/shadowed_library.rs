@@ -7,8 +7,8 @@ use super::link::edits::{Priority, reach};
 use super::scene::Scene;
 use crate::catalog::folder_of;
 use crate::model::{
-    Arrival, Binary, Cause, Finding, Fix, ModuleId, Place, Resolution, Stage, Via, file_name, list,
-    text,
+    Binary, Cause, Finding, Fix, Inclusion, ModuleId, ModuleIndex, Resolution, Stage, Via,
+    file_name, list, text,
 };
 use crate::resolve::load::provides;
 use foldhash::HashMap;
@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 /// A copy of a loaded library that the loader did not take.
 struct Loser<'a> {
-    winner: Place,
+    winner: ModuleIndex,
     copy: Binary<'a>,
     /// How the loader would have come to it, had it gone on.
     via: Option<Via>,
@@ -70,8 +70,9 @@ pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<F
 
 fn losers_in<'a>(scene: &Scene<'_, 'a>, resolution: &Resolution<'a>) -> Vec<Rc<Loser<'a>>> {
     let mut losers = Vec::new();
-    for (winner, placed) in resolution.placed.iter().enumerate() {
-        let (Arrival::Needed { by, name, via }, Stage::Load) = (&placed.arrival, resolution.stage)
+    for (winner, placed) in resolution.modules.iter().enumerate() {
+        let (Inclusion::Needed { by, name, via }, Stage::Load) =
+            (&placed.inclusion, resolution.stage)
         else {
             continue;
         };
@@ -101,8 +102,8 @@ fn describe<T>(
     lacking: &str,
 ) -> Finding {
     let (resolution, Loser { winner, copy, via: losing_via }) = (contest.0, &*contest.1);
-    let placed = &resolution.placed[*winner];
-    let Arrival::Needed { name, via, by } = &placed.arrival else {
+    let placed = &resolution.modules[*winner];
+    let Inclusion::Needed { name, via, by } = &placed.inclusion else {
         unreachable!("only needed libraries have losers")
     };
     let (winner, loser) = (placed.binary.label(), copy.label());

@@ -65,7 +65,7 @@ fn mixed_c_libraries(faults: &mut Faults) -> Vec<Finding> {
 /// The system has no C library for a file at all, so nothing that it needs can be found.
 fn no_runtime(faults: &mut Faults) -> Vec<Finding> {
     let stranded = |resolution: &Resolution| {
-        let root = &resolution.placed.first()?.binary;
+        let root = &resolution.modules.first()?.binary;
         let is_libc =
             |name: &str| name == "libc.so.6" || name == "libc.so" || name.starts_with("libc.musl-");
         let lacks = resolution.missing_libraries.iter().any(|missing| is_libc(&missing.name));

@@ -3,7 +3,7 @@
 //! An export or import that has only an ordinal is named `#7`. An image's definitions are in
 //! ordinal order, with the ordinal as [`Symbol::index`]. A COMDAT that may be repeated is weak.
 
-use super::{Key, Lapse, Module, Place, Symbol};
+use super::{Key, Module, ModuleIndex, Symbol, SyntaxFlaw};
 use foldhash::HashMap;
 
 /// The prefix of the pointer through which code reaches a name in a DLL.
@@ -105,7 +105,7 @@ pub struct ModuleDefinition<'a> {
     /// It has a `LIBRARY` statement.
     pub library: bool,
     pub exports: Vec<Export<'a>>,
-    pub lapses: Vec<Lapse>,
+    pub flaws: Vec<SyntaxFlaw>,
 }
 
 /// Who installs a library that a build or a program takes for granted.
@@ -121,7 +121,7 @@ pub enum Supplier {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Remark<'a> {
     /// With none, it is about the command line.
-    pub by: Option<Place>,
+    pub by: Option<ModuleIndex>,
     pub kind: RemarkKind<'a>,
     /// It stops the link.
     pub fatal: bool,
@@ -134,9 +134,9 @@ pub enum RemarkKind<'a> {
     /// A name that is taken to be in such a library.
     AssumedName(&'a [u8]),
     /// `__imp_X`, which the linker makes up for an `X` in the same output.
-    LocalImport { name: &'a [u8], definer: Place },
+    LocalImport { name: &'a [u8], definer: ModuleIndex },
     /// A setting on which this object and an earlier one disagree.
-    Mismatch { key: &'a [u8], value: &'a [u8], other: Place, other_value: &'a [u8] },
+    Mismatch { key: &'a [u8], value: &'a [u8], other: ModuleIndex, other_value: &'a [u8] },
     /// A DLL on the line, where Microsoft's linkers take only its import library.
     DllAsInput,
     /// The pointer of data in a DLL that is to be delay-loaded.
@@ -158,7 +158,7 @@ pub struct DeadEnd {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum End {
     NoLibrary(String),
-    NoExport(Place),
+    NoExport(ModuleIndex),
     Cycle,
 }
 

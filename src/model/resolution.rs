@@ -9,13 +9,13 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-/// A position in [`Resolution::placed`].
-pub type Place = usize;
+/// A position in [`Resolution::modules`].
+pub type ModuleIndex = usize;
 
 pub struct Resolution<'a> {
     pub stage: Stage,
     /// The modules that took part, in the order they came. A load's root is the first.
-    pub placed: Vec<Placed<'a>>,
+    pub modules: Vec<Included<'a>>,
     /// References that are not weak and that nothing satisfies.
     pub unresolved: Vec<Unresolved<'a>>,
     pub missing_libraries: Vec<MissingLibrary>,
@@ -25,19 +25,19 @@ pub struct Resolution<'a> {
     pub duplicates: Vec<Duplicate<'a>>,
     pub remarks: Vec<Remark<'a>>,
     /// For an unresolved name that a DLL exports only as a forwarder, where that led.
-    pub dead_ends: HashMap<(Place, &'a [u8]), DeadEnd>,
+    pub dead_ends: HashMap<(ModuleIndex, &'a [u8]), DeadEnd>,
     /// From here on, modules are loaded only when a delay import is first called.
-    pub first_delayed: Place,
+    pub first_delayed: ModuleIndex,
     pub holes: Vec<Error>,
-    places: OnceLock<HashMap<ModuleId, Place>>,
-    linked: OnceLock<Vec<Place>>,
+    places: OnceLock<HashMap<ModuleId, ModuleIndex>>,
+    linked: OnceLock<Vec<ModuleIndex>>,
 }
 
 impl<'a> Resolution<'a> {
     pub fn new(stage: Stage) -> Self {
         Self {
             stage,
-            placed: Vec::new(),
+            modules: Vec::new(),
             unresolved: Vec::new(),
             missing_libraries: Vec::new(),
             missing_versions: Vec::new(),
@@ -45,23 +45,23 @@ impl<'a> Resolution<'a> {
             duplicates: Vec::new(),
             remarks: Vec::new(),
             dead_ends: HashMap::default(),
-            first_delayed: Place::MAX,
+            first_delayed: ModuleIndex::MAX,
             holes: Vec::new(),
             places: OnceLock::new(),
             linked: OnceLock::new(),
         }
     }
 
-    pub fn binary(&self, place: Place) -> &Binary<'a> {
-        &self.placed[place].binary
+    pub fn binary(&self, place: ModuleIndex) -> &Binary<'a> {
+        &self.modules[place].binary
     }
 
     pub fn binaries(&self) -> impl Iterator<Item = &Binary<'a>> {
-        self.placed.iter().map(|placed| &placed.binary)
+        self.modules.iter().map(|placed| &placed.binary)
     }
 
     /// Where a module is, if it took part. For use once resolution is over.
-    pub fn place_of(&self, binary: &Binary) -> Option<Place> {
+    pub fn index_of(&self, binary: &Binary) -> Option<ModuleIndex> {
         let places = self.places.get_or_init(|| self.binaries().map(Binary::id).zip(0..).collect());
         places.get(&binary.id()).copied()
     }
@@ -83,40 +83,40 @@ impl<'a> Resolution<'a> {
     }
 
     /// What `by` got when it asked for the library `name`.
-    pub fn dependency(&self, by: Place, name: &[u8]) -> Option<Place> {
+    pub fn dependency(&self, by: ModuleIndex, name: &[u8]) -> Option<ModuleIndex> {
         let needed = &self.binary(by).dynamic.needed;
-        *self.placed[by].needs.get(needed.iter().position(|need| need.name == name)?)?
+        *self.modules[by].needs.get(needed.iter().position(|need| need.name == name)?)?
     }
 }
 
-pub struct Placed<'a> {
+pub struct Included<'a> {
     pub binary: Binary<'a>,
-    pub arrival: Arrival<'a>,
+    pub inclusion: Inclusion<'a>,
     /// What each of its needed libraries resolved to.
-    pub needs: Vec<Option<Place>>,
+    pub needs: Vec<Option<ModuleIndex>>,
 }
 
-impl<'a> Placed<'a> {
+impl<'a> Included<'a> {
     pub fn named(binary: Binary<'a>) -> Self {
-        Self { binary, arrival: Arrival::Named, needs: Vec::new() }
+        Self { binary, inclusion: Inclusion::Named, needs: Vec::new() }
     }
 }
 
 /// Why a module came in.
 #[derive(Clone, Debug)]
-pub enum Arrival<'a> {
+pub enum Inclusion<'a> {
     /// Named by the user, or on the link line.
     Named,
     Preloaded,
     Interpreter,
     Needed {
-        by: Place,
+        by: ModuleIndex,
         name: String,
         via: Via,
     },
     /// An archive member, taken for `symbol`. With no `by`, the command line asked for it.
     Extracted {
-        by: Option<Place>,
+        by: Option<ModuleIndex>,
         symbol: &'a [u8],
     },
 }
@@ -175,12 +175,12 @@ impl fmt::Display for Via {
 
 /// A folder or file that a search looked at.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-pub struct Sought {
+pub struct SearchedPath {
     pub path: PathBuf,
     pub via: Via,
 }
 
-impl fmt::Display for Sought {
+impl fmt::Display for SearchedPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({})", self.path.display(), self.via)
     }
@@ -188,7 +188,7 @@ impl fmt::Display for Sought {
 
 #[derive(Clone, Copy)]
 pub struct Unresolved<'a> {
-    pub by: Place,
+    pub by: ModuleIndex,
     pub symbol: Symbol<'a>,
 }
 
@@ -196,9 +196,9 @@ pub struct MissingLibrary {
     /// A needed name, a `-l` argument or a path.
     pub name: String,
     /// With none, the command line asked for it.
-    pub by: Option<Place>,
+    pub by: Option<ModuleIndex>,
     pub need: Need,
-    pub sought: Vec<Sought>,
+    pub sought: Vec<SearchedPath>,
     /// Files of the right name that were passed over as built for something else.
     pub unfit: Vec<(PathBuf, Platform)>,
     /// A file of the right name that is no library, and ended the search.
@@ -209,7 +209,7 @@ pub struct MissingLibrary {
 
 impl MissingLibrary {
     /// One that the command line requires.
-    pub fn new(name: String, sought: Vec<Sought>) -> Self {
+    pub fn new(name: String, sought: Vec<SearchedPath>) -> Self {
         Self {
             name,
             by: None,
@@ -225,8 +225,8 @@ impl MissingLibrary {
 /// A version need that the library named for it does not define. In a link, a version that an
 /// object gives a definition and the command (place 0) does not declare.
 pub struct MissingVersion<'a> {
-    pub by: Place,
-    pub library: Place,
+    pub by: ModuleIndex,
+    pub library: ModuleIndex,
     pub version: &'a [u8],
     /// Otherwise the loader only prints a warning.
     pub fatal: bool,
@@ -234,8 +234,8 @@ pub struct MissingVersion<'a> {
 
 /// A needed library that was taken from the set, because the loader would not find it there.
 pub struct Unreachable {
-    pub by: Place,
-    pub library: Place,
+    pub by: ModuleIndex,
+    pub library: ModuleIndex,
     pub name: String,
     /// The copy that the loader would take in its stead.
     pub instead: Option<PathBuf>,
@@ -243,6 +243,6 @@ pub struct Unreachable {
 
 pub struct Duplicate<'a> {
     pub name: &'a [u8],
-    pub first: Place,
-    pub second: Place,
+    pub first: ModuleIndex,
+    pub second: ModuleIndex,
 }

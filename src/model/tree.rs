@@ -1,6 +1,6 @@
 //! The libraries that a load brings in, and where each came from.
 
-use super::{Sought, Via};
+use super::{SearchedPath, Via};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -32,7 +32,7 @@ pub enum Source {
     /// Shown under the library that brought it in.
     AlreadyLoaded,
     Missing {
-        sought: Vec<Sought>,
+        sought: Vec<SearchedPath>,
     },
     /// Optional and absent, or taken to be part of the target system.
     Skipped,

@@ -3,7 +3,7 @@
 use super::linker_names::{bounded_section, is_linker_defined};
 use super::load::{Loader, provides};
 use crate::model::{
-    Binary, Key, Kind, Placed, Platform, Reason, Resolution, Stage, Symbol, Unresolved,
+    Binary, Included, Key, Kind, Platform, Reason, Resolution, Stage, Symbol, Unresolved,
 };
 use crate::read::Uses;
 use foldhash::HashSet;
@@ -37,7 +37,7 @@ pub fn resolve<'s, 'a>(
     let mut resolution = Resolution::new(Stage::Link);
     let runtimes = runtimes(loader, platform);
     let binaries = participants(audited, set).chain(&runtimes).unique_by(|b| b.id());
-    resolution.placed = binaries.cloned().map(Placed::named).collect();
+    resolution.modules = binaries.cloned().map(Included::named).collect();
 
     let (libraries, objects): (Vec<_>, Vec<_>) = resolution.binaries().partition(|b| b.is_linked());
     let defined: HashSet<&[u8]> =

@@ -94,7 +94,13 @@ fn really(dir: &Dir, command: &[String], graph: &Graph) -> Real {
 }
 
 /// How symaudit and the real tools disagree, if they do.
-fn compare(dir: &Dir, graph: &Graph, linker: &str, installed: &[&str], root: &Dir) -> Result<(), String> {
+fn compare(
+    dir: &Dir,
+    graph: &Graph,
+    linker: &str,
+    installed: &[&str],
+    root: &Dir,
+) -> Result<(), String> {
     let command = [vec![format!("ld.{linker}")], graph.arguments.clone()].concat();
     let real = really(dir, &command, graph);
     let mut audit = dir.command(SYMAUDIT);

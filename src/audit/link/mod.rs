@@ -109,7 +109,7 @@ impl<'c, 'a> Linking<'c, 'a> {
             .load(&link.output, Surroundings { set: Some(&set), hosts: &self.hosts });
         // To give a library with `--with` is to say that it will be found.
         let is_provided = |place: usize| {
-            provided.clone().any(|binary| binary.id() == load.placed[place].binary.id())
+            provided.clone().any(|binary| binary.id() == load.modules[place].binary.id())
         };
         let unreachable = std::mem::take(&mut load.unreachable).into_iter();
         load.unreachable = unreachable.filter(|miss| !is_provided(miss.library)).collect();

@@ -1,6 +1,6 @@
 //! `--why`: the chain of references that brings a symbol, member or library into a link.
 
-use crate::model::{Arrival, Binary, Chain, Hop, Key, Place, Result, file_name};
+use crate::model::{Binary, Chain, Hop, Inclusion, Key, ModuleIndex, Result, file_name};
 use crate::names::{Pattern, demangle};
 use crate::resolve::link::Link;
 use itertools::Itertools;
@@ -16,12 +16,12 @@ pub fn chains(link: &Link, name: &str) -> Result<Vec<Chain>> {
             .any(|own| own == name)
             || binary.member.or(binary.dynamic.soname) == Some(name.as_bytes())
     };
-    let is_flag = |place: Place| {
+    let is_flag = |place: ModuleIndex| {
         link.input_of(place).is_some_and(|input| {
             input.library.as_deref().is_some_and(|l| name.strip_prefix("-l") == Some(l))
         })
     };
-    let files = (1..resolution.placed.len())
+    let files = (1..resolution.modules.len())
         .filter(|&place| is_file(resolution.binary(place)) || is_flag(place));
     let mut chains = files
         .take(MAX_CHAINS)
@@ -71,7 +71,7 @@ pub fn chains(link: &Link, name: &str) -> Result<Vec<Chain>> {
 }
 
 /// An object's strong definition, or else its weak one, or else a library's.
-fn definer(link: &Link, name: &[u8]) -> Option<Place> {
+fn definer(link: &Link, name: &[u8]) -> Option<ModuleIndex> {
     let key = Key::new(name);
     let definers = link.resolution.binaries().enumerate().filter_map(|(place, binary)| {
         let symbol = binary.definitions.find(key, |_| true)?;
@@ -81,13 +81,13 @@ fn definer(link: &Link, name: &[u8]) -> Option<Place> {
 }
 
 /// The module that brought one in, and the name that it was wanted for.
-fn bringer(link: &Link, place: Place) -> Option<(Place, Option<String>)> {
-    let (resolution, placed) = (&link.resolution, &link.resolution.placed[place]);
-    match placed.arrival {
-        Arrival::Extracted { by, symbol } => {
+fn bringer(link: &Link, place: ModuleIndex) -> Option<(ModuleIndex, Option<String>)> {
+    let (resolution, placed) = (&link.resolution, &link.resolution.modules[place]);
+    match placed.inclusion {
+        Inclusion::Extracted { by, symbol } => {
             Some((by.unwrap_or(0), Some(demangle(symbol).into_owned())))
         }
-        Arrival::Needed { by, .. } => Some((by, None)),
+        Inclusion::Needed { by, .. } => Some((by, None)),
         _ if placed.binary.is_linked() => {
             let users = resolution
                 .binaries()
@@ -107,7 +107,7 @@ fn bringer(link: &Link, place: Place) -> Option<(Place, Option<String>)> {
 }
 
 /// From a file on the line down to the module at `place`.
-fn hops(link: &Link, place: Place) -> Vec<Hop> {
+fn hops(link: &Link, place: ModuleIndex) -> Vec<Hop> {
     let (mut hops, mut seen, mut next) = (Vec::new(), foldhash::HashSet::default(), Some(place));
     while let Some(place) = next.filter(|&place| seen.insert(place)) {
         let (by, symbol) = bringer(link, place).unzip();

@@ -3,7 +3,7 @@
 use crate::causes::Faults;
 use crate::causes::faults::{Fault, claim, finding};
 use crate::model::{
-    Arrival, Cause, Duplicate, Edit, Finding, FindingSymbol, Fix, count, file_name,
+    Cause, Duplicate, Edit, Finding, FindingSymbol, Fix, Inclusion, count, file_name,
 };
 use crate::names::demangle;
 use crate::resolve::link::Link;
@@ -39,7 +39,7 @@ fn describe(link: &Link, duplicates: &[Fault<Duplicate>]) -> Finding {
     let mut finding =
         Finding { symbols, ..finding(Cause::DuplicateSymbol, duplicates, summary) }.library(&other);
     for place in places {
-        if let Arrival::Extracted { symbol, .. } = resolution.placed[place].arrival {
+        if let Inclusion::Extracted { symbol, .. } = resolution.modules[place].inclusion {
             let member = resolution.binary(place).name();
             finding.why.push(format!(
                 "{member} is taken for {}, and comes with all that it defines.",

@@ -39,7 +39,7 @@ pub fn all_inputs(link: &Link) -> Option<Words> {
 pub fn last_referrer(link: &Link, gaps: &[Gap]) -> Option<Words> {
     let words = gaps
         .iter()
-        .map(|gap| link.input_of(link.resolution.place_of(gap.binary())?)?.words.clone());
+        .map(|gap| link.input_of(link.resolution.index_of(gap.binary())?)?.words.clone());
     words.collect::<Option<Vec<_>>>()?.into_iter().max_by_key(|words| words.end)
 }
 

@@ -56,7 +56,7 @@ fn describe(link: &Link, input: &Input, gaps: &[Gap]) -> Finding {
     let is_cycle = matches!(&input.body, Body::Archive(archive) if is_cycle(link, archive, gaps));
     // A library that only another library names is not read until archives are done with, if ever.
     let is_indirect = gaps.iter().all(|gap| {
-        let place = link.resolution.place_of(gap.binary());
+        let place = link.resolution.index_of(gap.binary());
         gap.binary().id() != link.output.id()
             && place.is_none_or(|at| at != 0 && link.origins[at].is_none())
     });

@@ -19,7 +19,7 @@ pub fn find(link: &Link) -> Vec<Finding> {
             Refused::Script => {
                 ("a full linker script".into(), "link with GNU ld, gold or LLD".into())
             }
-            Refused::Lapse(lapse) => (lapse.words().0.into(), lapse.words().1.into()),
+            Refused::SyntaxFlaw(flaw) => (flaw.words().0.into(), flaw.words().1.into()),
             Refused::Program => {
                 ("a program".into(), "link the objects or libraries that it was made from".into())
             }

@@ -8,7 +8,8 @@ use crate::causes::faults::{
 use crate::causes::link::edits::{flags, replace, spell_path};
 use crate::model::coff::{RemarkKind, pointee, pointer};
 use crate::model::{
-    Addition, Binary, Cause, Edit, Finding, FindingSymbol, Fix, Place, count, file_name, list, text,
+    Addition, Binary, Cause, Edit, Finding, FindingSymbol, Fix, ModuleIndex, count, file_name,
+    list, text,
 };
 use crate::resolve::link::Link;
 use crate::resolve::windows::spelling::export_for;
@@ -68,7 +69,7 @@ fn refused<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Fi
     findings
 }
 
-fn dll_as_input(scene: &Scene, link: &Link, dll: Place, remarks: &[Remarked]) -> Finding {
+fn dll_as_input(scene: &Scene, link: &Link, dll: ModuleIndex, remarks: &[Remarked]) -> Finding {
     let path = &link.resolution.binary(dll).path;
     let (name, library) = (file_name(path), path.with_extension("lib"));
     let words = link.input_of(dll).and_then(|input| input.words.clone());

@@ -3,7 +3,7 @@
 use super::tool::{Dialect, Responses, Tool};
 use crate::input::msvc::{self, Program};
 use crate::input::read_whole;
-use crate::model::{Addition, Edit, Lapse, Reason, Result};
+use crate::model::{Addition, Edit, Reason, Result, SyntaxFlaw};
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -57,7 +57,7 @@ pub(super) fn expand(word: &str, folder: &Path, form: Responses) -> Result<Vec<S
 fn read_response(path: &Path, form: Responses) -> Result<Vec<String>> {
     let bytes = read_whole(path, MAX_RESPONSE_MB)?;
     let text = encoding_rs::UTF_8.decode(&bytes).0.replace('\r', "\n");
-    match (form, Lapse::of_encoding(&bytes).map(Lapse::words)) {
+    match (form, SyntaxFlaw::of_encoding(&bytes).map(SyntaxFlaw::words)) {
         (Responses::Msvc, _) => Ok(msvc::split(&text)),
         (Responses::Gnu, Some((fault, fix))) => {
             Err(Reason::Usage(format!("GNU tools cannot read it, since {fault}; {fix}")).at(path))

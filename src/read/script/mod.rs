@@ -5,7 +5,7 @@ mod versions;
 
 pub use versions::{VersionNode, VersionPattern, VersionScript, read_versions};
 
-use crate::model::{Lapse, Reason};
+use crate::model::{Reason, SyntaxFlaw};
 use lexer::Token::{self, Braces, Mark, Parens, Word};
 
 /// The largest script that is read, in bytes.
@@ -38,7 +38,7 @@ const INERT: &[&str] = &[
 
 pub struct Script {
     pub commands: Vec<Command>,
-    pub lapses: Vec<Lapse>,
+    pub flaws: Vec<SyntaxFlaw>,
 }
 
 pub enum Command {
@@ -102,8 +102,8 @@ pub fn read(data: &[u8]) -> Result<Script, Reason> {
     if tokens.is_empty() {
         return Err(Reason::Foreign);
     }
-    let lapses = Vec::from_iter(Lapse::of_encoding(data).map(|_| Lapse::NotPlainText));
-    let mut script = Script { commands: Vec::new(), lapses };
+    let flaws = Vec::from_iter(SyntaxFlaw::of_encoding(data).map(|_| SyntaxFlaw::NotPlainText));
+    let mut script = Script { commands: Vec::new(), flaws };
     let mut rest = tokens.as_slice();
     while !rest.is_empty() {
         let is_first = rest.len() == tokens.len();
@@ -138,9 +138,9 @@ impl Script {
             [Word("ENTRY"), Parens(list), ..] => commands.extend(words(list).map(Command::Entry)),
             [Word("EXTERN"), Parens(list), ..] => commands.extend(words(list).map(Command::Extern)),
             [Word("VERSION"), Braces(body), ..] => {
-                let VersionScript { nodes, lapses } = VersionScript::parse(body)?;
+                let VersionScript { nodes, flaws } = VersionScript::parse(body)?;
                 commands.push(Command::Versions(nodes));
-                self.lapses.extend(lapses);
+                self.flaws.extend(flaws);
             }
             [Word("SECTIONS"), Braces(body), ..] => {
                 commands.push(Command::Sections);

@@ -2,7 +2,7 @@
 
 use super::lexer::Token::{self, Braces, Mark, Quoted, Word};
 use super::{decode, lexer};
-use crate::model::{Lapse, Reason};
+use crate::model::{Reason, SyntaxFlaw};
 use foldhash::HashMap;
 
 /// `NAME { global: ...; local: ...; };`
@@ -32,13 +32,13 @@ impl VersionPattern {
 #[derive(Default)]
 pub struct VersionScript {
     pub nodes: Vec<VersionNode>,
-    pub lapses: Vec<Lapse>,
+    pub flaws: Vec<SyntaxFlaw>,
 }
 
 /// A dynamic list reads as a script of anonymous nodes.
 pub fn read_versions(data: &[u8]) -> Result<VersionScript, Reason> {
     let mut script = VersionScript::parse(&lexer::tokens(&decode(data)?)?)?;
-    script.lapses.extend(Lapse::of_encoding(data));
+    script.flaws.extend(SyntaxFlaw::of_encoding(data));
     Ok(script)
 }
 
@@ -60,15 +60,21 @@ impl VersionScript {
         }
         let names = script.nodes.iter().map(|node| node.name.as_str());
         let places: HashMap<_, _> = names.zip(0..script.nodes.len()).rev().collect();
-        let lapses = [
-            (Lapse::NoNode, places.is_empty()),
-            (Lapse::Semicolon, tokens.last().is_some_and(|last| *last != Mark(';'))),
-            (Lapse::AnonymousNode, places.contains_key("") && script.nodes.len() > 1),
-            (Lapse::RepeatedNode, !places.contains_key("") && places.len() < script.nodes.len()),
-            (Lapse::UnknownParent, parents.iter().any(|(_, name)| !places.contains_key(name))),
-            (Lapse::LaterParent, parents.iter().any(|(at, name)| places.get(name) >= Some(at))),
+        let flaws = [
+            (SyntaxFlaw::NoNode, places.is_empty()),
+            (SyntaxFlaw::Semicolon, tokens.last().is_some_and(|last| *last != Mark(';'))),
+            (SyntaxFlaw::AnonymousNode, places.contains_key("") && script.nodes.len() > 1),
+            (
+                SyntaxFlaw::RepeatedNode,
+                !places.contains_key("") && places.len() < script.nodes.len(),
+            ),
+            (SyntaxFlaw::UnknownParent, parents.iter().any(|(_, name)| !places.contains_key(name))),
+            (
+                SyntaxFlaw::LaterParent,
+                parents.iter().any(|(at, name)| places.get(name) >= Some(at)),
+            ),
         ];
-        script.lapses.extend(lapses.iter().filter(|lapse| lapse.1).map(|lapse| lapse.0));
+        script.flaws.extend(flaws.iter().filter(|flaw| flaw.1).map(|flaw| flaw.0));
         Ok(script)
     }
 
@@ -87,7 +93,7 @@ impl VersionScript {
                     let follows = matches!((scope, *next), (Some("global"), "local"));
                     let is_first = scope.is_none() && list.is_empty();
                     if rest.is_empty() || !(is_first || follows && !list.is_empty()) {
-                        self.lapses.push(Lapse::ScopeOrder);
+                        self.flaws.push(SyntaxFlaw::ScopeOrder);
                     }
                     (scope, body) = (Some(*next), rest);
                     continue;
@@ -106,8 +112,8 @@ impl VersionScript {
             };
             match rest.first() {
                 Some(Mark(';')) => {}
-                Some(_) => self.lapses.push(Lapse::Semicolon),
-                None => self.lapses.push(Lapse::LastSemicolon),
+                Some(_) => self.flaws.push(SyntaxFlaw::Semicolon),
+                None => self.flaws.push(SyntaxFlaw::LastSemicolon),
             }
             body = rest;
         }

@@ -3,7 +3,7 @@
 use super::plan::OutputKind;
 use super::table::{Definer, Slot, Table, Use};
 use crate::catalog::Catalog;
-use crate::model::{Error, Key, Lapse, Reason, Result, Visibility, file_name, text};
+use crate::model::{Error, Key, Reason, Result, SyntaxFlaw, Visibility, file_name, text};
 use crate::names::demangle;
 use crate::read::script::{VersionNode, VersionPattern, read_versions};
 use foldhash::HashMap;
@@ -87,7 +87,7 @@ pub enum Scope {
 
 pub struct Exports {
     pub nodes: Vec<VersionNode>,
-    pub lapses: Vec<(Arc<Path>, Lapse)>,
+    pub flaws: Vec<(Arc<Path>, SyntaxFlaw)>,
     scopes: Matcher<Scope>,
     listed: Matcher<()>,
     has_list: bool,
@@ -96,13 +96,11 @@ pub struct Exports {
 impl Exports {
     pub fn read(table: &Table, catalog: &Catalog) -> Result<Self> {
         let options = &table.plan.options;
-        let mut lapses = Vec::new();
-        let mut read = |name: &String, counts: fn(&Lapse) -> bool| -> Result<_> {
+        let mut flaws = Vec::new();
+        let mut read = |name: &String, counts: fn(&SyntaxFlaw) -> bool| -> Result<_> {
             let path: Arc<Path> = table.plan.path(name).into();
             let script = read_versions(catalog.bytes(&path)?).map_err(|reason| reason.at(&path))?;
-            lapses.extend(
-                script.lapses.into_iter().filter(counts).map(|lapse| (path.clone(), lapse)),
-            );
+            flaws.extend(script.flaws.into_iter().filter(counts).map(|flaw| (path.clone(), flaw)));
             Ok(script.nodes)
         };
         let mut nodes = table.inputs.scripted.versions.clone();
@@ -112,8 +110,9 @@ impl Exports {
         let mut listed: Vec<_> =
             options.exported.iter().map(|name| VersionPattern::plain(name)).collect();
         for list in &options.dynamic_lists {
-            let nodes =
-                read(list, |lapse| matches!(lapse, Lapse::Semicolon | Lapse::NotPlainText))?;
+            let nodes = read(list, |flaw| {
+                matches!(flaw, SyntaxFlaw::Semicolon | SyntaxFlaw::NotPlainText)
+            })?;
             listed.extend(nodes.into_iter().flat_map(|node| node.global));
         }
         let global = nodes
@@ -127,7 +126,7 @@ impl Exports {
             scopes,
             listed: Matcher::new(listed.iter().map(|pattern| (pattern, ())))?,
             has_list: !listed.is_empty(),
-            lapses,
+            flaws,
             nodes,
         })
     }

@@ -1,7 +1,7 @@
 //! The files of a link, in order, and what its scripts add.
 
 use super::search::Folders;
-use crate::model::{Archive, Error, Lapse, Member, MissingLibrary, Module, Platform, Words};
+use crate::model::{Archive, Error, Member, MissingLibrary, Module, Platform, SyntaxFlaw, Words};
 use crate::read::Contents;
 use crate::read::script::{Assignment, VersionNode};
 use std::ops::Range;
@@ -71,7 +71,7 @@ pub struct Scripted {
     /// A script that does more than name inputs, versions and aliases.
     pub advanced: Option<Arc<Path>>,
     /// Each with the file or the option that it is in.
-    pub lapses: Vec<(Arc<Path>, Lapse)>,
+    pub flaws: Vec<(Arc<Path>, SyntaxFlaw)>,
 }
 
 pub struct Inputs<'a> {

@@ -4,7 +4,7 @@ use super::exports::{Exports, Matcher, Scope};
 use super::names::Name;
 use super::plan::OutputKind;
 use super::table::{Definer, Table, Use};
-use crate::model::{Key, Place};
+use crate::model::{Key, ModuleIndex};
 use crate::read::{Layout, Section, layout};
 use crate::resolve::linker_names::bounded_section;
 use foldhash::{HashMap, HashSet};
@@ -47,7 +47,7 @@ struct Survivors {
     /// For each module, which of its sections.
     sections: Vec<Vec<bool>>,
     /// The references in those sections that lead out of the objects.
-    references: HashSet<(Place, u32)>,
+    references: HashSet<(ModuleIndex, u32)>,
 }
 
 impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
@@ -64,11 +64,11 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
     }
 
     /// None for a library, or for an LTO object, whose code does not exist yet.
-    fn layout(&self, place: Place) -> Option<&Arc<Layout<'a>>> {
+    fn layout(&self, place: ModuleIndex) -> Option<&Arc<Layout<'a>>> {
         self.layouts[place].get_or_init(|| layout(self.table.binary(place)).map(Arc::new)).as_ref()
     }
 
-    fn object(&self, place: Place) -> Option<&Object<'a>> {
+    fn object(&self, place: ModuleIndex) -> Option<&Object<'a>> {
         let read = || {
             let (table, names) = (self.table, &self.table.parts[place].names);
             let layout = self.layout(place)?.clone();
@@ -95,17 +95,17 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
     }
 
     /// Whether a definition is in a COMDAT group that an earlier object has too, and so is dropped.
-    pub fn is_later_copy(&self, place: Place, position: u32) -> bool {
+    pub fn is_later_copy(&self, place: ModuleIndex, position: u32) -> bool {
         let (table, names) = (self.table, &self.table.parts[place].names);
         let (symbol, slot) = (
             &names.module.definitions.all()[position as usize],
             table.slot(names.definitions[position as usize]),
         );
-        let owner = slot.owner as Place;
+        let owner = slot.owner as ModuleIndex;
         let is_first = owner == place && slot.definer == Definer::Weak;
         let winner = table.definition(slot).filter(|_| slot.is_in_objects() && owner < place);
         let key = Key::new(symbol.name);
-        let has_copy = |other: Place| {
+        let has_copy = |other: ModuleIndex| {
             let binary = table.binary(other);
             !binary.is_linked()
                 && binary
@@ -119,7 +119,7 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
                 || (0..place).any(has_copy))
     }
 
-    fn is_in_group(&self, place: Place, index: u32) -> bool {
+    fn is_in_group(&self, place: ModuleIndex, index: u32) -> bool {
         let in_group = |layout: &Layout| {
             let section = layout.home(index).map(|home| &layout.sections[home as usize]);
             section.is_some_and(|section| {
@@ -138,8 +138,9 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
                     .object(place)
                     .is_some_and(|object| object.layout.sections.iter().any(|s| s.name == name))
         };
-        let is_opaque =
-            |place: Place| matches!(self.table.binary(place).kind, crate::model::Kind::Lto(_));
+        let is_opaque = |place: ModuleIndex| {
+            matches!(self.table.binary(place).kind, crate::model::Kind::Lto(_))
+        };
         (0..self.objects.len())
             .any(|place| !self.table.binary(place).is_linked() && (is_opaque(place) || has(place)))
     }
@@ -150,7 +151,7 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
     }
 
     /// The test for whether the object at `place` uses the symbol at an index of its table.
-    pub fn uses(&self, place: Place) -> impl Fn(u32) -> bool {
+    pub fn uses(&self, place: ModuleIndex) -> impl Fn(u32) -> bool {
         let object = self.object(place);
         let collected = (object.is_some() && self.collects())
             .then(|| self.collected.get_or_init(|| self.collect()));
@@ -168,19 +169,22 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
 
     /// Whether the definition of a name reaches the output.
     pub fn holds(&self, name: Name) -> bool {
-        let survives = |(place, section): (Place, u32)| {
+        let survives = |(place, section): (ModuleIndex, u32)| {
             self.collected.get_or_init(|| self.collect()).sections[place][section as usize]
         };
         !self.collects() || self.section_of(name).is_none_or(survives)
     }
 
-    fn section_of(&self, name: Name) -> Option<(Place, u32)> {
+    fn section_of(&self, name: Name) -> Option<(ModuleIndex, u32)> {
         let slot = self.table.slot(name);
         let symbol = self.table.definition(slot).filter(|_| slot.is_in_objects())?;
-        Some((slot.owner as Place, self.object(slot.owner as Place)?.layout.home(symbol.index)?))
+        Some((
+            slot.owner as ModuleIndex,
+            self.object(slot.owner as ModuleIndex)?.layout.home(symbol.index)?,
+        ))
     }
 
-    fn roots(&self) -> Vec<(Place, u32)> {
+    fn roots(&self) -> Vec<(ModuleIndex, u32)> {
         let table = self.table;
         let named = table
             .plan
@@ -228,7 +232,8 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
                 let is_asked_for =
                     table.rules.keeps_what_libraries_name && slot.by_libraries != Use::None;
                 let is_visible = || self.exports.scope(table, slot, symbol.name) != Scope::Local;
-                if slot.owner as Place == place && (is_asked_for || (is_visible() && is_exported()))
+                if slot.owner as ModuleIndex == place
+                    && (is_asked_for || (is_visible() && is_exported()))
                 {
                     roots.extend(self.section_of(name));
                 }

@@ -23,8 +23,8 @@ pub use names::Names;
 
 use crate::catalog::Catalog;
 use crate::model::{
-    Archive, Arena, Arrival, Binary, Error, Format, Kind, Lapse, LtoKind, Module, Place, Platform,
-    Reason, Resolution, Result, Stage, State, Symbol,
+    Archive, Arena, Binary, Error, Format, Inclusion, Kind, LtoKind, Module, ModuleIndex, Platform,
+    Reason, Resolution, Result, Stage, State, Symbol, SyntaxFlaw,
 };
 use exports::Exports;
 use foldhash::{HashMap, HashSet};
@@ -69,7 +69,7 @@ pub enum Refused {
     Lto(LtoKind),
     /// mold reads only the scripts that stand in for libraries.
     Script,
-    Lapse(Lapse),
+    SyntaxFlaw(SyntaxFlaw),
 }
 
 impl<'a> Link<'a> {
@@ -85,7 +85,7 @@ impl<'a> Link<'a> {
             && resolution.holes.is_empty()
     }
 
-    pub fn input_of(&self, place: Place) -> Option<&Input<'a>> {
+    pub fn input_of(&self, place: ModuleIndex) -> Option<&Input<'a>> {
         Some(&self.inputs.list[self.origins[place]?])
     }
 }
@@ -111,9 +111,9 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, plan: Plan) -> Resu
     }
 
     let exports = Exports::read(&table, catalog)?;
-    let lapses = inputs.scripted.lapses.iter().chain(&exports.lapses).cloned();
-    let lapses = lapses.filter(|(_, lapse)| !table.rules.forgives.contains(lapse));
-    refusals.extend(lapses.map(|(path, lapse)| Refusal { path, why: Refused::Lapse(lapse) }));
+    let flaws = inputs.scripted.flaws.iter().chain(&exports.flaws).cloned();
+    let flaws = flaws.filter(|(_, flaw)| !table.rules.forgives.contains(flaw));
+    refusals.extend(flaws.map(|(path, flaw)| Refusal { path, why: Refused::SyntaxFlaw(flaw) }));
     let verdict =
         Verdict { table: &table, exports: &exports, live: Liveness::new(&table, &exports)? };
     let (unresolved, duplicates) = (verdict.unresolved(), verdict.duplicates());
@@ -199,6 +199,10 @@ fn start<'t, 'a>(
         slots: Vec::new(),
     };
     let part = Part { names: names.of_module(&module), input: None };
-    table.add(Binary { path: Path::new("the command line").into(), module }, Arrival::Named, part);
+    table.add(
+        Binary { path: Path::new("the command line").into(), module },
+        Inclusion::Named,
+        part,
+    );
     table
 }

@@ -3,7 +3,7 @@
 use super::search::default_folders;
 use super::table::{Part, Table};
 use crate::catalog::{Catalog, folder_of, path_from};
-use crate::model::{Arrival, Binary, Kind, Place, Platform, Via, file_name, text};
+use crate::model::{Binary, Inclusion, Kind, ModuleIndex, Platform, Via, file_name, text};
 use crate::resolve::load::expand_origin;
 use foldhash::HashSet;
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ pub fn follow<'a>(table: &mut Table<'_, 'a>, catalog: &Catalog<'a>, platform: Pl
                     let part = Part { names: table.names.of_module(&binary.module), input: None };
                     table.add(
                         binary,
-                        Arrival::Needed { by, name: text(need.name).into_owned(), via },
+                        Inclusion::Needed { by, name: text(need.name).into_owned(), via },
                         part,
                     );
                 }
@@ -35,8 +35,8 @@ pub fn follow<'a>(table: &mut Table<'_, 'a>, catalog: &Catalog<'a>, platform: Pl
 }
 
 /// Whether `--copy-dt-needed-entries` held for the input that a library came in through.
-pub fn copies_needed(table: &Table, mut place: Place) -> bool {
-    while let Arrival::Needed { by, .. } = table.resolution.placed[place].arrival {
+pub fn copies_needed(table: &Table, mut place: ModuleIndex) -> bool {
+    while let Inclusion::Needed { by, .. } = table.resolution.modules[place].inclusion {
         place = by;
     }
     table.parts[place].input.is_some_and(|input| table.inputs.list[input].switches.copy_needed)
@@ -55,7 +55,7 @@ fn on_the_line<'a>(table: &Table<'_, 'a>, name: &[u8]) -> Option<(Binary<'a>, Vi
 fn search<'a>(
     table: &Table,
     catalog: &Catalog<'a>,
-    by: Place,
+    by: ModuleIndex,
     name: &[u8],
     platform: Platform,
 ) -> Option<(Binary<'a>, Via)> {

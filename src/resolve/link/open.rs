@@ -5,7 +5,7 @@ use super::names::Names;
 use super::plan::{Item, Plan, Step, Switch};
 use super::search::{Folders, Found};
 use crate::catalog::{Catalog, folder_of};
-use crate::model::{Lapse, MissingLibrary, Platform, Reason, Result, Words, file_name};
+use crate::model::{MissingLibrary, Platform, Reason, Result, SyntaxFlaw, Words, file_name};
 use crate::read::Contents;
 use crate::read::script::{self, Assignment, Command, Script, ScriptInput};
 use rayon::prelude::*;
@@ -99,12 +99,12 @@ impl<'a> Opener<'_, 'a> {
             Step::Define(assignment) => self.assign(assignment),
             Step::StartGroup => self.group_starts.push(self.inputs.list.len()),
             Step::EndGroup if self.group_starts.is_empty() => {
-                self.lapse("--end-group", Lapse::StrayEndGroup)
+                self.flaw("--end-group", SyntaxFlaw::StrayEndGroup)
             }
             Step::EndGroup => self.end_group(),
             Step::StartLib | Step::EndLib => {
                 self.in_lib = *step == Step::StartLib;
-                self.lapse("--start-lib", Lapse::StartLib);
+                self.flaw("--start-lib", SyntaxFlaw::StartLib);
                 self.step(if self.in_lib { &Step::StartGroup } else { &Step::EndGroup })?;
             }
             Step::Set(Switch::AsNeeded, on) => {
@@ -124,8 +124,8 @@ impl<'a> Opener<'_, 'a> {
         Ok(())
     }
 
-    fn lapse(&mut self, place: impl AsRef<Path>, lapse: Lapse) {
-        self.inputs.scripted.lapses.push((place.as_ref().into(), lapse));
+    fn flaw(&mut self, place: impl AsRef<Path>, flaw: SyntaxFlaw) {
+        self.inputs.scripted.flaws.push((place.as_ref().into(), flaw));
     }
 
     fn assign(&mut self, assignment: &Assignment) {
@@ -211,7 +211,7 @@ impl<'a> Opener<'_, 'a> {
         if depth > script::MAX_DEPTH {
             return Err(script::too_deep().at(path));
         }
-        script.lapses.iter().for_each(|&lapse| self.lapse(path, lapse));
+        script.flaws.iter().for_each(|&flaw| self.flaw(path, flaw));
         for command in &script.commands {
             let scripted = &mut self.inputs.scripted;
             if !command.is_basic() {

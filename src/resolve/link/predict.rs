@@ -8,8 +8,8 @@ use super::rules::Keeping;
 use super::table::{Definer, Slot, Use};
 use super::verdict::Verdict;
 use crate::model::{
-    Arrival, Binding, Dynamic, Kind, Module, Need, Needed, Place, Platform, State, Symbol, Version,
-    VersionRef, Visibility, text,
+    Binding, Dynamic, Inclusion, Kind, Module, ModuleIndex, Need, Needed, Platform, State, Symbol,
+    Version, VersionRef, Visibility, text,
 };
 use foldhash::{HashMap, HashSet};
 
@@ -28,13 +28,13 @@ impl<'a> Versions<'a> {
 }
 
 impl<'a> Verdict<'_, '_, 'a> {
-    fn objects(&self) -> impl Iterator<Item = Place> {
+    fn objects(&self) -> impl Iterator<Item = ModuleIndex> {
         (0..self.table.parts.len()).filter(|&place| !self.table.binary(place).is_linked())
     }
 
     /// Each object's references to names that the output will not hold, with the commons that a
     /// library took over.
-    fn outward(&self) -> Vec<(Place, Name, Symbol<'a>)> {
+    fn outward(&self) -> Vec<(ModuleIndex, Name, Symbol<'a>)> {
         let table = self.table;
         let mut references = Vec::new();
         for place in self.objects() {
@@ -51,7 +51,7 @@ impl<'a> Verdict<'_, '_, 'a> {
     }
 
     /// The libraries that the output will list as needed.
-    fn kept(&self, outward: &[(Place, Name, Symbol)]) -> Vec<Place> {
+    fn kept(&self, outward: &[(ModuleIndex, Name, Symbol)]) -> Vec<ModuleIndex> {
         let (table, keeping) = (self.table, self.table.rules.keeping);
         let pinned = table
             .inputs
@@ -60,7 +60,7 @@ impl<'a> Verdict<'_, '_, 'a> {
             .filter(|input| table.rules.merges_as_needed && !input.switches.as_needed);
         let pinned: HashSet<_> =
             pinned.filter(|input| input.shared().is_some()).map(Input::soname).collect();
-        let is_settled = |place: Place| {
+        let is_settled = |place: ModuleIndex| {
             table.parts[place].input.is_some_and(|input| {
                 let input = &table.inputs.list[input];
                 keeping == Keeping::InPlace
@@ -74,7 +74,7 @@ impl<'a> Verdict<'_, '_, 'a> {
             let mut uses = None;
             for (place, name, symbol) in run {
                 let slot = table.slot(*name);
-                let owner = slot.owner as Place;
+                let owner = slot.owner as ModuleIndex;
                 let counts = slot.by_objects == Use::Strong || keeping == Keeping::Any;
                 if slot.definer != Definer::Library
                     || !counts
@@ -94,11 +94,11 @@ impl<'a> Verdict<'_, '_, 'a> {
         libraries.filter(|&place| is_settled(place) || used.contains(&place)).collect()
     }
 
-    fn needed_name(&self, place: Place) -> &'a [u8] {
+    fn needed_name(&self, place: ModuleIndex) -> &'a [u8] {
         let table = self.table;
-        let name = match (table.parts[place].input, &table.resolution.placed[place].arrival) {
+        let name = match (table.parts[place].input, &table.resolution.modules[place].inclusion) {
             (Some(input), _) => text(table.inputs.list[input].soname()).into_owned(),
-            (None, Arrival::Needed { name, .. }) => name.clone(),
+            (None, Inclusion::Needed { name, .. }) => name.clone(),
             (None, _) => table.binary(place).name(),
         };
         // A relative path is loaded from where the program is started, taken to be the link's folder.
@@ -111,11 +111,11 @@ impl<'a> Verdict<'_, '_, 'a> {
     }
 
     /// The output, and the places of the libraries that it needs.
-    pub fn predict(&self, platform: Platform) -> (Module<'a>, Vec<Place>) {
+    pub fn predict(&self, platform: Platform) -> (Module<'a>, Vec<ModuleIndex>) {
         let (table, options) = (self.table, &self.table.plan.options);
         let outward = self.outward();
         let kept = self.kept(&outward);
-        let needed: HashMap<Place, &[u8]> =
+        let needed: HashMap<ModuleIndex, &[u8]> =
             kept.iter().map(|&place| (place, self.needed_name(place))).collect();
         let kind = Kind::from(options.kind);
         let mut versions = Versions(vec![Version::default(); 2]);
@@ -161,8 +161,8 @@ impl<'a> Verdict<'_, '_, 'a> {
 
     fn imported(
         &self,
-        outward: &[(Place, Name, Symbol<'a>)],
-        needed: &HashMap<Place, &'a [u8]>,
+        outward: &[(ModuleIndex, Name, Symbol<'a>)],
+        needed: &HashMap<ModuleIndex, &'a [u8]>,
         versions: &mut Versions<'a>,
     ) -> Vec<Symbol<'a>> {
         let table = self.table;
@@ -188,14 +188,14 @@ impl<'a> Verdict<'_, '_, 'a> {
                     continue;
                 }
                 let is_dropped = slot.definer == Definer::Library
-                    && !needed.contains_key(&(slot.owner as Place));
+                    && !needed.contains_key(&(slot.owner as ModuleIndex));
                 if (is_hole || is_dropped)
                     && !uses.get_or_insert_with(|| self.live.uses(place))(symbol.index)
                 {
                     continue;
                 }
                 seen.insert(name);
-                let owner = slot.owner as Place;
+                let owner = slot.owner as ModuleIndex;
                 let version = table
                     .definition(slot)
                     .and_then(|definition| table.binary(owner).version_of(definition));
@@ -246,7 +246,7 @@ impl<'a> Verdict<'_, '_, 'a> {
                 table.definition(slot).copied().unwrap_or(Symbol::new(text, State::Defined));
             let own = table
                 .definition(slot)
-                .and_then(|symbol| table.binary(slot.owner as Place).version_of(symbol));
+                .and_then(|symbol| table.binary(slot.owner as ModuleIndex).version_of(symbol));
             let version = match (own, exports.scope(table, slot, text)) {
                 (_, Scope::Local) if is_final => return,
                 (Some(own), _) => Some(versions.refer(own.name, None, symbol.version.hidden)),

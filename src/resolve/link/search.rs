@@ -4,7 +4,7 @@ use super::coff::library_names;
 use super::coff::options::MingwOptions;
 use super::plan::{Linker, Plan};
 use crate::catalog::Catalog;
-use crate::model::{Format, MissingLibrary, Platform, Result, Sought, Via, Words};
+use crate::model::{Format, MissingLibrary, Platform, Result, SearchedPath, Via, Words};
 use crate::read::Contents;
 use crate::read::script::Command;
 use crate::resolve::windows::mingw_folder;
@@ -125,8 +125,8 @@ impl Folders {
             .list
             .iter()
             .filter(|folder| folder.words.is_some() || catalog.has_folder(&folder.path));
-        let sought =
-            sought.map(|folder| Sought { path: catalog.files.tidy(&folder.path), via: folder.via });
+        let sought = sought
+            .map(|folder| SearchedPath { path: catalog.files.tidy(&folder.path), via: folder.via });
         let (name, sought) = (format!("-l{name}"), sought.unique().collect());
         Err(Box::new(MissingLibrary { unfit, ..MissingLibrary::new(name, sought) }))
     }

@@ -6,8 +6,8 @@ use super::plan::Plan;
 use super::rules::{CommonYields, Rules, Strictness, Weakness};
 
 use crate::model::{
-    Arena, Arrival, Binary, Binding, Duplicate, Format, Module, Place, Placed, Resolution, State,
-    Symbol, SymbolKind, Visibility,
+    Arena, Binary, Binding, Duplicate, Format, Included, Inclusion, Module, ModuleIndex,
+    Resolution, State, Symbol, SymbolKind, Visibility,
 };
 use crate::read::is_zeroed;
 use foldhash::{HashMap, HashSet};
@@ -78,8 +78,8 @@ pub struct Part<'a> {
 
 /// A second strong definition. Whether it is an error depends on its section.
 pub struct Clash {
-    pub first: (Place, u32),
-    pub second: (Place, u32),
+    pub first: (ModuleIndex, u32),
+    pub second: (ModuleIndex, u32),
 }
 
 pub struct Table<'t, 'a> {
@@ -90,13 +90,13 @@ pub struct Table<'t, 'a> {
     pub arena: &'a Arena,
     pub names: &'t Names<'a>,
     pub resolution: Resolution<'a>,
-    /// In step with `resolution.placed`.
+    /// In step with `resolution.modules`.
     pub parts: Vec<Part<'a>>,
     pub clashes: Vec<Clash>,
     /// How many names objects have left undefined, as gold counts them to know when a group is done.
     pub undefined_seen: usize,
     /// The libraries that an object has used at any point, which gold keeps whatever comes later.
-    pub once_used: HashSet<Place>,
+    pub once_used: HashSet<ModuleIndex>,
     /// `--wrap`: what a reference to a name means instead.
     pub wraps: HashMap<Name, (Name, &'a [u8])>,
     /// The names of the scripts' assignments, in their order.
@@ -118,7 +118,7 @@ impl<'a> Table<'_, 'a> {
         &mut self.slots[name.index()]
     }
 
-    pub fn binary(&self, place: Place) -> &Binary<'a> {
+    pub fn binary(&self, place: ModuleIndex) -> &Binary<'a> {
         self.resolution.binary(place)
     }
 
@@ -130,8 +130,9 @@ impl<'a> Table<'_, 'a> {
     /// The definition that a name is bound to, if a module holds it.
     pub fn definition(&self, slot: Slot) -> Option<&Symbol<'a>> {
         let in_module = !slot.is_undefined() && slot.definer != Definer::Script;
-        in_module
-            .then(|| &self.binary(slot.owner as Place).definitions.all()[slot.position as usize])
+        in_module.then(|| {
+            &self.binary(slot.owner as ModuleIndex).definitions.all()[slot.position as usize]
+        })
     }
 
     /// A module's reference at `position`, as this linker takes it.
@@ -168,9 +169,14 @@ impl<'a> Table<'_, 'a> {
     }
 
     /// Brings a module in with its definitions. Its references follow, through [`Self::refer`].
-    pub fn place(&mut self, binary: Binary<'a>, arrival: Arrival<'a>, part: Part<'a>) -> Place {
+    pub fn place(
+        &mut self,
+        binary: Binary<'a>,
+        inclusion: Inclusion<'a>,
+        part: Part<'a>,
+    ) -> ModuleIndex {
         let (place, names) = (self.parts.len(), part.names.clone());
-        self.resolution.placed.push(Placed { binary, arrival, needs: Vec::new() });
+        self.resolution.modules.push(Included { binary, inclusion, needs: Vec::new() });
         self.parts.push(part);
         if self.resolution.binary(0).platform.format == Format::Coff {
             self.define_coff(place);
@@ -188,12 +194,12 @@ impl<'a> Table<'_, 'a> {
         place
     }
 
-    pub fn add(&mut self, binary: Binary<'a>, arrival: Arrival<'a>, part: Part<'a>) {
-        let place = self.place(binary, arrival, part);
+    pub fn add(&mut self, binary: Binary<'a>, inclusion: Inclusion<'a>, part: Part<'a>) {
+        let place = self.place(binary, inclusion, part);
         self.refer_all(place);
     }
 
-    pub fn refer_all(&mut self, place: Place) {
+    pub fn refer_all(&mut self, place: ModuleIndex) {
         let names = self.parts[place].names.clone();
         for position in 0..names.imports.len() {
             self.refer(place, &names, position);
@@ -205,7 +211,7 @@ impl<'a> Table<'_, 'a> {
         Duplicate { name, first: first.0, second: second.0 }
     }
 
-    fn define_in_object(&mut self, name: Name, symbol: &Symbol, place: Place, position: u32) {
+    fn define_in_object(&mut self, name: Name, symbol: &Symbol, place: ModuleIndex, position: u32) {
         let definer = match (symbol.state, symbol.binding) {
             (State::Common, _) => Definer::Common,
             (_, Binding::Weak | Binding::Unique) => Definer::Weak,
@@ -216,11 +222,11 @@ impl<'a> Table<'_, 'a> {
             && held.definer == Definer::Library
             && symbol.visibility == Visibility::Default
             && self.definition(held).is_some_and(|other| {
-                self.overrides_common(self.binary(held.owner as Place), other)
+                self.overrides_common(self.binary(held.owner as ModuleIndex), other)
             });
         if (definer, held.definer) == (Definer::Strong, Definer::Strong) {
             self.clashes.push(Clash {
-                first: (held.owner as Place, held.position),
+                first: (held.owner as ModuleIndex, held.position),
                 second: (place, position),
             });
         }
@@ -258,7 +264,13 @@ impl<'a> Table<'_, 'a> {
         displaces && slot.visibility == Visibility::Default
     }
 
-    fn define_in_library(&mut self, name: Name, symbol: &Symbol, place: Place, position: u32) {
+    fn define_in_library(
+        &mut self,
+        name: Name,
+        symbol: &Symbol,
+        place: ModuleIndex,
+        position: u32,
+    ) {
         if self.library_would_define(self.binary(place), name, symbol) {
             let slot = self.slot_mut(name);
             if slot.definer == Definer::Common {
@@ -272,14 +284,14 @@ impl<'a> Table<'_, 'a> {
     fn note_use(&mut self, name: Name) {
         let slot = self.slot(name);
         if slot.definer == Definer::Library && slot.by_objects == Use::Strong {
-            self.once_used.insert(slot.owner as Place);
+            self.once_used.insert(slot.owner as ModuleIndex);
         }
     }
 
     /// Notes the reference at `position` of the module at `place`.
     pub fn refer(
         &mut self,
-        place: Place,
+        place: ModuleIndex,
         names: &ModuleNames<'a>,
         position: usize,
     ) -> (Name, &'a [u8]) {

@@ -8,7 +8,7 @@ use super::plan::{Linker, OutputKind};
 use super::rules::{LibraryCheck, UndefinedVersion};
 use super::table::{Clash, Definer, Slot, Table, Use};
 use crate::model::{
-    Arrival, Duplicate, MissingVersion, Place, State, Symbol, Unresolved, Visibility,
+    Duplicate, Inclusion, MissingVersion, ModuleIndex, State, Symbol, Unresolved, Visibility,
 };
 use crate::resolve::linker_names::{bounded_section, is_defined_by};
 use foldhash::HashSet;
@@ -54,9 +54,9 @@ impl<'a> Verdict<'_, '_, 'a> {
 
     /// Whether a name is bound to a library that only another library names.
     pub fn is_indirect(&self, slot: Slot) -> bool {
-        let owner = slot.owner as Place;
+        let owner = slot.owner as ModuleIndex;
         slot.definer == Definer::Library
-            && matches!(self.table.resolution.placed[owner].arrival, Arrival::Needed { .. })
+            && matches!(self.table.resolution.modules[owner].inclusion, Inclusion::Needed { .. })
             && !copies_needed(self.table, owner)
     }
 
@@ -79,7 +79,7 @@ impl<'a> Verdict<'_, '_, 'a> {
         unresolved
     }
 
-    fn in_object(&self, place: Place) -> Vec<Symbol<'a>> {
+    fn in_object(&self, place: ModuleIndex) -> Vec<Symbol<'a>> {
         let table = self.table;
         let strict = table.strictness;
         let (mut failed, mut open) = (Vec::new(), Vec::new());
@@ -118,12 +118,12 @@ impl<'a> Verdict<'_, '_, 'a> {
         failed
     }
 
-    fn checked_libraries(&self) -> HashSet<Place> {
+    fn checked_libraries(&self) -> HashSet<ModuleIndex> {
         let table = self.table;
         let libraries = (0..table.parts.len()).filter(|&place| table.binary(place).is_linked());
         let on_line: HashSet<_> =
             table.inputs.list.iter().filter(|i| i.shared().is_some()).map(|i| i.soname()).collect();
-        let is_complete = |&place: &Place| {
+        let is_complete = |&place: &ModuleIndex| {
             table.binary(place).dynamic.needed.iter().all(|need| on_line.contains(need.name))
         };
 
@@ -140,7 +140,7 @@ impl<'a> Verdict<'_, '_, 'a> {
         }
     }
 
-    fn in_library(&self, place: Place, is_checked: bool) -> Vec<Symbol<'a>> {
+    fn in_library(&self, place: ModuleIndex, is_checked: bool) -> Vec<Symbol<'a>> {
         let table = self.table;
         let (linker, is_program) =
             (table.plan.linker, table.plan.options.kind == OutputKind::Program);
@@ -162,7 +162,7 @@ impl<'a> Verdict<'_, '_, 'a> {
                 Linker::Gold => {
                     slot.is_wanted()
                         && slot.by_objects != Use::Strong
-                        && [0, place].contains(&(slot.referrer as Place))
+                        && [0, place].contains(&(slot.referrer as ModuleIndex))
                 }
                 Linker::Lld => {
                     slot.is_wanted()

@@ -2,7 +2,7 @@
 
 use super::Loader;
 use crate::model::{
-    Binary, Key, MissingVersion, Module, Place, Resolution, State, Symbol, Unresolved,
+    Binary, Key, MissingVersion, Module, ModuleIndex, Resolution, State, Symbol, Unresolved,
 };
 use crate::read::relocated;
 use rayon::prelude::*;
@@ -28,7 +28,7 @@ pub fn provides(module: &Module, key: Key, version: Option<&[u8]>) -> bool {
 }
 
 pub fn bind<'a>(loader: &Loader<'_, 'a>, resolution: &mut Resolution<'a>, versions: Versions) {
-    let places = 0..resolution.placed.len();
+    let places = 0..resolution.modules.len();
     let unresolved = places.clone().into_par_iter();
     let unresolved = unresolved.flat_map_iter(|by| unresolved_in(loader, resolution, by, versions));
     resolution.unresolved = unresolved.collect();
@@ -41,7 +41,7 @@ pub fn bind<'a>(loader: &Loader<'_, 'a>, resolution: &mut Resolution<'a>, versio
 fn unresolved_in<'a>(
     loader: &Loader<'_, 'a>,
     resolution: &Resolution<'a>,
-    by: Place,
+    by: ModuleIndex,
     versions: Versions,
 ) -> Vec<Unresolved<'a>> {
     let module = resolution.binary(by);
@@ -56,7 +56,7 @@ fn unresolved_in<'a>(
         })
     };
     // Nearly every reference is to a direct dependency, whatever root is being loaded.
-    let direct = || resolution.placed[by].needs.iter().flatten().map(|&at| resolution.binary(at));
+    let direct = || resolution.modules[by].needs.iter().flatten().map(|&at| resolution.binary(at));
     let key: Vec<_> = [module.id()].into_iter().chain(direct().map(Binary::id)).collect();
     let leftovers = || -> Arc<[Symbol<'a>]> {
         let strong = module.imports.par_iter().with_min_len(512).filter(|symbol| !symbol.is_weak());
@@ -67,10 +67,10 @@ fn unresolved_in<'a>(
             .into()
     };
     // A prediction is dropped when a fix is tried, and its id may then be used again.
-    let is_predicted = |at: Place| at == 0 && resolution.binary(0).data.is_empty();
+    let is_predicted = |at: ModuleIndex| at == 0 && resolution.binary(0).data.is_empty();
     let is_lasting = versions != Versions::Ignored
         && !module.data.is_empty()
-        && !resolution.placed[by].needs.iter().flatten().any(|&at| is_predicted(at));
+        && !resolution.modules[by].needs.iter().flatten().any(|&at| is_predicted(at));
     let leftovers = if is_lasting { loader.leftovers.get_or(&key, leftovers) } else { leftovers() };
     let mut unresolved: Vec<_> = leftovers.to_vec();
     unresolved.retain(|symbol| !is_provided(symbol, &mut resolution.binaries()));
@@ -85,7 +85,7 @@ fn unresolved_in<'a>(
 
 fn missing_versions<'a>(
     resolution: &Resolution<'a>,
-    by: Place,
+    by: ModuleIndex,
     minor: u32,
 ) -> impl Iterator<Item = MissingVersion<'a>> {
     resolution.binary(by).needed_versions().filter_map(move |(name, version)| {

@@ -5,7 +5,7 @@ use super::search::Search;
 use super::{Loader, Surroundings, glibc, musl};
 use crate::catalog::path_from;
 use crate::model::{
-    Arrival, Binary, Kind, MissingLibrary, ModuleId, Need, Needed, Place, Placed, Reason,
+    Binary, Included, Inclusion, Kind, MissingLibrary, ModuleId, ModuleIndex, Need, Needed, Reason,
     Resolution, Stage, Unreachable, Via, text,
 };
 use foldhash::HashMap;
@@ -24,8 +24,8 @@ struct Load<'l, 'c, 'a> {
     around: Surroundings<'l, 'a>,
     system: System<'a>,
     resolution: Resolution<'a>,
-    by_name: HashMap<Vec<u8>, Place>,
-    by_module: HashMap<ModuleId, Place>,
+    by_name: HashMap<Vec<u8>, ModuleIndex>,
+    by_module: HashMap<ModuleId, ModuleIndex>,
 }
 
 pub fn load<'a>(
@@ -39,13 +39,13 @@ pub fn load<'a>(
     let mut load = Load { loader, around, system, resolution, by_name, by_module };
     load.start(root);
     let mut next = 0;
-    while next < load.resolution.placed.len() {
+    while next < load.resolution.modules.len() {
         load.add_dependencies(next);
         next += 1;
     }
     let versions = match &load.system {
         System::Glibc(system) => {
-            let refusals = load.resolution.placed.iter().filter_map(|p| system.refusal(&p.binary));
+            let refusals = load.resolution.modules.iter().filter_map(|p| system.refusal(&p.binary));
             load.resolution.holes.extend(refusals);
             Versions::Checked(system.minor)
         }
@@ -64,7 +64,7 @@ impl<'a> Load<'_, '_, 'a> {
     }
 
     fn start(&mut self, root: &Binary<'a>) {
-        self.place(self.as_started(root), Arrival::Named);
+        self.place(self.as_started(root), Inclusion::Named);
         if root.dynamic.interpreter.is_none()
             && root.dynamic.needed.is_empty()
             && root.kind == Kind::Program
@@ -84,11 +84,11 @@ impl<'a> Load<'_, '_, 'a> {
         for name in preloads.split([' ', ':', '\n', '\t']).filter(|name| !name.is_empty()) {
             // The loader only warns about a preload that it cannot find.
             if let Ok((binary, _)) = self.search(0, name.as_bytes()) {
-                self.place(binary, Arrival::Preloaded);
+                self.place(binary, Inclusion::Preloaded);
             }
         }
         for host in self.around.hosts.iter().filter(|host| host.platform.fits(root.platform)) {
-            self.place(self.as_started(host), Arrival::Preloaded);
+            self.place(self.as_started(host), Inclusion::Preloaded);
         }
     }
 
@@ -116,19 +116,19 @@ impl<'a> Load<'_, '_, 'a> {
         }
     }
 
-    fn place(&mut self, binary: Binary<'a>, arrival: Arrival<'a>) -> Place {
-        let placed = &mut self.resolution.placed;
+    fn place(&mut self, binary: Binary<'a>, inclusion: Inclusion<'a>) -> ModuleIndex {
+        let placed = &mut self.resolution.modules;
         *self.by_module.entry(binary.id()).or_insert_with(|| {
             // musl knows a library by the name that it was asked for under, and never by soname.
             if let (Some(soname), System::Glibc(_)) = (binary.dynamic.soname, &self.system) {
                 self.by_name.entry(soname.to_vec()).or_insert(placed.len());
             }
-            placed.push(Placed { binary, arrival, needs: Vec::new() });
+            placed.push(Included { binary, inclusion, needs: Vec::new() });
             placed.len() - 1
         })
     }
 
-    fn add_dependencies(&mut self, by: Place) {
+    fn add_dependencies(&mut self, by: ModuleIndex) {
         let module = self.resolution.binary(by).module.clone();
         // Searching opens files, which is most of the work, and one search cannot affect another.
         let is_new =
@@ -143,11 +143,11 @@ impl<'a> Load<'_, '_, 'a> {
                 (None, None) if self.names_loader(need.name) => self
                     .interpreter()
                     .cloned()
-                    .map(|loader| self.place(loader, Arrival::Interpreter)),
+                    .map(|loader| self.place(loader, Inclusion::Interpreter)),
                 (None, None) => None,
             };
             self.by_name.extend(place.map(|place| (need.name.to_vec(), place)));
-            self.resolution.placed[by].needs.push(place);
+            self.resolution.modules[by].needs.push(place);
         }
     }
 
@@ -158,21 +158,26 @@ impl<'a> Load<'_, '_, 'a> {
         })
     }
 
-    fn settle(&mut self, by: Place, need: &Needed, outcome: Outcome<'a>) -> Option<Place> {
+    fn settle(
+        &mut self,
+        by: ModuleIndex,
+        need: &Needed,
+        outcome: Outcome<'a>,
+    ) -> Option<ModuleIndex> {
         let name = text(need.name).into_owned();
         let found = outcome.as_ref().ok().map(|found| &found.0);
         let asker = self.resolution.binary(by);
         if let Some(copy) = self.around.set.and_then(|set| set.substitute(need.name, asker, found))
         {
             let library =
-                self.place(copy, Arrival::Needed { by, name: name.clone(), via: Via::Set });
+                self.place(copy, Inclusion::Needed { by, name: name.clone(), via: Via::Set });
             let instead = found.map(|found| found.path.to_path_buf());
             self.resolution.unreachable.push(Unreachable { by, library, name, instead });
             return Some(library);
         }
         match outcome {
             Ok((binary, via)) => {
-                return Some(self.place(binary, Arrival::Needed { by, name, via }));
+                return Some(self.place(binary, Inclusion::Needed { by, name, via }));
             }
             Err(_) if need.kind == Need::Optional => {}
             Err(missing) => {
@@ -182,7 +187,7 @@ impl<'a> Load<'_, '_, 'a> {
         None
     }
 
-    fn search(&self, by: Place, name: &[u8]) -> Outcome<'a> {
+    fn search(&self, by: ModuleIndex, name: &[u8]) -> Outcome<'a> {
         let mut search = Search::new(self.loader, name, self.resolution.binary(by).platform);
         self.system.search(&mut search, &self.resolution, by);
         search.finish()
@@ -193,7 +198,7 @@ impl<'a> Load<'_, '_, 'a> {
 pub fn copies<'a>(
     loader: &Loader<'_, 'a>,
     resolution: &Resolution<'a>,
-    by: Place,
+    by: ModuleIndex,
     name: &[u8],
 ) -> Vec<(Binary<'a>, Via)> {
     let mut search = Search::new(loader, name, resolution.binary(by).platform).exhaustive();
@@ -209,9 +214,14 @@ impl<'a> System<'a> {
         }
     }
 
-    fn search(&self, search: &mut Search<'_, '_, 'a>, resolution: &Resolution<'a>, by: Place) {
-        let loader_of = |&place: &Place| match resolution.placed[place].arrival {
-            Arrival::Needed { by, .. } => Some(by),
+    fn search(
+        &self,
+        search: &mut Search<'_, '_, 'a>,
+        resolution: &Resolution<'a>,
+        by: ModuleIndex,
+    ) {
+        let loader_of = |&place: &ModuleIndex| match resolution.modules[place].inclusion {
+            Inclusion::Needed { by, .. } => Some(by),
             _ => (place != 0).then_some(0),
         };
         let chain = std::iter::successors(Some(by), loader_of);

@@ -17,7 +17,7 @@ pub use search::expand_origin;
 
 use crate::catalog::Catalog;
 use crate::model::{
-    Binary, Format, Kind, Memo, ModuleId, Place, Platform, Resolution, Symbol, Via,
+    Binary, Format, Kind, Memo, ModuleId, ModuleIndex, Platform, Resolution, Symbol, Via,
 };
 use crate::resolve::windows::{Folders, lib_folders};
 use std::path::PathBuf;
@@ -99,7 +99,12 @@ impl<'c, 'a> Loader<'c, 'a> {
     }
 
     /// Every copy of the library `name` that the search of the module at `by` could lead to.
-    pub fn copies(&self, load: &Resolution<'a>, by: Place, name: &str) -> Vec<(Binary<'a>, Via)> {
+    pub fn copies(
+        &self,
+        load: &Resolution<'a>,
+        by: ModuleIndex,
+        name: &str,
+    ) -> Vec<(Binary<'a>, Via)> {
         match load.binary(0).platform.format {
             Format::Elf => elf::copies(self, load, by, name.as_bytes()),
             Format::Coff => windows::copies(self, load.binary(0), name),

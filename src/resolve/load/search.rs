@@ -2,7 +2,7 @@
 
 use super::{Loader, is_loadable};
 use crate::catalog::{folder_of, path_from};
-use crate::model::{Binary, Error, MissingLibrary, Platform, Reason, Sought, Via, text};
+use crate::model::{Binary, Error, MissingLibrary, Platform, Reason, SearchedPath, Via, text};
 use std::path::{Path, PathBuf};
 
 pub struct Search<'l, 'c, 'a> {
@@ -43,7 +43,7 @@ impl<'l, 'c, 'a> Search<'l, 'c, 'a> {
             return;
         }
         let tidy = || self.loader.catalog.files.tidy(place);
-        let sought = Sought { path: self.loader.tidied.get_or(place, tidy), via };
+        let sought = SearchedPath { path: self.loader.tidied.get_or(place, tidy), via };
         for file in files(&sought.path) {
             self.try_file(&file, via);
             if self.is_over() {

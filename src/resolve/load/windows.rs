@@ -5,8 +5,8 @@ use super::windows_search::search;
 use super::{Loader, Surroundings};
 use crate::model::coff::{DeadEnd, End, Remark, RemarkKind, Supplier};
 use crate::model::{
-    Arrival, Binary, Kind, MissingLibrary, ModuleId, Need, Place, Placed, Resolution, Stage,
-    Symbol, Unreachable, Unresolved, Via, text,
+    Binary, Included, Inclusion, Kind, MissingLibrary, ModuleId, ModuleIndex, Need, Resolution,
+    Stage, Symbol, Unreachable, Unresolved, Via, text,
 };
 use crate::resolve::windows::system::{dll_supplier, is_api_set, is_mingw_runtime};
 use foldhash::{HashMap, HashSet};
@@ -17,7 +17,7 @@ const MAX_FORWARDS: usize = 32;
 /// What asking for a DLL came to.
 #[derive(Clone, Copy)]
 enum Asked {
-    Loaded(Place),
+    Loaded(ModuleIndex),
     /// It is not here, and is taken to be on the target.
     Assumed,
     Absent,
@@ -28,10 +28,10 @@ struct Load<'l, 'c, 'a> {
     around: Surroundings<'l, 'a>,
     resolution: Resolution<'a>,
     /// By name in lower case.
-    by_name: HashMap<String, Place>,
-    by_module: HashMap<ModuleId, Place>,
+    by_name: HashMap<String, ModuleIndex>,
+    by_module: HashMap<ModuleId, ModuleIndex>,
     /// What each module has asked for already, so that a failure is told once.
-    asked: HashMap<(Place, String), Asked>,
+    asked: HashMap<(ModuleIndex, String), Asked>,
 }
 
 pub fn load<'a>(
@@ -42,12 +42,12 @@ pub fn load<'a>(
     let resolution = Resolution::new(Stage::Load);
     let (by_name, by_module, asked) = Default::default();
     let mut load = Load { loader, around, resolution, by_name, by_module, asked };
-    load.place(root.clone(), Arrival::Named);
+    load.place(root.clone(), Inclusion::Named);
     for host in around.hosts.iter().filter(|host| host.platform.fits(root.platform)) {
-        load.place(host.clone(), Arrival::Preloaded);
+        load.place(host.clone(), Inclusion::Preloaded);
     }
     load.bind_from(0, |_, need| need == Need::Required);
-    let first_delayed = load.resolution.placed.len();
+    let first_delayed = load.resolution.modules.len();
     load.resolution.first_delayed = first_delayed;
     load.check_own_forwarders();
     load.bind_from(0, |by, need| need == Need::Delayed || by >= first_delayed);
@@ -70,8 +70,8 @@ fn dll_file(name: &[u8]) -> String {
 }
 
 impl<'a> Load<'_, '_, 'a> {
-    fn place(&mut self, binary: Binary<'a>, arrival: Arrival<'a>) -> Place {
-        let placed = &mut self.resolution.placed;
+    fn place(&mut self, binary: Binary<'a>, inclusion: Inclusion<'a>) -> ModuleIndex {
+        let placed = &mut self.resolution.modules;
         *self.by_module.entry(binary.id()).or_insert_with(|| {
             self.by_name.entry(binary.name().to_lowercase()).or_insert(placed.len());
             // Windows' own DLLs are sound, and delay-load many that a given edition lacks.
@@ -79,14 +79,14 @@ impl<'a> Load<'_, '_, 'a> {
                 && dll_supplier(&binary.name().to_lowercase()) == Some(Supplier::Windows);
             let needs =
                 if is_system { Vec::new() } else { vec![None; binary.dynamic.needed.len()] };
-            placed.push(Placed { binary, arrival, needs });
+            placed.push(Included { binary, inclusion, needs });
             placed.len() - 1
         })
     }
 
     /// Binds the imports that `wanted` takes, in every module from `by` on and all that come in.
-    fn bind_from(&mut self, mut by: Place, wanted: impl Fn(Place, Need) -> bool) {
-        while let Some(placed) = self.resolution.placed.get(by) {
+    fn bind_from(&mut self, mut by: ModuleIndex, wanted: impl Fn(ModuleIndex, Need) -> bool) {
+        while let Some(placed) = self.resolution.modules.get(by) {
             let module = placed.binary.module.clone();
             let needed = module.dynamic.needed.iter().take(placed.needs.len());
             let mut answers = Vec::new();
@@ -95,7 +95,7 @@ impl<'a> Load<'_, '_, 'a> {
                     if by >= self.resolution.first_delayed { Need::Delayed } else { need.kind };
                 let answer = wanted(by, need.kind).then(|| self.ask(by, need.name, kind));
                 if let Some(Asked::Loaded(place)) = answer {
-                    self.resolution.placed[by].needs[at] = Some(place);
+                    self.resolution.modules[by].needs[at] = Some(place);
                 }
                 answers.push(answer.map(|answer| (answer, kind)));
             }
@@ -121,7 +121,7 @@ impl<'a> Load<'_, '_, 'a> {
         }
     }
 
-    fn bind(&mut self, by: Place, symbol: Symbol<'a>, mut dll: Place, need: Need) {
+    fn bind(&mut self, by: ModuleIndex, symbol: Symbol<'a>, mut dll: ModuleIndex, need: Need) {
         let mut name = symbol.name;
         let (mut chain, mut seen) = (Vec::new(), HashSet::default());
         let end = loop {
@@ -149,7 +149,7 @@ impl<'a> Load<'_, '_, 'a> {
         }
     }
 
-    fn ask(&mut self, by: Place, name: &[u8], need: Need) -> Asked {
+    fn ask(&mut self, by: ModuleIndex, name: &[u8], need: Need) -> Asked {
         let file = dll_file(name);
         let key = file.to_lowercase();
         if let Some(&place) = self.by_name.get(&key) {
@@ -184,7 +184,12 @@ impl<'a> Load<'_, '_, 'a> {
         answer
     }
 
-    fn find(&mut self, by: Place, file: &str, key: &str) -> Result<Place, Box<MissingLibrary>> {
+    fn find(
+        &mut self,
+        by: ModuleIndex,
+        file: &str,
+        key: &str,
+    ) -> Result<ModuleIndex, Box<MissingLibrary>> {
         let (root, asker) = (self.resolution.binary(0), self.resolution.binary(by));
         // The C runtime's API sets all lead to one DLL. Where the others lead depends on the edition.
         let target = if key.starts_with("api-ms-win-crt-") { "ucrtbase.dll" } else { file };
@@ -198,14 +203,14 @@ impl<'a> Load<'_, '_, 'a> {
         let set = self.around.set;
         let Some(copy) = set.and_then(|set| set.substitute(target.as_bytes(), asker, found)) else {
             let (binary, via) = outcome?;
-            return Ok(self.place(binary, Arrival::Needed { by, name: file.into(), via }));
+            return Ok(self.place(binary, Inclusion::Needed { by, name: file.into(), via }));
         };
         // A plug-in finds its host, and what lies beside its host.
         let is_hosts =
             root.kind == Kind::Shared && set.is_some_and(|set| set.is_with_host(&copy, root));
         let is_reached = dll_supplier(key).is_some() || is_hosts && found.is_none();
         let instead = found.map(|found| found.path.to_path_buf());
-        let library = self.place(copy, Arrival::Needed { by, name: file.into(), via: Via::Set });
+        let library = self.place(copy, Inclusion::Needed { by, name: file.into(), via: Via::Set });
         if !is_reached {
             self.resolution.unreachable.push(Unreachable {
                 by,

@@ -6,8 +6,8 @@ use super::system::library_supplier;
 use super::{is_mingw, lib_folders, mingw_folder, opaque, settings};
 use crate::model::coff::{Directive, Remark, RemarkKind, Supplier, pointee, pointer};
 use crate::model::{
-    Binary, Place, Placed, Resolution, Stage, State, Symbol, SymbolKind, Unresolved, file_name,
-    text,
+    Binary, Included, ModuleIndex, Resolution, Stage, State, Symbol, SymbolKind, Unresolved,
+    file_name, text,
 };
 use crate::read::Uses;
 use crate::resolve::load::Loader;
@@ -32,7 +32,7 @@ pub fn resolve<'a>(
     let mut binaries = participants(audited, set).cloned().collect_vec();
     let given = binaries.len();
     let absent = add_default_libraries(loader, &mut binaries, audited.len());
-    resolution.placed = binaries.into_iter().map(Placed::named).collect();
+    resolution.modules = binaries.into_iter().map(Included::named).collect();
 
     let offers = Offers::new(&resolution);
     let judge = |by| offers.judge(by);
@@ -106,7 +106,7 @@ fn add_default_libraries<'a>(
 struct Offers<'r, 'a> {
     resolution: &'r Resolution<'a>,
     /// Each name's first definer.
-    defined: HashMap<&'a [u8], Place>,
+    defined: HashMap<&'a [u8], ModuleIndex>,
     alternates: HashMap<&'a [u8], &'a [u8]>,
     dlls: Vec<&'r Binary<'a>>,
 }
@@ -142,7 +142,7 @@ impl<'r, 'a> Offers<'r, 'a> {
         pointee(name).map_or_else(|| self.has(&pointer(name)), |name| self.has(name))
     }
 
-    fn judge(&self, by: Place) -> (Vec<Unresolved<'a>>, Vec<Remark<'a>>) {
+    fn judge(&self, by: ModuleIndex) -> (Vec<Unresolved<'a>>, Vec<Remark<'a>>) {
         let object = self.resolution.binary(by);
         let (uses, mingw) =
             (LazyCell::new(|| Uses::of(object)), LazyCell::new(|| is_mingw(object)));
@@ -164,7 +164,7 @@ impl<'r, 'a> Offers<'r, 'a> {
             }
             // link.exe makes up the pointer only if something else brought the definition in.
             let definer = pointee(name).and_then(|name| self.defined.get(name).copied());
-            let is_in_link = |&definer: &Place| {
+            let is_in_link = |&definer: &ModuleIndex| {
                 let definer = self.resolution.binary(definer);
                 (definer.member.is_none() || definer.path == object.path) && !*mingw
             };

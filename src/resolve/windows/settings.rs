@@ -2,7 +2,7 @@
 
 use super::spelling::library_stem;
 use crate::model::coff::{Directive, Remark, RemarkKind};
-use crate::model::{Module, Place, text};
+use crate::model::{Module, ModuleIndex, text};
 use foldhash::HashMap;
 
 /// The key under which a choice of C runtime through `/DEFAULTLIB` is compared.
@@ -24,7 +24,7 @@ pub fn of<'m, 'a>(module: &'m Module<'a>) -> impl Iterator<Item = (&'a [u8], &'a
 /// Each setting that differs from the first object's to state it. `ignores` tells a default
 /// library that the link leaves out.
 pub fn mismatches<'m, 'a: 'm>(
-    modules: impl Iterator<Item = (Place, &'m Module<'a>)>,
+    modules: impl Iterator<Item = (ModuleIndex, &'m Module<'a>)>,
     ignores: impl Fn(&str) -> bool,
 ) -> Vec<Remark<'a>> {
     let mut first = HashMap::default();

@@ -1,14 +1,14 @@
 //! How a COFF module's definitions enter the symbol table.
 
 use super::rules;
-use crate::model::{Binding, Kind, Place, State, Symbol};
+use crate::model::{Binding, Kind, ModuleIndex, State, Symbol};
 use crate::resolve::link::table::{Clash, Definer, Table};
 use foldhash::HashSet;
 
 impl<'a> Table<'_, 'a> {
     /// Enters the definitions of the COFF module at `place`. A weak external is none, a DLL has
     /// only those that stubs are made for, and a COMDAT gives way only to another.
-    pub(in crate::resolve::link) fn define_coff(&mut self, place: Place) {
+    pub(in crate::resolve::link) fn define_coff(&mut self, place: ModuleIndex) {
         let names = self.parts[place].names.clone();
         let module = &names.module;
         let aliases: HashSet<&[u8]> = module.aliases().iter().map(|alias| alias.name).collect();
@@ -32,7 +32,7 @@ impl<'a> Table<'_, 'a> {
             };
             if clashes {
                 self.clashes.push(Clash {
-                    first: (held.owner as Place, held.position),
+                    first: (held.owner as ModuleIndex, held.position),
                     second: (place, position),
                 });
             } else if definer > held.definer {

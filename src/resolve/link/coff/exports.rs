@@ -2,7 +2,7 @@
 
 use super::verdict::{Bound, Verdict};
 use crate::model::coff::{Export, Forward, pointer};
-use crate::model::{Binary, Place, SymbolKind, file_name, is_listed, text};
+use crate::model::{Binary, ModuleIndex, SymbolKind, file_name, is_listed, text};
 use crate::resolve::link::exports::{Exports, Scope};
 use crate::resolve::link::plan::OutputKind;
 use crate::resolve::windows::spelling::{unprefixed, without_size};
@@ -72,7 +72,7 @@ impl<'a> Verdict<'_, '_, 'a> {
         entries.into_iter().unique_by(|entry| entry.name).collect()
     }
 
-    fn automatic(&self, place: Place, scopes: &Exports) -> Vec<Entry<'a>> {
+    fn automatic(&self, place: ModuleIndex, scopes: &Exports) -> Vec<Entry<'a>> {
         let (table, object) = (self.table, self.table.binary(place));
         if object.is_linked()
             || is_runtime(object)
@@ -85,7 +85,7 @@ impl<'a> Verdict<'_, '_, 'a> {
             let (slot, symbol) = (table.slot(name), object.definitions.all()[position as usize]);
             let plain = unprefixed(symbol.name, self.requests.machine);
             let is_exported = !slot.is_undefined()
-                && slot.owner as Place == place
+                && slot.owner as ModuleIndex == place
                 && !is_reserved(plain)
                 && !self.requests.excluded.contains(plain)
                 && table

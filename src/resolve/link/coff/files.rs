@@ -5,7 +5,7 @@ use crate::catalog::Catalog;
 use crate::model::coff::{CoffFacts, Directive};
 use crate::model::{
     Arena, ByteOrder, Format, Kind, Machine, MissingLibrary, Module, Platform, Reason, Result,
-    Sought, Via, Width, Words, file_name, text,
+    SearchedPath, Via, Width, Words, file_name, text,
 };
 use crate::read::Contents;
 use crate::read::coff::{definition, directive};
@@ -169,7 +169,7 @@ impl<'o, 'a> Opener<'o, 'a> {
     }
 
     fn missing(&self, name: &str) -> MissingLibrary {
-        let tidy = |folder: &Folder| Sought {
+        let tidy = |folder: &Folder| SearchedPath {
             path: self.catalog.files.tidy(&folder.path),
             via: folder.via,
         };

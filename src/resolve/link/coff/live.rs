@@ -1,22 +1,22 @@
 //! `/OPT:REF`: an import that only discarded COMDATs use is left out of the output.
 
 use super::verdict::{Bound, Verdict};
-use crate::model::Place;
+use crate::model::ModuleIndex;
 use crate::read::coff::{Section, sections};
 use crate::resolve::link::names::Name;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 enum Node<'a> {
-    Section(Place, usize),
+    Section(ModuleIndex, usize),
     Name(Name, &'a [u8]),
 }
 
 impl<'a> Verdict<'_, '_, 'a> {
     /// The places of the modules whose definitions some kept code or data refers to.
-    pub fn reached(&self) -> HashSet<Place> {
+    pub fn reached(&self) -> HashSet<ModuleIndex> {
         let table = self.table;
-        let placed = table.resolution.placed.par_iter();
+        let placed = table.resolution.modules.par_iter();
         let graphs: Vec<Option<Vec<Section>>> =
             placed.map(|placed| sections(&placed.binary)).collect();
         let sources = self.requests.exports.iter().filter_map(|export| export.source);
@@ -65,7 +65,7 @@ impl<'a> Verdict<'_, '_, 'a> {
                     };
                     let slot = table.slot(name);
                     let Some(symbol) = table.definition(slot) else { continue };
-                    let owner = slot.owner as Place;
+                    let owner = slot.owner as ModuleIndex;
                     reached.insert(owner);
                     pending.extend(
                         homes.get(&(owner, symbol.name)).map(|&at| Node::Section(owner, at)),

@@ -7,8 +7,8 @@ use super::verdict::Verdict;
 use crate::catalog::Catalog;
 use crate::model::coff::{CoffFacts, Remark, RemarkKind, Stub, pointer};
 use crate::model::{
-    Archive, Arena, Duplicate, Kind, Member, Module, Need, Needed, Place, Platform, Result, State,
-    Symbol, SymbolKind, file_name, text,
+    Archive, Arena, Duplicate, Kind, Member, Module, ModuleIndex, Need, Needed, Platform, Result,
+    State, Symbol, SymbolKind, file_name, text,
 };
 use crate::resolve::link::exports::Exports;
 use crate::resolve::link::plan::{Linker, OutputKind, Step};
@@ -165,20 +165,20 @@ impl<'a> Verdict<'_, '_, 'a> {
     }
 
     /// The DLL that the stub at `place` imports from. MinGW's refer to a head, and that to a tail.
-    fn dll_of(&self, place: Place, depth: usize) -> Option<&'a [u8]> {
+    fn dll_of(&self, place: ModuleIndex, depth: usize) -> Option<&'a [u8]> {
         let table = self.table;
         table.binary(place).coff.as_ref()?.dll.or_else(|| {
             let slots = table.parts[place].names.imports.iter().map(|&name| table.slot(name));
             let mut owners = slots
                 .filter(|slot| depth > 0 && !slot.is_undefined())
-                .map(|slot| slot.owner as Place);
+                .map(|slot| slot.owner as ModuleIndex);
             owners.find_map(|owner| {
                 self.dll_of(owner, depth - 1).filter(|_| table.binary(owner).stub().is_none())
             })
         })
     }
 
-    fn kept_stubs(&self) -> Vec<(Place, Stub<'a>)> {
+    fn kept_stubs(&self) -> Vec<(ModuleIndex, Stub<'a>)> {
         let table = self.table;
         let binaries = table.resolution.binaries().enumerate();
         let mut stubs =
@@ -194,11 +194,11 @@ impl<'a> Verdict<'_, '_, 'a> {
         stubs
     }
 
-    fn replaced(&self, stubs: &[(Place, Stub)]) -> Vec<Duplicate<'a>> {
+    fn replaced(&self, stubs: &[(ModuleIndex, Stub)]) -> Vec<Duplicate<'a>> {
         let table = self.table;
-        let within = |&(first, _): &(Place, Stub)| {
+        let within = |&(first, _): &(ModuleIndex, Stub)| {
             table.parts[first].names.all_definitions().filter_map(move |(position, name)| {
-                let second = table.slot(name).owner as Place;
+                let second = table.slot(name).owner as ModuleIndex;
                 let name = table.binary(first).definitions.all()[position as usize].name;
                 (second > first).then_some(Duplicate { name, first, second })
             })
@@ -206,7 +206,11 @@ impl<'a> Verdict<'_, '_, 'a> {
         stubs.iter().flat_map(within).collect()
     }
 
-    fn add_imports(&self, module: &mut Module<'a>, stubs: &[(Place, Stub<'a>)]) -> Vec<Remark<'a>> {
+    fn add_imports(
+        &self,
+        module: &mut Module<'a>,
+        stubs: &[(ModuleIndex, Stub<'a>)],
+    ) -> Vec<Remark<'a>> {
         let (table, options) = (self.table, &self.table.plan.options.windows);
         let (mut entries, mut remarks) = (HashMap::default(), Vec::new());
         for &(place, stub) in stubs {

@@ -3,7 +3,7 @@
 use super::DefaultLibraries;
 use super::rules::{self, Search, WindowsRules};
 use crate::model::coff::{Directive, Export, Forward};
-use crate::model::{Duplicate, Machine, Module, Place, Platform, Reason, text};
+use crate::model::{Duplicate, Machine, Module, ModuleIndex, Platform, Reason, text};
 use crate::resolve::link::names::Name;
 use crate::resolve::link::plan::{Linker, OutputKind};
 use crate::resolve::link::table::{Definer, Table, Use};
@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 pub struct Fallback {
     /// `None` for a default that its object keeps to itself.
     pub target: Option<Name>,
-    pub by: Place,
+    pub by: ModuleIndex,
     /// Libraries are still searched for the name itself.
     pub searches: bool,
 }
@@ -24,7 +24,7 @@ pub struct Fallback {
 /// A reference that no relocation makes: `/INCLUDE`, an export, the entry point.
 #[derive(Clone, Copy)]
 pub struct Root<'a> {
-    pub by: Place,
+    pub by: ModuleIndex,
     pub name: Name,
     pub text: &'a [u8],
     /// A decorated spelling of it will do.
@@ -50,7 +50,7 @@ pub struct Requests<'a> {
     /// Weak externals or `/ALTERNATENAME`s that give one name different defaults.
     pub conflicts: Vec<Duplicate<'a>>,
     /// `/ALTERNATENAME`: the name, its default, and who said so.
-    pub alternates: BTreeMap<&'a [u8], (&'a [u8], Place)>,
+    pub alternates: BTreeMap<&'a [u8], (&'a [u8], ModuleIndex)>,
     pub excluded: HashSet<&'a [u8]>,
     /// The name that a .def file gives the output.
     pub output_name: Option<&'a [u8]>,
@@ -66,7 +66,7 @@ pub struct Requests<'a> {
 
 /// What following a module's requests leaves for the selection to do.
 pub enum Errand<'a> {
-    Library(String, Place),
+    Library(String, ModuleIndex),
     Want(Root<'a>),
 }
 
@@ -104,7 +104,12 @@ impl<'a> Requests<'a> {
         table.arena.keep(prefixed(name, self.machine))
     }
 
-    pub fn root(table: &Table<'_, 'a>, by: Place, text: &'a [u8], is_loose: bool) -> Root<'a> {
+    pub fn root(
+        table: &Table<'_, 'a>,
+        by: ModuleIndex,
+        text: &'a [u8],
+        is_loose: bool,
+    ) -> Root<'a> {
         Root { by, name: table.names.of(text), text, is_loose }
     }
 
@@ -113,7 +118,7 @@ impl<'a> Requests<'a> {
     }
 
     /// Takes note of what the module at `place` asks for.
-    pub fn of_module(&mut self, table: &mut Table<'_, 'a>, place: Place) -> Vec<Errand<'a>> {
+    pub fn of_module(&mut self, table: &mut Table<'_, 'a>, place: ModuleIndex) -> Vec<Errand<'a>> {
         let module = table.binary(place).module.clone();
         self.note_weak_externals(table, place, &module);
         let mut errands = self.obey(table, place, module.directives());
@@ -132,7 +137,12 @@ impl<'a> Requests<'a> {
         errands
     }
 
-    fn note_weak_externals(&mut self, table: &mut Table<'_, 'a>, by: Place, module: &Module<'a>) {
+    fn note_weak_externals(
+        &mut self,
+        table: &mut Table<'_, 'a>,
+        by: ModuleIndex,
+        module: &Module<'a>,
+    ) {
         for alias in module.aliases() {
             let name = table.names.of(alias.name);
             let target = alias.default.map(|default| table.names.of(default));
@@ -154,7 +164,7 @@ impl<'a> Requests<'a> {
     fn obey(
         &mut self,
         table: &Table<'_, 'a>,
-        by: Place,
+        by: ModuleIndex,
         directives: &[Directive<'a>],
     ) -> Vec<Errand<'a>> {
         let (mut errands, mut libraries) = (Vec::new(), Vec::new());
@@ -192,7 +202,13 @@ impl<'a> Requests<'a> {
         errands
     }
 
-    fn alternate(&mut self, table: &Table<'_, 'a>, by: Place, name: &'a [u8], default: &'a [u8]) {
+    fn alternate(
+        &mut self,
+        table: &Table<'_, 'a>,
+        by: ModuleIndex,
+        name: &'a [u8],
+        default: &'a [u8],
+    ) {
         match self.alternates.entry(name).or_insert((default, by)) {
             // Microsoft's manual does not say what link.exe makes of two.
             &mut (other, first) if other != default && table.plan.linker != Linker::Link => {
@@ -206,7 +222,7 @@ impl<'a> Requests<'a> {
     fn export(
         &mut self,
         table: &Table<'_, 'a>,
-        by: Place,
+        by: ModuleIndex,
         mut export: Export<'a>,
         is_written: bool,
     ) -> Option<Root<'a>> {

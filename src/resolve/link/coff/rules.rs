@@ -1,7 +1,7 @@
 //! Where the linkers for Windows differ. `tests/windows` holds lld-link's and MinGW's rows to the
 //! real tools; link.exe's follows Microsoft's manual.
 
-use crate::model::Lapse::{self, ByteOrderMark, NotPlainText, TrailingComment};
+use crate::model::SyntaxFlaw::{self, ByteOrderMark, NotPlainText, TrailingComment};
 use crate::resolve::link::plan::Linker;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +27,7 @@ pub struct WindowsRules {
     /// An undefined name is an error only where a relocation uses it.
     pub asks_relocations: bool,
     /// In a .def file.
-    pub forgives: &'static [Lapse],
+    pub forgives: &'static [SyntaxFlaw],
 }
 
 pub fn of(linker: Linker) -> &'static WindowsRules {

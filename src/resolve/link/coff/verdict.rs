@@ -4,8 +4,8 @@ use super::Requests;
 use super::rules::Search;
 use crate::model::coff::{Remark, RemarkKind, Supplier, pointee, pointer};
 use crate::model::{
-    Binary, Duplicate, Error, Kind, LtoKind, Machine, Place, Reason, Resolution, State, Symbol,
-    SymbolKind, Unresolved,
+    Binary, Duplicate, Error, Kind, LtoKind, Machine, ModuleIndex, Reason, Resolution, State,
+    Symbol, SymbolKind, Unresolved,
 };
 use crate::names::demangle;
 use crate::read::Uses;
@@ -215,7 +215,7 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
             Some(Bound::MadeUp(target)) => {
                 let kind = RemarkKind::LocalImport {
                     name: text,
-                    definer: table.slot(target).owner as Place,
+                    definer: table.slot(target).owner as ModuleIndex,
                 };
                 let fatal = table.plan.options.windows.local_imports_fail;
                 // An `/INCLUDE` of the name on the line says that this is meant.

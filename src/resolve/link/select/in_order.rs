@@ -1,7 +1,7 @@
 //! GNU ld and gold: one pass over the line, and more over a group.
 
 use super::{Candidate, Named, Selector, extracted};
-use crate::model::{Arrival, Key};
+use crate::model::{Inclusion, Key};
 use crate::resolve::link::Refused;
 use crate::resolve::link::names::{ArchiveNames, ModuleNames, Name};
 use crate::resolve::link::rules::{Extraction, Keeping};
@@ -48,7 +48,7 @@ impl<'a> Selector<'_, '_, 'a> {
             Named::Module(names) if names.module.is_linked() => {
                 self.consider(input, &names, listed)
             }
-            _ => self.candidates(input).for_each(|member| self.add(member, Arrival::Named)),
+            _ => self.candidates(input).for_each(|member| self.add(member, Inclusion::Named)),
         }
     }
 
@@ -113,7 +113,7 @@ impl<'a> Selector<'_, '_, 'a> {
         let is_kept = !(self.table.rules.keeping == Keeping::InPlace && file.switches.as_needed)
             || names.all_definitions().any(serves);
         if is_kept {
-            self.add(library, Arrival::Named);
+            self.add(library, Inclusion::Named);
         }
         if is_kept || is_listed {
             listed.extend(names.module.dynamic.needed.iter().map(|need| need.name));

@@ -1,7 +1,7 @@
 //! LLD: members stay on offer, so the order of archives picks a definition but loses none.
 
 use super::{Candidate, Selector, extracted};
-use crate::model::Arrival;
+use crate::model::Inclusion;
 use crate::resolve::link::names::Name;
 use crate::resolve::link::table::{Definer, Use};
 use itertools::Itertools;
@@ -15,7 +15,7 @@ impl<'a> Selector<'_, '_, 'a> {
                 if self.is_on_demand(input) {
                     self.offer(candidate);
                 } else {
-                    self.take(candidate, Arrival::Named);
+                    self.take(candidate, Inclusion::Named);
                 }
             }
         }
@@ -52,11 +52,11 @@ impl<'a> Selector<'_, '_, 'a> {
             let is_wanted = self.table.wants(name, self.table.slot(name));
             let slot = self.table.slot_mut(name);
             if slot.definer == Definer::None && is_wanted {
-                let arrival = extracted(
+                let inclusion = extracted(
                     slot.referrer,
                     names.module.definitions.all()[position as usize].name,
                 );
-                return self.take(member, arrival);
+                return self.take(member, inclusion);
             } else if slot.definer == Definer::None {
                 (slot.definer, slot.owner, slot.position) =
                     (Definer::Offer, member.input as u32, member.member as u32);
@@ -65,12 +65,12 @@ impl<'a> Selector<'_, '_, 'a> {
     }
 
     /// Depth first, as LLD does it, since that decides between members that define one name.
-    fn take(&mut self, candidate: Candidate, arrival: Arrival<'a>) {
+    fn take(&mut self, candidate: Candidate, inclusion: Inclusion<'a>) {
         let mut stack = Vec::new();
-        let mut next = Some((candidate, arrival));
+        let mut next = Some((candidate, inclusion));
         loop {
             if let Some(place) =
-                next.take().and_then(|(candidate, arrival)| self.place(candidate, arrival))
+                next.take().and_then(|(candidate, inclusion)| self.place(candidate, inclusion))
             {
                 let names = self.table.parts[place].names.clone();
                 stack.push((place, 0..names.imports.len(), names));

@@ -13,7 +13,9 @@ use super::plan::Linker;
 use super::rules::Extraction;
 use super::table::{Definer, Part, Table};
 use super::{Refusal, Refused};
-use crate::model::{Arrival, Binary, Format, Kind, LtoKind, Module, Place, Platform, Reason};
+use crate::model::{
+    Binary, Format, Inclusion, Kind, LtoKind, Module, ModuleIndex, Platform, Reason,
+};
 use foldhash::HashSet;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -145,10 +147,9 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
         let has_plugin = |name: &str| plugins.iter().any(|plugin| plugin.contains(name));
         let is_lld = matches!(linker, Linker::Lld | Linker::LldLink);
         let definition = module.coff.as_ref().and_then(|facts| facts.definition.as_ref());
-        let mut lapses = definition.iter().flat_map(|file| &file.lapses);
-        if let Some(&lapse) = lapses.find(|lapse| !coff::rules::of(linker).forgives.contains(lapse))
-        {
-            return Some(Refused::Lapse(lapse));
+        let mut flaws = definition.iter().flat_map(|file| &file.flaws);
+        if let Some(&flaw) = flaws.find(|flaw| !coff::rules::of(linker).forgives.contains(flaw)) {
+            return Some(Refused::SyntaxFlaw(flaw));
         }
         match module.kind {
             _ if !module.platform.fits(self.platform) => Some(Refused::Platform(module.platform)),
@@ -171,7 +172,7 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
     }
 
     /// Brings in a candidate's definitions, unless it is in already or cannot be.
-    fn place(&mut self, candidate: Candidate, arrival: Arrival<'a>) -> Option<Place> {
+    fn place(&mut self, candidate: Candidate, inclusion: Inclusion<'a>) -> Option<ModuleIndex> {
         if std::mem::replace(&mut self.taken[candidate.input][candidate.member], true) {
             return None;
         }
@@ -194,18 +195,18 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
             return None;
         }
         let binary = Binary { path: input.path.clone(), module: names.module.clone() };
-        Some(self.table.place(binary, arrival, Part { names, input: Some(candidate.input) }))
+        Some(self.table.place(binary, inclusion, Part { names, input: Some(candidate.input) }))
     }
 
     /// The same, with its references.
-    fn add(&mut self, candidate: Candidate, arrival: Arrival<'a>) {
-        if let Some(place) = self.place(candidate, arrival) {
+    fn add(&mut self, candidate: Candidate, inclusion: Inclusion<'a>) {
+        if let Some(place) = self.place(candidate, inclusion) {
             self.table.refer_all(place);
         }
     }
 }
 
-/// Place 0 is the command line.
-fn extracted(referrer: u32, symbol: &[u8]) -> Arrival<'_> {
-    Arrival::Extracted { by: (referrer != 0).then_some(referrer as Place), symbol }
+/// ModuleIndex 0 is the command line.
+fn extracted(referrer: u32, symbol: &[u8]) -> Inclusion<'_> {
+    Inclusion::Extracted { by: (referrer != 0).then_some(referrer as ModuleIndex), symbol }
 }

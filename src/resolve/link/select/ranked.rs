@@ -1,7 +1,7 @@
 //! mold: each name goes to its best definition, and what holds a used one is reached.
 
 use super::{Candidate, Selector, extracted};
-use crate::model::{Arrival, State, Symbol, Visibility};
+use crate::model::{Inclusion, State, Symbol, Visibility};
 use crate::resolve::link::names::{ModuleNames, Name};
 
 use foldhash::{HashMap, HashSet};
@@ -44,13 +44,13 @@ impl<'a> Selector<'_, '_, 'a> {
         order.sort_unstable();
         let places: HashMap<usize, u32> = order.iter().copied().zip(1..).collect();
         for file in order {
-            let arrival = match reached[&file] {
+            let inclusion = match reached[&file] {
                 Some((by, symbol)) if !files[file].names.module.is_linked() => {
                     extracted(places.get(&by).copied().unwrap_or(0), symbol)
                 }
-                _ => Arrival::Named,
+                _ => Inclusion::Named,
             };
-            self.add(files[file].candidate, arrival);
+            self.add(files[file].candidate, inclusion);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Candidate, Named, Selector, extracted};
 use crate::model::coff::pointee;
-use crate::model::{Arrival, MissingLibrary, Place};
+use crate::model::{Inclusion, MissingLibrary, ModuleIndex};
 use crate::resolve::link::Refused;
 use crate::resolve::link::coff::rules::Search;
 use crate::resolve::link::coff::{Errand, Fallback, Requests, Root};
@@ -14,7 +14,7 @@ use std::ops::Range;
 
 enum Task<'a> {
     Input(usize),
-    Member(Candidate, Arrival<'a>),
+    Member(Candidate, Inclusion<'a>),
 }
 
 pub(super) struct Windows<'w, 's, 't, 'a> {
@@ -62,8 +62,8 @@ impl<'w, 's, 't, 'a> Windows<'w, 's, 't, 'a> {
         self.import_from_dlls();
     }
 
-    fn add(&mut self, candidate: Candidate, arrival: Arrival<'a>) {
-        let Some(place) = self.selector.place(candidate, arrival) else { return };
+    fn add(&mut self, candidate: Candidate, inclusion: Inclusion<'a>) {
+        let Some(place) = self.selector.place(candidate, inclusion) else { return };
         let names = self.selector.table.parts[place].names.clone();
         if names.module.is_linked() {
             return;
@@ -81,7 +81,7 @@ impl<'w, 's, 't, 'a> Windows<'w, 's, 't, 'a> {
     /// An object, or every member of a library that is taken whole.
     fn add_whole(&mut self, input: usize) {
         if !self.selector.is_on_demand(input) {
-            self.selector.candidates(input).for_each(|member| self.add(member, Arrival::Named));
+            self.selector.candidates(input).for_each(|member| self.add(member, Inclusion::Named));
         }
     }
 
@@ -121,7 +121,7 @@ impl<'w, 's, 't, 'a> Windows<'w, 's, 't, 'a> {
     }
 
     /// Queues the member that is on offer for a name.
-    fn fetch(&mut self, name: Name, text: &'a [u8], by: Place) {
+    fn fetch(&mut self, name: Name, text: &'a [u8], by: ModuleIndex) {
         let slot = self.selector.table.slot(name);
         if slot.definer == Definer::Offer && self.pending.insert(name) {
             let member = Candidate { input: slot.owner as usize, member: slot.position as usize };
@@ -141,7 +141,7 @@ impl<'w, 's, 't, 'a> Windows<'w, 's, 't, 'a> {
         let start = self.selector.table.parts.len();
         while let Some(task) = self.queue.pop_front() {
             match task {
-                Task::Member(member, arrival) => self.add(member, arrival),
+                Task::Member(member, inclusion) => self.add(member, inclusion),
                 Task::Input(input) if self.selector.is_on_demand(input) => self.offer(input),
                 Task::Input(input) => self.add_whole(input),
             }
@@ -172,7 +172,7 @@ impl<'w, 's, 't, 'a> Windows<'w, 's, 't, 'a> {
                 (offer.definer, offer.owner, offer.position) =
                     (Definer::Offer, input as u32, member);
                 if slot.is_wanted() {
-                    self.fetch(name, text, slot.referrer as Place);
+                    self.fetch(name, text, slot.referrer as ModuleIndex);
                 }
             }
         }
@@ -200,8 +200,8 @@ impl<'w, 's, 't, 'a> Windows<'w, 's, 't, 'a> {
                     (name, text) = (self.selector.table.names.of(target), target);
                 }
                 if self.is_wanted(name) {
-                    let arrival = extracted(self.selector.table.slot(name).referrer, text);
-                    self.add(Candidate { input, member: member as usize }, arrival);
+                    let inclusion = extracted(self.selector.table.slot(name).referrer, text);
+                    self.add(Candidate { input, member: member as usize }, inclusion);
                 }
             }
             if self.selector.table.parts.len() == before {

@@ -2,7 +2,7 @@
 
 use super::windows::Windows;
 use crate::model::coff::{Remark, RemarkKind, ordinal, pointer, unimported};
-use crate::model::{Arrival, Binary, Machine, Module, Place, SymbolKind};
+use crate::model::{Binary, Inclusion, Machine, Module, ModuleIndex, SymbolKind};
 use crate::resolve::link::Body;
 use crate::resolve::link::coff::rules::Search;
 use crate::resolve::link::coff::{Fallback, Requests, Root, stub};
@@ -156,7 +156,7 @@ impl<'a> Windows<'_, '_, '_, 'a> {
     /// MinGW makes stubs for what is still undefined and a DLL on the line exports. Microsoft's
     /// linkers refuse a DLL, which is then the one fault to report.
     pub(super) fn import_from_dlls(&mut self) {
-        let dlls: Vec<Place> = (0..self.selector.table.parts.len())
+        let dlls: Vec<ModuleIndex> = (0..self.selector.table.parts.len())
             .filter(|&at| self.selector.table.binary(at).is_linked())
             .collect();
         if dlls.is_empty() {
@@ -165,13 +165,17 @@ impl<'a> Windows<'_, '_, '_, 'a> {
         let undefined = self.undefined();
         let table = &mut *self.selector.table;
         if !self.requests.rules.is_mingw {
-            let refusal =
-                |&dll: &Place| Remark { by: Some(dll), kind: RemarkKind::DllAsInput, fatal: true };
+            let refusal = |&dll: &ModuleIndex| Remark {
+                by: Some(dll),
+                kind: RemarkKind::DllAsInput,
+                fatal: true,
+            };
             table.resolution.remarks.extend(dlls.iter().map(refusal));
         }
         let mut data_names = HashMap::default();
         for root in undefined {
-            let exporter = |&dll: &Place| Some((dll, export_for(table.binary(dll), root.text)?));
+            let exporter =
+                |&dll: &ModuleIndex| Some((dll, export_for(table.binary(dll), root.text)?));
             let Some((place, export)) = dlls.iter().find_map(exporter) else { continue };
             let (dll, name) = (table.binary(place), unimported(root.text));
             let slot = |name| table.slot(table.names.of(name));
@@ -194,7 +198,7 @@ impl<'a> Windows<'_, '_, '_, 'a> {
                 };
                 table.place(
                     binary,
-                    Arrival::Extracted { by: Some(root.by), symbol: root.text },
+                    Inclusion::Extracted { by: Some(root.by), symbol: root.text },
                     part,
                 );
             }
