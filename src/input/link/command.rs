@@ -1,9 +1,10 @@
 //! The user's own command: its words, and edits to them.
 
+use super::context::{Context, Reading};
 use super::tool::{Dialect, Responses, Tool};
 use crate::input::msvc::{self, Program};
 use crate::input::read_whole;
-use crate::model::{Addition, Edit, Reason, Result, SyntaxFlaw};
+use crate::model::{Addition, Edit, Environment, Reason, Result, SyntaxFlaw};
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,6 +20,7 @@ pub struct Command {
     pub words: Vec<String>,
     /// Where it runs. Empty for here.
     pub folder: PathBuf,
+    pub environment: Environment,
     pub(super) tool: Tool,
     /// The response file that each word came from, as long as no edit has moved the word.
     responses: Vec<Option<Arc<Response>>>,
@@ -31,15 +33,15 @@ struct Response {
 }
 
 /// A word, or the words of the `@file` that it names.
-pub(super) fn expand(word: &str, folder: &Path, form: Responses) -> Result<Vec<String>> {
+pub(super) fn expand(word: &str, context: Context, form: Responses) -> Result<Vec<String>> {
     let (mut words, mut pending) = (Vec::new(), vec![(word.to_owned(), 0)]);
     let mut work = 0;
     while let Some((word, depth)) = pending.pop() {
-        let Some(name) = word.strip_prefix('@') else {
+        let Some(name) = word.strip_prefix('@').filter(|_| context.is_exact()) else {
             words.push(word);
             continue;
         };
-        let is_msvc = form == Responses::Msvc;
+        let (folder, is_msvc) = (context.folder, form == Responses::Msvc);
         let path = if is_msvc { folder.join(name.replace('\\', "/")) } else { folder.join(name) };
         let inner = read_response(&path, form)?;
         work += inner.len();
@@ -68,15 +70,23 @@ fn read_response(path: &Path, form: Responses) -> Result<Vec<String>> {
 
 impl Command {
     pub fn new(given: &[String], folder: &Path) -> Result<Self> {
-        let tool = Tool::find(given)?;
+        let tool = Tool::find(given, Reading::Exact)?;
+        let environment = Environment::of_this_process();
+        let context = Context { folder, environment: &environment, reading: Reading::Exact };
         let (mut words, mut responses) = (Vec::new(), Vec::new());
         for word in given {
-            let expanded = expand(word, folder, Responses::of(&given[tool.at], tool.dialect))?;
+            let expanded = expand(word, context, Responses::of(&given[tool.at], tool.dialect))?;
             let response = || Arc::new(Response { spelling: word.clone(), length: expanded.len() });
             responses.resize(words.len() + expanded.len(), word.starts_with('@').then(response));
             words.extend(expanded);
         }
-        Ok(Self { words, folder: folder.to_owned(), tool, responses })
+        Ok(Self { words, folder: folder.to_owned(), environment, tool, responses })
+    }
+
+    pub(super) fn as_written(words: &[String]) -> Result<Self> {
+        let (tool, responses) = (Tool::find(words, Reading::AsWritten)?, vec![None; words.len()]);
+        let (folder, environment) = Default::default();
+        Ok(Self { words: words.to_vec(), folder, environment, tool, responses })
     }
 
     /// The words as the user would type them: a response file that no edit touched stays one word.
@@ -147,6 +157,7 @@ impl Command {
                 added(before).chain(own).chain(added(after))
             });
         let (words, responses) = entries.unzip();
-        Self { words, responses, folder: self.folder.clone(), tool: self.tool.clone() }
+        let (folder, environment) = (self.folder.clone(), self.environment.clone());
+        Self { words, responses, folder, environment, tool: self.tool.clone() }
     }
 }

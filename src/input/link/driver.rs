@@ -3,7 +3,8 @@
 //! The driver gets the user's flags and a marker in place of the inputs. So one answer serves
 //! every link with those flags, the inputs need not exist, and each keeps its place in the command.
 
-use super::driver_args::{Trust, split};
+use super::context::Context;
+use super::driver_args::{Split, Trust, split};
 use super::dry_run::DryRun;
 use super::tool;
 use super::word::Word;
@@ -32,14 +33,17 @@ impl Drivers {
         Self { trust, answers: Memo::default() }
     }
 
-    pub(super) fn line(&self, program: &str, folder: &Path, arguments: &[Word]) -> Result<Line> {
-        let mut split = split(arguments)?;
+    pub(super) fn line(&self, program: &str, context: Context, arguments: &[Word]) -> Result<Line> {
+        let (mut split, folder) = (split(arguments, context)?, context.folder);
+        if !context.is_exact() {
+            return Ok(unasked(split, context));
+        }
         let asked = [vec![MARKER.to_owned()], split.flags(folder, self.trust)?].concat();
         let answer = self.ask(program, "-###", asked, folder)?;
         // For MSVC, clang turns `-lNAME` into `NAME.lib`.
         let answer = answer.replace(&format!("{}.lib", &MARKER[2..]), MARKER);
         let words = marked_line(&answer, MARKER, program)?;
-        let (linker, words) = (linker_of(&words, &answer, folder), &words[1..]);
+        let (linker, words) = (linker_of(&words, &answer, context), &words[1..]);
         let marker = words.iter().position(|word| word == MARKER).unwrap_or(words.len());
         let (before, after) = words.split_at(marker);
         // g++ and gfortran move the user's first -lm to after their own runtime, which needs it.
@@ -85,6 +89,18 @@ impl Drivers {
     }
 }
 
+/// The part of the line that the user's own words decide.
+fn unasked(split: Split, context: Context) -> Line {
+    let chosen = split.flags.iter().rev().find_map(|flag| flag.strip_prefix("-fuse-ld="));
+    let passed = split.flags.iter().filter_map(|flag| match flag.as_str() {
+        "-shared" | "-static" | "-r" => Some(Word::hidden(flag)),
+        "-rdynamic" => Some(Word::hidden("-export-dynamic")),
+        _ => None,
+    });
+    let words = passed.chain(split.folders).chain(split.ordered).collect();
+    Line { linker: tool::linker_named(chosen.unwrap_or("ld"), context), words }
+}
+
 /// The words of the last command that the driver would run with `marker` in it.
 pub(super) fn marked_line(answer: &str, marker: &str, program: &str) -> Result<Vec<String>> {
     let line = answer.lines().rfind(|line| line.contains(marker) && !line.starts_with("COLLECT_"));
@@ -94,21 +110,21 @@ pub(super) fn marked_line(answer: &str, marker: &str, program: &str) -> Result<V
     words.ok_or_else(|| Reason::Usage("shows no link step for this command".into()).about(program))
 }
 
-fn linker_of(words: &[String], answer: &str, folder: &Path) -> Result<Linker> {
+fn linker_of(words: &[String], answer: &str, context: Context) -> Result<Linker> {
     if tool::base_name(&words[0]) != "collect2" {
-        return tool::linker_named(&words[0], folder);
+        return tool::linker_named(&words[0], context);
     }
     if let Some(name) = words.iter().rev().find_map(|word| word.strip_prefix("-fuse-ld=")) {
-        return tool::linker_named(name, folder);
+        return tool::linker_named(name, context);
     }
     // `-B` may put another linker ahead of the system's.
     let folders =
         answer.lines().find_map(|line| line.strip_prefix("COMPILER_PATH=")).unwrap_or_default();
     let own = std::env::split_paths(folders)
-        .map(|dir| folder.join(dir).join("ld"))
+        .map(|dir| context.folder.join(dir).join("ld"))
         .find(|path| path.is_file());
     tool::linker_named(
         &own.map_or("ld".into(), |path| path.to_string_lossy().into_owned()),
-        Path::new(""),
+        Context { folder: Path::new(""), ..context },
     )
 }

@@ -1,11 +1,13 @@
 //! Sorts a compiler driver's arguments into those for the linker and those for the driver.
 
+use super::context::Context;
 use super::word::{Word, value};
 use crate::knowledge::{NameSet, embedded};
 use crate::model::{Reason, Result};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::slice::Iter;
 use std::sync::LazyLock;
 
 #[derive(Deserialize)]
@@ -35,32 +37,43 @@ pub enum Trust {
 #[derive(Default)]
 pub struct Split {
     /// The driver's own options, each as one word.
-    flags: Vec<String>,
+    pub flags: Vec<String>,
     /// `-L`, which drivers put before their own folders.
     pub folders: Vec<Word>,
     /// Inputs and linker options, which drivers keep in order.
     pub ordered: Vec<Word>,
 }
 
-pub fn refuse_source(word: &str) -> Result<()> {
+pub fn refuse_source(word: &str, context: Context) -> Result<()> {
     let ending = word.rsplit_once('.').map(|parts| parts.1.to_ascii_lowercase());
-    if !word.starts_with('-') && ending.is_some_and(|ending| OPTIONS.sources.contains(ending)) {
+    if context.is_exact()
+        && !word.starts_with('-')
+        && ending.is_some_and(|ending| OPTIONS.sources.contains(ending))
+    {
         let advice = "is a source file, and symaudit compiles nothing; compile it with -c, and put its object on the line";
         return Err(Reason::Usage(advice.into()).about(word));
     }
     Ok(())
 }
 
-pub fn split(arguments: &[Word]) -> Result<Split> {
-    let (mut split, mut rest, options) = (Split::default(), arguments.iter(), &*OPTIONS);
+pub fn split(arguments: &[Word], context: Context) -> Result<Split> {
+    let (mut split, mut rest) = (Split::default(), arguments.iter());
     while let Some(word) = rest.next() {
+        context.enforce(split.argument(word, &mut rest, context))?;
+    }
+    Ok(split)
+}
+
+impl Split {
+    fn argument(&mut self, word: &Word, rest: &mut Iter<Word>, context: Context) -> Result<()> {
+        let options = &*OPTIONS;
         let spelled = |text: &str| Word { text: text.to_owned(), words: word.words.clone() };
         let (name, attached) = word.text.split_once('=').unzip();
         let short = options.synonyms.get(name.unwrap_or(&word.text));
         let text = short.unwrap_or(&word.text).as_str();
         let mut value = || match attached.filter(|_| short.is_some()) {
             Some(attached) => Ok(spelled(attached)),
-            None => value(word, &mut rest),
+            None => value(word, rest),
         };
         let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
         let reading = options.reading.iter().find(|option| option.trim_end_matches('=') == text);
@@ -70,39 +83,37 @@ pub fn split(arguments: &[Word]) -> Result<Split> {
                     Reason::Usage("makes this a command that does not link".into()).about(text)
                 );
             }
-            "-Xlinker" => split.ordered.push(value()?),
+            "-Xlinker" => self.ordered.push(value()?),
             _ if options.linker_with_value.contains(text) => {
                 let value = value()?;
-                let list = if text == "-L" { &mut split.folders } else { &mut split.ordered };
+                let list = if text == "-L" { &mut self.folders } else { &mut self.ordered };
                 list.extend([Word { text: text.to_owned(), ..value.clone() }, value]);
             }
-            _ if short.is_some() || reading.is_some() => split.flags.push(format!(
+            _ if short.is_some() || reading.is_some() => self.flags.push(format!(
                 "{}{}",
                 reading.map_or(text, String::as_str),
                 value()?.text
             )),
-            "-export-dynamic" | "--no-undefined" => split.ordered.push(word.clone()),
+            "-export-dynamic" | "--no-undefined" => self.ordered.push(word.clone()),
             _ if starts(&["-Wl,"]) => {
-                split.ordered.extend(text[4..].split(',').filter(|w| !w.is_empty()).map(spelled))
+                self.ordered.extend(text[4..].split(',').filter(|w| !w.is_empty()).map(spelled))
             }
-            _ if starts(&["-L"]) => split.folders.push(word.clone()),
-            _ if starts(&["-o"]) => split.ordered.extend(["-o", &text[2..]].map(spelled)),
+            _ if starts(&["-L"]) => self.folders.push(word.clone()),
+            _ if starts(&["-o"]) => self.ordered.extend(["-o", &text[2..]].map(spelled)),
             _ if starts(&["-l", "-T", "-z", "-u"]) && !options.harmless.contains(text) => {
-                split.ordered.push(word.clone())
+                self.ordered.push(word.clone())
             }
             _ if !starts(&["-"]) => {
-                refuse_source(text)?;
-                split.ordered.push(word.clone());
+                refuse_source(text, context)?;
+                self.ordered.push(word.clone());
             }
             _ if options.compiling_with_value.contains(text) => drop(value()?),
             _ if options.compiling.contains(text) => {}
-            _ => split.flags.push(text.to_owned()),
+            _ => self.flags.push(text.to_owned()),
         }
+        Ok(())
     }
-    Ok(split)
-}
 
-impl Split {
     /// The flags to ask the driver with. It runs in a folder of its own, so a path that it only
     /// reads is made whole. Any other path might be written to, and gives way to a plain name.
     pub fn flags(&self, folder: &Path, trust: Trust) -> Result<Vec<String>> {

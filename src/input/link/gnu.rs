@@ -1,5 +1,6 @@
 //! The command line that GNU ld, gold, LLD and mold share.
 
+use super::context::Context;
 use super::gnu_options::{Unread, classify};
 use super::tool::Responses;
 use super::word::{self, Word};
@@ -10,24 +11,24 @@ use crate::resolve::link::coff::options::WindowsOptions;
 use crate::resolve::link::plan::{
     Item, Options, OutputKind, Plan, SearchFolder, Step, Switch, UndefinedPolicy,
 };
-use std::path::Path;
 
-pub fn plan(given: Vec<Word>, folder: &Path, responses: Responses) -> Result<Plan> {
+pub fn plan(given: Vec<Word>, context: Context, responses: Responses) -> Result<Plan> {
     let mut words = Vec::with_capacity(given.len());
     for word in given {
-        let expanded = command::expand(&word.text, folder, responses)?;
+        let expanded = command::expand(&word.text, context, responses)?;
         words.extend(expanded.into_iter().map(|text| Word { text, words: word.words.clone() }));
     }
-    let plan = Plan { folder: folder.to_owned(), ..Plan::default() };
+    let plan = Plan { folder: context.folder.to_owned(), ..Plan::default() };
     let mut parser = Parser {
         plan,
+        context,
         windows: WindowsOptions::default(),
         rest: words.iter(),
         word: Word::hidden(""),
         attached: None,
     };
     while let Some(word) = parser.rest.next() {
-        parser.argument(word)?;
+        context.enforce(parser.argument(word))?;
     }
     parser.plan.options.windows = parser.windows;
     Ok(parser.plan)
@@ -35,6 +36,7 @@ pub fn plan(given: Vec<Word>, folder: &Path, responses: Responses) -> Result<Pla
 
 struct Parser<'w> {
     plan: Plan,
+    context: Context<'w>,
     windows: WindowsOptions,
     rest: std::slice::Iter<'w, Word>,
     /// The argument being read, whose words grow to take in its value.
@@ -187,7 +189,7 @@ impl<'w> Parser<'w> {
     /// The options whose value is more than a name to keep.
     fn interpret(&mut self, name: &str, value: String) -> Result<()> {
         let words = self.words();
-        let is_folder = name == "R" && !self.plan.path(&value).is_file();
+        let is_folder = name == "R" && !self.context.is_file(&value);
         let options = &mut self.plan.options;
         let both = |objects, libraries| UndefinedPolicy::Both { objects, libraries };
         match (name, value.as_str()) {

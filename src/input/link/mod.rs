@@ -1,6 +1,7 @@
 //! A link command, as the plan that the linker will follow.
 
 mod command;
+mod context;
 mod driver;
 mod driver_args;
 mod dry_run;
@@ -8,48 +9,74 @@ mod gnu;
 mod gnu_options;
 mod mingw;
 mod nvcc;
+#[cfg(test)]
+mod tests;
 mod tool;
 mod word;
 
 pub use command::Command;
+pub use context::Context;
 pub use driver::Drivers;
 pub use driver_args::{Trust, refuse_source};
 pub use tool::DRIVERS;
 pub use word::Word;
 
 use super::msvc::{self, Program};
-use crate::model::{Reason, Result};
-use crate::resolve::link::plan::{Linker, Plan};
+use crate::model::{Reason, Result, last_part};
+use crate::resolve::link::plan::{Linker, Plan, Step};
+use context::Reading;
 use tool::{Dialect, Responses};
 
 /// `linker` overrides the one that the command would use.
 pub fn plan(command: &Command, drivers: &Drivers, linker: Option<Linker>) -> Result<Plan> {
+    read(command, drivers, linker, Reading::Exact)
+}
+
+/// What a logged command says by its words alone. No compiler is asked and no file is opened, so
+/// the plan lacks what those would add. Sources are inputs, and unknown options are passed over.
+#[allow(dead_code)] // SHIM
+pub fn as_written(words: &[String]) -> Option<(Command, Plan)> {
+    let command = Command::as_written(words).ok()?;
+    let mut plan = read(&command, &Drivers::new(Trust::Log), None, Reading::AsWritten).ok()?;
+    // A bare word is more likely the value of an unknown option than a file.
+    let is_input = |file: &str| !file.starts_with('@') && last_part(file).contains('.');
+    plan.items.retain(|item| !matches!(&item.step, Step::File(file) if !is_input(file)));
+    Some((command, plan))
+}
+
+fn read(
+    command: &Command,
+    drivers: &Drivers,
+    linker: Option<Linker>,
+    reading: Reading,
+) -> Result<Plan> {
     let tool = &command.tool;
     let arguments = command.words.iter().enumerate().skip(tool.at + 1);
     let arguments: Vec<Word> =
         arguments.map(|(at, text)| Word { text: text.clone(), words: Some(at..at + 1) }).collect();
-    let (program, folder) = (command.words[tool.at].as_str(), command.folder.as_path());
+    let program = command.words[tool.at].as_str();
+    let context = Context { folder: &command.folder, environment: &command.environment, reading };
     let line = match tool.dialect {
         Dialect::Linker => {
-            driver::Line { linker: tool::linker_named(program, folder), words: arguments }
+            driver::Line { linker: tool::linker_named(program, context), words: arguments }
         }
         Dialect::Msvc(Program::Linker(linker)) => {
             driver::Line { linker: Ok(linker), words: arguments }
         }
         Dialect::Msvc(Program::Compiler) => {
-            let (linker, words) = msvc::cl_words(&arguments, folder)?;
+            let (linker, words) = msvc::cl_words(&arguments, context)?;
             driver::Line { linker: Ok(linker), words }
         }
-        Dialect::Driver => drivers.line(program, folder, &arguments)?,
-        Dialect::Nvcc => nvcc::line(drivers, program, folder, &arguments)?,
+        Dialect::Driver => drivers.line(program, context, &arguments)?,
+        Dialect::Nvcc => nvcc::line(drivers, program, context, &arguments)?,
     };
     let is_msvc = line.linker.as_ref().is_ok_and(|linker| linker.is_msvc());
     if let Some(other) = linker.filter(|other| other.is_msvc() != is_msvc) {
         return Err(Reason::Usage("does not read this kind of command".into()).about(other));
     }
     let mut plan = match is_msvc {
-        true => msvc::plan(line.words, folder, program.to_lowercase().ends_with(".exe"))?,
-        false => gnu::plan(line.words, folder, Responses::of(program, Dialect::Linker))?,
+        true => msvc::plan(line.words, context, program.to_lowercase().ends_with(".exe"))?,
+        false => gnu::plan(line.words, context, Responses::of(program, Dialect::Linker))?,
     };
     plan.linker = linker.or(tool.linker).map_or(line.linker, Ok)?;
     plan.first_argument = tool.at + 1;

@@ -1,10 +1,10 @@
 //! nvcc's host link, which it hands to the host compiler with all the inputs in one group.
 
+use super::context::Context;
 use super::driver::{Drivers, Line, marked_line};
 use super::driver_args::{Trust, anchored, refuse_source};
 use super::word::{Word, value};
 use crate::model::{Reason, Result};
-use std::path::Path;
 
 const MARKER: &str = "symaudit-inputs.o";
 
@@ -57,7 +57,12 @@ fn parts(list: &str) -> impl Iterator<Item = String> {
     list.split(',').flat_map(|part| shlex::split(part).unwrap_or_default())
 }
 
-pub fn line(drivers: &Drivers, program: &str, folder: &Path, arguments: &[Word]) -> Result<Line> {
+pub fn line(
+    drivers: &Drivers,
+    program: &str,
+    context: Context,
+    arguments: &[Word],
+) -> Result<Line> {
     let mut flags = vec![MARKER.to_owned()];
     let [mut host_flags, mut files, mut options, mut libraries]: [Vec<Word>; 4] =
         Default::default();
@@ -68,9 +73,13 @@ pub fn line(drivers: &Drivers, program: &str, folder: &Path, arguments: &[Word])
             text,
             "-c" | "-dc" | "-dlink" | "--device-link" | "-lib" | "--lib" | "-ptx" | "-cubin"
         ) {
-            return Err(Reason::Usage("makes this a command with no host link".into()).about(text));
+            context.enforce(Err(
+                Reason::Usage("makes this a command with no host link".into()).about(text)
+            ))?;
         }
-        let Some((name, value)) = option(word, &mut rest)? else {
+        let option =
+            option(word, &mut rest).or_else(|error| context.enforce(Err(error)).map(|()| None));
+        let Some((name, value)) = option? else {
             match text {
                 "-shared" | "--shared" | "-nodlink" | "--no-device-link" | "-pg" => {
                     flags.push(text.to_owned())
@@ -84,7 +93,7 @@ pub fn line(drivers: &Drivers, program: &str, folder: &Path, arguments: &[Word])
                         .push(word.clone());
                 }
                 _ if text.starts_with('-') => {}
-                _ => files.push(refuse_source(text).map(|()| word.clone())?),
+                _ => files.push(refuse_source(text, context).map(|()| word.clone())?),
             }
             continue;
         };
@@ -104,12 +113,21 @@ pub fn line(drivers: &Drivers, program: &str, folder: &Path, arguments: &[Word])
             "-Xcompiler" => host_flags.extend(parts(&value.text).map(spelled)),
             "-cudart" | "-cudadevrt" => flags.push(format!("{name}={}", value.text)),
             "-ccbin" if drivers.trust == Trust::User => {
-                flags.push(format!("{name}={}", anchored(&value.text, folder)))
+                flags.push(format!("{name}={}", anchored(&value.text, context.folder)))
             }
             _ => {}
         }
     }
-    let host = marked_line(&drivers.ask(program, "--dryrun", flags, folder)?, MARKER, program)?;
+    let host = match context.is_exact() {
+        true => {
+            marked_line(&drivers.ask(program, "--dryrun", flags, context.folder)?, MARKER, program)?
+        }
+        false => {
+            let shared = flags.iter().any(|flag| flag.ends_with("-shared")).then_some("-shared");
+            let usual = ["g++", "-Wl,--start-group", MARKER, "-Wl,--end-group"];
+            usual.into_iter().chain(shared).map(str::to_owned).collect()
+        }
+    };
     let mut words = host_flags;
     let mut inputs = Some([files, options, libraries].concat());
     let mut given = host[1..].iter();
@@ -122,5 +140,5 @@ pub fn line(drivers: &Drivers, program: &str, folder: &Path, arguments: &[Word])
             _ => words.push(Word::hidden(word)),
         }
     }
-    drivers.line(&host[0], folder, &words)
+    drivers.line(&host[0], context, &words)
 }

@@ -1,9 +1,10 @@
 //! Which program a command runs, behind whatever wrappers.
 
+use super::context::{Context, Reading};
 use crate::input::msvc::{self, Program};
 use crate::model::{Reason, Result, file_name, last_part};
 use crate::resolve::link::plan::Linker;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 const WRAPPERS: &[&str] =
     &["ccache", "sccache", "distcc", "icecc", "buildcache", "gomacc", "env", "time", "nice"];
@@ -99,8 +100,13 @@ pub fn is_driver(program: &str) -> bool {
         && !is_one_of(&["ar", "nm", "ranlib", "cl", "tidy", "format"], program)
 }
 
+fn looks_like_driver(program: &str) -> bool {
+    let endings = ["cc", "CC", "++", "cxx", "icpc", "fort", "fortran", "ftn", "f90", "ifx", "nvc"];
+    base_name(program).split('-').any(|part| endings.iter().any(|end| part.ends_with(end)))
+}
+
 impl Tool {
-    pub fn find(words: &[String]) -> Result<Self> {
+    pub fn find(words: &[String], reading: Reading) -> Result<Self> {
         let (mut linker, mut words) = (None, words.iter().enumerate().peekable());
         while let Some((at, word)) = words.next() {
             let variable =
@@ -115,7 +121,9 @@ impl Tool {
                 return Ok(Self { at, dialect, linker });
             }
             let dialect = match base_name(word) {
-                _ if variable.is_some_and(|name| SEARCH_VARIABLES.contains(&name)) => {
+                _ if reading == Reading::Exact
+                    && variable.is_some_and(|name| SEARCH_VARIABLES.contains(&name)) =>
+                {
                     let what = "a variable set within the command; set it for symaudit instead";
                     return Err(Reason::Unmodelled(what.into()).about(word));
                 }
@@ -129,6 +137,7 @@ impl Tool {
                 "nvcc" => Dialect::Nvcc,
                 _ if is_driver(word) => Dialect::Driver,
                 _ if is_one_of(LINKERS, word) => Dialect::Linker,
+                _ if reading == Reading::AsWritten && looks_like_driver(word) => Dialect::Driver,
                 _ => {
                     let what = "is not a compiler or linker that symaudit knows; give the link command itself, \
                         starting with gcc, g++, clang, gfortran, nvcc, ld, link.exe or the like";
@@ -153,9 +162,11 @@ pub fn on_path(name: &str) -> Option<PathBuf> {
 }
 
 /// The linker that `-fuse-ld=` or a program's name stands for. A plain `ld` may be a link to any.
-pub fn linker_named(program: &str, folder: &Path) -> Result<Linker> {
-    let path = if program.contains('/') { Some(folder.join(program)) } else { on_path(program) };
-    let real = path.and_then(|path| path.canonicalize().ok()).map(|path| file_name(&path));
+pub fn linker_named(program: &str, context: Context) -> Result<Linker> {
+    let path = || {
+        if program.contains('/') { Some(context.folder.join(program)) } else { on_path(program) }
+    };
+    let real = || Some(file_name(&context.is_exact().then(path)??.canonicalize().ok()?));
     let known = |name: &str| {
         name.split(['-', '.']).find_map(|part| match part {
             "bfd" => Some(Ok(Linker::Bfd)),
@@ -168,8 +179,9 @@ pub fn linker_named(program: &str, folder: &Path) -> Result<Linker> {
     };
     let plain = || is_one_of(&["ld"], program).then_some(Ok(Linker::Bfd));
     let linker =
-        known(base_name(program)).or_else(|| known(&real?)).or_else(plain).unwrap_or(Err(()));
-    linker.map_err(|()| {
+        known(base_name(program)).or_else(|| known(&real()?)).or_else(plain).unwrap_or(Err(()));
+    // Those that are not modelled, such as wild, mind order no more than LLD does.
+    linker.or_else(|()| if context.is_exact() { Err(()) } else { Ok(Linker::Lld) }).map_err(|()| {
         Reason::Unmodelled(
             "this linker; choose the nearest with --linker bfd, gold, lld or mold".into(),
         )

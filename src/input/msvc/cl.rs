@@ -1,6 +1,6 @@
 //! What cl and clang-cl hand to the linker.
 
-use crate::input::link::{Word, refuse_source};
+use crate::input::link::{Context, Word, refuse_source};
 use crate::model::{Reason, Result};
 use crate::resolve::link::plan::Linker;
 use std::path::Path;
@@ -14,31 +14,31 @@ const ADD_LIBRARIES: &[&str] =
 const SDK: &[&str] = &["winsysroot", "vctoolsdir", "vctoolsversion", "winsdkdir", "winsdkversion"];
 
 /// The linker that the driver would run, and its words.
-pub fn linker_words(arguments: &[Word], folder: &Path) -> Result<(Linker, Vec<Word>)> {
+pub fn linker_words(arguments: &[Word], context: Context) -> Result<(Linker, Vec<Word>)> {
     let (mut linker, mut words, mut output) = (Linker::Link, Vec::new(), None);
     let mut rest = arguments.iter();
     while let Some(word) = rest.next() {
         let text = word.text.as_str();
         let spelled = |text: String| Word { text, words: word.words.clone() };
-        let Some(option) = text.strip_prefix(['/', '-']).filter(|_| !is_input(text, folder)) else {
-            refuse_source(text)?;
+        let Some(option) = text.strip_prefix(['/', '-']).filter(|_| !is_input(text, context))
+        else {
+            refuse_source(text, context)?;
             let is_def = text.to_lowercase().ends_with(".def");
             words.push(if is_def { spelled(format!("/def:{text}")) } else { word.clone() });
             continue;
         };
+        let refuse = |reason: Reason| context.enforce(Err(reason.about(text)));
         let mut value = |attached: &str| match attached.trim_start_matches([':', '=']) {
-            "" => rest
-                .next()
-                .map(|next| next.text.clone())
-                .ok_or_else(|| Reason::Usage("needs a value".into()).about(text)),
+            "" => match rest.next() {
+                Some(next) => Ok(next.text.clone()),
+                None => refuse(Reason::Usage("needs a value".into())).map(|()| String::new()),
+            },
             attached => Ok(attached.to_owned()),
         };
         match option {
             "link" => words.extend(rest.by_ref().cloned()),
             "c" | "E" | "EP" | "P" | "Zs" => {
-                return Err(
-                    Reason::Usage("makes this a command that does not link".into()).about(text)
-                );
+                refuse(Reason::Usage("makes this a command that does not link".into()))?
             }
             "LD" | "LDd" => words.push(spelled("/dll".into())),
             "Z7" | "Zi" | "ZI" => words.push(spelled("/debug".into())),
@@ -52,14 +52,11 @@ pub fn linker_words(arguments: &[Word], folder: &Path) -> Result<(Linker, Vec<Wo
             }
             _ if WITH_VALUE.contains(&option) => drop(value("")?),
             _ if option.starts_with("Tc") || option.starts_with("Tp") => {
-                refuse_source(&format!("{}.c", value(&option[2..])?))?
+                refuse_source(&format!("{}.c", value(&option[2..])?), context)?
             }
-            _ if ADD_LIBRARIES.iter().any(|start| option.starts_with(start)) => {
-                return Err(Reason::Unmodelled(
-                    "it adds libraries; give the linker's own command".into(),
-                )
-                .about(text));
-            }
+            _ if ADD_LIBRARIES.iter().any(|start| option.starts_with(start)) => refuse(
+                Reason::Unmodelled("it adds libraries; give the linker's own command".into()),
+            )?,
             _ => {
                 if let Some(name) = SDK.iter().find(|&name| option.starts_with(name)) {
                     words.push(spelled(format!("/{name}:{}", value(&option[name.len()..])?)));
@@ -78,8 +75,8 @@ pub fn linker_words(arguments: &[Word], folder: &Path) -> Result<(Linker, Vec<Wo
 }
 
 /// An absolute path on another host also starts with a slash.
-fn is_input(word: &str, folder: &Path) -> bool {
+fn is_input(word: &str, context: Context) -> bool {
     let is_library =
         word.starts_with('/') && word[1..].contains('/') && word.to_lowercase().ends_with(".lib");
-    is_library || word.starts_with('/') && folder.join(word).is_file()
+    is_library || word.starts_with('/') && context.is_file(word)
 }

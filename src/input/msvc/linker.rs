@@ -1,7 +1,7 @@
 //! The command line that link.exe and lld-link share.
 
 use super::options::{is_inert, is_unmodelled};
-use crate::input::link::Word;
+use crate::input::link::{Context, Word};
 use crate::model::{Machine, Reason, Result, file_name};
 use crate::read::coff::directive;
 use crate::resolve::link::coff::options::{ImportLibrary, WindowsOptions};
@@ -12,10 +12,10 @@ use crate::resolve::windows::spelling::library_file;
 use std::path::Path;
 
 /// `from_windows` says that the program's own name shows the command to be written on Windows.
-pub fn plan(given: Vec<Word>, folder: &Path, from_windows: bool) -> Result<Plan> {
-    let variable = |name| super::split(&std::env::var(name).unwrap_or_default());
+pub fn plan(given: Vec<Word>, context: Context, from_windows: bool) -> Result<Plan> {
+    let variable = |name| super::split(&context.environment.text(name));
     let hidden = |name| variable(name).into_iter().map(|text| Word::hidden(&text));
-    let plan = Plan { folder: folder.to_owned(), ..Plan::default() };
+    let plan = Plan { folder: context.folder.to_owned(), ..Plan::default() };
     let windows = WindowsOptions { from_windows, ..WindowsOptions::default() };
     let mut parser = Parser { plan, windows, ..Parser::default() };
     // `LINK` is a common name in makefiles, where it means the linker itself.
@@ -23,7 +23,11 @@ pub fn plan(given: Vec<Word>, folder: &Path, from_windows: bool) -> Result<Plan>
         word.text.starts_with(['/', '-']) && word.text.contains(':') || word.text.ends_with(".lib")
     });
     for word in prefix.chain(given).chain(hidden("_LINK_")) {
-        parser.argument(&word).map_err(|reason| reason.about(&word.text))?;
+        context
+            .enforce(parser.argument(&word, context).map_err(|reason| reason.about(&word.text)))?;
+    }
+    if context.is_exact() {
+        parser.windows.sdk_folders = parser.sdk.folders(&parser.plan);
     }
     Ok(parser.finish())
 }
@@ -55,12 +59,12 @@ impl Parser {
         self.plan.items.push(Item { step, words: word.words.clone() });
     }
 
-    fn argument(&mut self, word: &Word) -> Result<(), Reason> {
+    fn argument(&mut self, word: &Word, context: Context) -> Result<(), Reason> {
         let text = word.text.as_str();
         let option = directive::option(text.as_bytes());
         // An absolute path on another host also starts with a slash.
         let is_path = |name: &str| {
-            text.starts_with('/') && (name.contains(['/', '.']) || self.plan.path(text).is_file())
+            text.starts_with('/') && (name.contains(['/', '.']) || context.is_file(text))
         };
         let Some((name, value)) = option.filter(|(name, _)| !is_path(name)) else {
             self.windows.from_windows |= text.contains('\\');
@@ -160,7 +164,6 @@ impl Parser {
     fn finish(mut self) -> Plan {
         self.plan.options.gc_sections = self.collects.unwrap_or(!self.debug);
         self.windows.local_imports_fail = self.warnings_fail && !self.ignores_local_imports;
-        self.windows.sdk_folders = self.sdk.folders(&self.plan);
         self.plan.options.windows = self.windows;
         self.plan
     }
