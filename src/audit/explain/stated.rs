@@ -37,6 +37,7 @@ fn subject<'l>(seen: Sighting<'l>) -> Option<Subject<'l>> {
         Fault::SomeLibrary => Subject::SomeLibrary,
         Fault::SomeName => Subject::SomeName,
         Fault::Undeclared(_) | Fault::Compiler(_) => Subject::Compilation,
+        Fault::Stated { .. } => return None,
         Fault::Undefined(_) | Fault::NotIn(..) | Fault::Indirect(..) | Fault::Hidden(_) => {
             return None;
         }

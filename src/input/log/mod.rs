@@ -12,6 +12,7 @@ mod loaders;
 mod msvc;
 mod phrases;
 mod pieces;
+mod stated;
 #[cfg(test)]
 mod tests;
 
@@ -19,7 +20,8 @@ pub use clean::clean;
 pub use command::LinkCommand;
 pub use pieces::{base_name, is_binary, is_shared_library};
 
-use crate::model::Stage;
+use crate::model::{Cause, Stage};
+use serde::Deserialize;
 use std::sync::Arc;
 
 /// What went wrong. Every piece of text is the log's own.
@@ -51,6 +53,13 @@ pub enum Fault<'t> {
     Undeclared(&'t str),
     /// Any other message of a compiler.
     Compiler(&'t str),
+    /// A message from `knowledge/messages.toml`. `form` is empty if its entry gives none.
+    Stated {
+        cause: Cause,
+        form: &'static str,
+        symbol: Option<Spelled<'t>>,
+        other: Option<&'t str>,
+    },
 }
 
 /// A symbol as the log shows it: mangled or not, and perhaps cut short.
@@ -62,7 +71,8 @@ pub struct Spelled<'t> {
 }
 
 /// Whose message it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Speaker {
     Compiler,
     /// GNU ld or gold, which mind the order of their inputs.

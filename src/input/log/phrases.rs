@@ -1,11 +1,12 @@
 //! The phrases that mark a message, and the scan that finds them.
 
 use super::attempts::{self, Collector};
-use super::{command, compilers, linkers, loaders, msvc};
+use super::{command, compilers, linkers, loaders, msvc, stated};
 use foldhash::HashMap;
 use itertools::Itertools;
 use regex::Regex;
 use std::cmp::Reverse;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 /// A phrase and the text around it. No part reaches past a neighbouring phrase, so a whole log is
@@ -22,8 +23,23 @@ pub struct Message<'t> {
     pub after: &'t str,
     /// `before`, the phrase and `after` together.
     pub line: &'t str,
+    /// `before`, the phrase and `ahead` together.
+    pub onward: &'t str,
     /// `after` runs to the end of a line, and so holds no start of another message.
     pub ends_line: bool,
+}
+
+impl<'t> Message<'t> {
+    /// `text` is all between the phrases before and after this one.
+    pub fn new(text: &'t str, phrase: Range<usize>, is_last: bool) -> Self {
+        let (behind, ahead) = (&text[..phrase.start], &text[phrase.end..]);
+        let start = memchr::memrchr(b'\n', behind.as_bytes()).map_or(0, |at| at + 1);
+        let line_end = memchr::memchr(b'\n', ahead.as_bytes());
+        let (before, after) = (&behind[start..], &ahead[..line_end.unwrap_or(ahead.len())]);
+        let (line, onward) = (&text[start..phrase.end + after.len()], &text[start..]);
+        let ends_line = line_end.is_some() || is_last;
+        Self { phrase: &text[phrase], behind, before, ahead, after, line, onward, ends_line }
+    }
 }
 
 pub type Reader = for<'t> fn(&Message<'t>, &mut Collector<'t>);
@@ -175,10 +191,9 @@ const PHRASES: &[(Reader, &[&str])] = &[
 ];
 
 static READERS: LazyLock<HashMap<&str, Reader>> = LazyLock::new(|| {
-    PHRASES
-        .iter()
-        .flat_map(|(read, phrases)| phrases.iter().map(|phrase| (*phrase, *read)))
-        .collect()
+    let coded =
+        PHRASES.iter().flat_map(|(read, phrases)| phrases.iter().map(|phrase| (*phrase, *read)));
+    stated::phrases().map(|phrase| (phrase, stated::read as Reader)).chain(coded).collect()
 });
 
 static ANY_PHRASE: LazyLock<Regex> = LazyLock::new(|| {
@@ -197,15 +212,11 @@ pub fn messages(text: &str) -> impl Iterator<Item = (Reader, Message<'_>)> {
     let mut last_end = 0;
     std::iter::from_fn(move || {
         let this = found.next()?;
-        let behind = &text[std::mem::replace(&mut last_end, this.end())..this.start()];
-        let ahead = &text[this.end()..found.peek().map_or(text.len(), regex::Match::start)];
-        let line_end = memchr::memchr(b'\n', ahead.as_bytes());
-        let before = &behind[memchr::memrchr(b'\n', behind.as_bytes()).map_or(0, |at| at + 1)..];
-        let after = &ahead[..line_end.unwrap_or(ahead.len())];
-        let line = &text[this.start() - before.len()..this.end() + after.len()];
-        let ends_line = line_end.is_some() || found.peek().is_none();
-        let phrase = this.as_str();
-        let message = Message { phrase, behind, before, ahead, after, line, ends_line };
+        let start = std::mem::replace(&mut last_end, this.end());
+        let next = found.peek().map(regex::Match::start);
+        let phrase = this.start() - start..this.end() - start;
+        let message =
+            Message::new(&text[start..next.unwrap_or(text.len())], phrase, next.is_none());
         Some((READERS[this.as_str()], message))
     })
 }
