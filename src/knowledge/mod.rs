@@ -1,6 +1,7 @@
 //! What is common knowledge about libraries, platforms and tools. The facts are the files in the
 //! `knowledge` folder, which are built into the program and parsed when first asked for.
 
+pub mod c_library;
 mod name_set;
 
 pub use name_set::NameSet;

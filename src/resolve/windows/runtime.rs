@@ -1,7 +1,8 @@
 //! Telling the runtimes' names from a project's own, where the runtimes are not here to ask.
 
 use super::spelling::plain;
-use super::vocabulary::{C_LIBRARY, MATHEMATICS, WINDOWS_API};
+use super::vocabulary::{C_LIBRARY, WINDOWS_API};
+use crate::knowledge::c_library::is_mathematics;
 use crate::model::coff::{Remark, RemarkKind, Supplier, pointee};
 use crate::model::{Machine, Reason, Resolution, Unresolved, count, is_listed, list, text};
 use crate::names::{Name, demangle};
@@ -65,8 +66,8 @@ fn knows(list: &'static LazyLock<HashSet<&'static str>>, name: &str, endings: &[
 
 fn is_c_library(name: &str) -> bool {
     static C: LazyLock<HashSet<&str>> = LazyLock::new(|| C_LIBRARY.split(' ').collect());
-    static MATH: LazyLock<HashSet<&str>> = LazyLock::new(|| MATHEMATICS.split(' ').collect());
-    let standard = |name: &str| knows(&C, name, &[&["_s"]]) || knows(&MATH, name, &[&["f", "l"]]);
+
+    let standard = |name: &str| knows(&C, name, &[&["_s"]]) || is_mathematics(name.as_bytes());
     // Microsoft's own variants: `_wfopen_s`, `_stat64i32`, `_strtod_l`.
     let endings: &[&[&str]] = &[&["_l"], &["_s", "_nolock"], &["64i32", "i64", "64", "32"]];
     let variant = |name: &str| knows(&C, name, endings) || standard(name);
