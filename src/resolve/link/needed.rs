@@ -79,7 +79,7 @@ fn search<'a>(
             open(folder.join(&name), via)
         })
     };
-    let (options, variable) = (&plan.options, |name| std::env::var(name).unwrap_or_default());
+    let (options, variable) = (&plan.options, |name| plan.environment.text(name));
     let has_rpath = !options.rpath.is_empty() || !options.rpath_link.is_empty();
     let own = text(asker.dynamic.runpath.or(asker.dynamic.rpath).unwrap_or_default());
     in_list(&options.rpath_link.join(":"), Via::RpathLink, false)

@@ -1,7 +1,7 @@
 //! What a linker is asked to do: its inputs in order, and the options that bear on resolution.
 
 use super::coff::options::WindowsOptions;
-use crate::model::{Kind, Words};
+use crate::model::{Environment, Kind, Words};
 use crate::read::script::Assignment;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -54,11 +54,13 @@ impl fmt::Display for Linker {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Plan {
     pub linker: Linker,
     /// Where the command runs. Empty for here.
     pub folder: PathBuf,
+    /// The variables that it runs with.
+    pub environment: Environment,
     /// The name of the compiler that wrote the line, if one did.
     pub driver: Option<String>,
     /// The position of the first word after the program's name.
@@ -67,6 +69,15 @@ pub struct Plan {
     /// `-L`, which holds for every `-l`, wherever it stands.
     pub search: Vec<SearchFolder>,
     pub options: Options,
+}
+
+// SHIM: derive it, once whoever builds a plan sets its environment.
+impl Default for Plan {
+    fn default() -> Self {
+        let (linker, folder, driver, first_argument, items, search, options) = Default::default();
+        let environment = Environment::of_this_process();
+        Self { linker, folder, environment, driver, first_argument, items, search, options }
+    }
 }
 
 impl Plan {
