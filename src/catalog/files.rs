@@ -3,6 +3,7 @@
 use super::maps;
 use super::package::{Packages, may_be_packaged};
 use crate::model::{Arena, Reason, Result};
+use crate::read::Reader;
 use itertools::Itertools;
 use std::fs;
 use std::io::{self, Read};
@@ -30,7 +31,7 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn new(sysroot: Option<&Path>) -> Result<Self> {
+    pub fn with_reader(sysroot: Option<&Path>, reader: Reader) -> Result<Self> {
         let canonical = |root: &Path| match fs::canonicalize(root) {
             Ok(real) if real.is_dir() => Ok(real),
             Ok(_) => Err(Reason::Usage("--sysroot takes a folder".into()).at(root)),
@@ -38,7 +39,7 @@ impl Files {
         };
         let sysroot = sysroot.map(canonical).transpose()?;
         let sysroot = sysroot.filter(|root| root.parent().is_some());
-        Ok(Self { sysroot, packages: Packages::default() })
+        Ok(Self { sysroot, packages: Packages::new(reader) })
     }
 
     pub fn sysroot(&self) -> Option<&Path> {

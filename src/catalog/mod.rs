@@ -10,7 +10,7 @@ pub use files::{Files, folder_of, path_from};
 pub use gather::Gathered;
 
 use crate::model::{Archive, Arena, Binary, Memo, Reason, Result};
-use crate::read::{self, Contents};
+use crate::read::{Contents, Reader};
 use files::FileId;
 use predicted::Predicted;
 use std::path::{Path, PathBuf};
@@ -19,6 +19,7 @@ use std::sync::Arc;
 pub struct Catalog<'a> {
     pub arena: &'a Arena,
     pub files: Files,
+    pub reader: Reader,
     ids: Memo<PathBuf, Result<FileId, Reason>>,
     bytes: Memo<FileId, &'a [u8]>,
     contents: Memo<FileId, Result<Contents<'a>, Reason>>,
@@ -26,10 +27,11 @@ pub struct Catalog<'a> {
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(arena: &'a Arena, sysroot: Option<&Path>) -> Result<Self> {
+    pub fn with_reader(arena: &'a Arena, sysroot: Option<&Path>, reader: Reader) -> Result<Self> {
         Ok(Self {
             arena,
-            files: Files::new(sysroot)?,
+            files: Files::with_reader(sysroot, reader)?,
+            reader,
             ids: Memo::default(),
             bytes: Memo::default(),
             contents: Memo::default(),
@@ -75,7 +77,7 @@ impl<'a> Catalog<'a> {
                 let bytes = self.bytes(&folder_of(path).join(path_from(name)));
                 bytes.map_err(|error| Reason::Unreadable(error.to_string()))
             };
-            read::contents(data, self.arena, &member)
+            self.reader.contents(data, self.arena, &member)
         };
         let contents = self.id(path).and_then(|id| self.contents.get_or(&id, parse));
         contents.map_err(|reason| reason.at(path))
@@ -90,7 +92,7 @@ impl<'a> Catalog<'a> {
         if let Some(contents) = self.predicted.get(&self.files, path) {
             return Ok(Some(contents));
         }
-        let bytes = self.bytes_if(path, |data| read::is_binary(data) && wanted(data));
+        let bytes = self.bytes_if(path, |data| self.reader.is_binary(data) && wanted(data));
         let opened = bytes.map_err(|reason| reason.at(path));
         match opened.and_then(|bytes| bytes.map(|_| self.open(path)).transpose()) {
             Err(error) if is_no_binary(&error.reason) => Ok(None),

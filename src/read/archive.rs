@@ -1,12 +1,14 @@
 //! Static libraries: GNU, BSD, thin and MSVC.
 
-use super::OpenMember;
-use crate::model::{Archive, Arena, Kind, LtoKind, Member, Module, Reason, State, Symbol};
+use crate::model::{Archive, Kind, LtoKind, Member, Module, Reason, State, Symbol};
 use foldhash::HashSet;
 use object::archive::{MAGIC, THIN_MAGIC};
 use object::read::archive::{ArchiveFile, ArchiveMember};
 use rayon::prelude::*;
 use std::sync::Arc;
+
+/// Fetches a thin archive's member, by the name that the archive gives it.
+pub type OpenMember<'o, 'a> = &'o (dyn Fn(&[u8]) -> Result<&'a [u8], Reason> + Sync);
 
 pub fn is_archive(data: &[u8]) -> bool {
     data.starts_with(&MAGIC) || data.starts_with(&THIN_MAGIC)
@@ -14,8 +16,8 @@ pub fn is_archive(data: &[u8]) -> bool {
 
 pub fn read<'a>(
     data: &'a [u8],
-    arena: &'a Arena,
     open_member: OpenMember<'_, 'a>,
+    read_module: impl Fn(&'a [u8]) -> Result<Module<'a>, Reason> + Sync,
 ) -> Result<Archive<'a>, Reason> {
     let file = ArchiveFile::parse(data)?;
     let entries = file.members().collect::<Result<Vec<_>, _>>()?;
@@ -25,7 +27,10 @@ pub fn read<'a>(
     let index = index(&file, &entries, data)?;
     let read = |entry: &ArchiveMember<'a>| {
         let bytes = if entry.is_thin() { open_member(entry.name())? } else { entry.data(data)? };
-        Ok(Module { member: Some(entry.name()), ..super::module(bytes, arena)? })
+        if is_archive(bytes) {
+            return Err(Reason::Unmodelled("a nested archive".into()));
+        }
+        Ok(Module { member: Some(entry.name()), ..read_module(bytes)? })
     };
     let mut modules: Vec<Result<Module, Reason>> =
         entries.par_iter().with_min_len(16).map(read).collect();

@@ -10,6 +10,7 @@ mod lto;
 pub mod script;
 pub mod sites;
 
+pub use archive::OpenMember;
 pub use elf::is_zeroed;
 pub use elf::layout::{Layout, Section, layout};
 pub use elf::relocated;
@@ -27,9 +28,6 @@ pub enum Contents<'a> {
     Script(Arc<Script>),
 }
 
-/// Fetches a thin archive's member, by the name that the archive gives it.
-pub type OpenMember<'o, 'a> = &'o (dyn Fn(&[u8]) -> Result<&'a [u8], Reason> + Sync);
-
 impl From<object::Error> for Reason {
     fn from(error: object::Error) -> Self {
         let mut what = error.to_string();
@@ -38,9 +36,46 @@ impl From<object::Error> for Reason {
     }
 }
 
-/// Whether these bytes start as a binary or an archive does.
+/// Reads any file, given what reads one object, library or program.
+#[derive(Clone, Copy)]
+pub struct Reader {
+    pub is_module: fn(&[u8]) -> bool,
+    pub module: for<'a> fn(&'a [u8], &'a Arena) -> Result<Module<'a>, Reason>,
+}
+
+impl Reader {
+    /// Whether these bytes start as a binary or an archive does.
+    pub fn is_binary(self, data: &[u8]) -> bool {
+        archive::is_archive(data) || (self.is_module)(data)
+    }
+
+    pub fn contents<'a>(
+        self,
+        data: &'a [u8],
+        arena: &'a Arena,
+        open_member: OpenMember<'_, 'a>,
+    ) -> Result<Contents<'a>, Reason> {
+        Ok(if archive::is_archive(data) {
+            let module = |data| (self.module)(data, arena);
+            Contents::Archive(archive::read(data, open_member, module)?.into())
+        } else if (self.is_module)(data) {
+            Contents::Module((self.module)(data, arena)?.into())
+        } else if data.starts_with(b"version https://git-lfs.") {
+            return Err(Reason::LfsPointer);
+        } else {
+            Contents::Script(script::read(data)?.into())
+        })
+    }
+}
+
+pub const READER: Reader = Reader {
+    is_module: |data| elf::is_elf(data) || lto::is_bitcode(data) || coff::is_coff(data),
+    module,
+};
+
+// SHIM: `catalog.reader.is_binary`
 pub fn is_binary(data: &[u8]) -> bool {
-    elf::is_elf(data) || archive::is_archive(data) || lto::is_bitcode(data) || coff::is_coff(data)
+    READER.is_binary(data)
 }
 
 /// A quick test that rules out most archives without reading their members.
@@ -48,21 +83,13 @@ pub fn may_define(data: &[u8], names: &HashSet<&[u8]>) -> bool {
     archive::index_has_any(data, names).unwrap_or(true)
 }
 
+// SHIM: `catalog.reader.contents`
 pub fn contents<'a>(
     data: &'a [u8],
     arena: &'a Arena,
     open_member: OpenMember<'_, 'a>,
 ) -> Result<Contents<'a>, Reason> {
-    if archive::is_archive(data) {
-        return Ok(Contents::Archive(archive::read(data, arena, open_member)?.into()));
-    }
-    if data.starts_with(b"version https://git-lfs.") {
-        return Err(Reason::LfsPointer);
-    }
-    if !is_binary(data) {
-        return Ok(Contents::Script(script::read(data)?.into()));
-    }
-    Ok(Contents::Module(module(data, arena)?.into()))
+    READER.contents(data, arena, open_member)
 }
 
 fn module<'a>(data: &'a [u8], arena: &'a Arena) -> Result<Module<'a>, Reason> {
@@ -70,7 +97,7 @@ fn module<'a>(data: &'a [u8], arena: &'a Arena) -> Result<Module<'a>, Reason> {
         _ if elf::is_elf(data) => elf::read(data),
         _ if lto::is_bitcode(data) => lto::read_bitcode(data, arena),
         _ if coff::is_coff(data) => coff::read(data, arena),
-        _ if archive::is_archive(data) => Err(Reason::Unmodelled("a nested archive".into())),
+
         _ => Err(Reason::Foreign),
     }
 }

@@ -7,6 +7,7 @@ pub use zip::{is_pure_wheel, is_wheel};
 
 use super::files::MAX_LINKS;
 use crate::model::{Memo, Reason};
+use crate::read::Reader;
 use layout::Installed;
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -23,8 +24,8 @@ struct Mounted {
     package: Arc<Package>,
 }
 
-#[derive(Default)]
 pub struct Packages {
+    reader: Reader,
     /// By real path.
     opened: Memo<PathBuf, Result<Arc<Package>, Reason>>,
     /// Those that lie side by side, so that a path from one reaches the members of the others.
@@ -51,10 +52,16 @@ pub fn may_be_packaged(error: &io::Error) -> bool {
 }
 
 impl Packages {
+    pub fn new(reader: Reader) -> Self {
+        let (opened, installed, any) = Default::default();
+        Self { reader, opened, installed, any }
+    }
+
     fn mount(&self, path: &Path) -> Result<Mounted, Reason> {
         let real = fs::canonicalize(path)?;
         self.any.store(true, Ordering::Relaxed);
-        let package = self.opened.get_or(&real, || Package::open(path).map(Arc::new))?;
+        let package =
+            self.opened.get_or(&real, || Package::open(path, self.reader).map(Arc::new))?;
         Ok(Mounted { path: path.to_owned(), real, package })
     }
 

@@ -2,7 +2,7 @@
 
 use super::layout::Installed;
 use crate::model::{Reason, ends_in, file_name, number};
-use crate::read;
+use crate::read::Reader;
 use memmap2::Mmap;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -116,7 +116,7 @@ impl From<ZipError> for Reason {
 }
 
 impl Package {
-    pub fn open(path: &Path) -> Result<Self, Reason> {
+    pub fn open(path: &Path, reader: Reader) -> Result<Self, Reason> {
         let file = File::open(path)?;
         let packed = file.metadata()?.len();
         if packed == 0 {
@@ -125,7 +125,7 @@ impl Package {
         // The clone that is kept holds no file open.
         let archive = ZipArchive::new(Reopened { path: path.into(), file: Some(file) })?.clone();
         let wheel = is_wheel(path);
-        let sniff = |archive: &mut Archive, index| Member::sniff(archive, index, wheel);
+        let sniff = |archive: &mut Archive, index| Member::sniff(archive, index, wheel, reader);
         let members = (0..archive.len()).into_par_iter().map_init(|| archive.clone(), sniff);
         // Collected before the first error is taken, so that it is the same one on every run.
         let members: Vec<_> = members.filter_map(Result::transpose).collect();
@@ -198,7 +198,12 @@ fn copy(mut from: impl Read, size: u64, to: &mut impl Write) -> Result<(), Reaso
 
 impl Member {
     /// `None` for a folder, and for a file that is plainly no binary.
-    fn sniff(archive: &mut Archive, index: usize, wheel: bool) -> Result<Option<Self>, Reason> {
+    fn sniff(
+        archive: &mut Archive,
+        index: usize,
+        wheel: bool,
+        reader: Reader,
+    ) -> Result<Option<Self>, Reason> {
         let entry = archive.by_index_data(index)?;
         // Windows PowerShell writes backslashes.
         let name = PathBuf::from(entry.name()?.replace('\\', "/"));
@@ -218,7 +223,7 @@ impl Member {
                 member.content = Err(Reason::Unmodelled(nested.into())).into();
             }
             // An image's header can lie further in than the head reaches.
-            Ok(_) if read::is_binary(&head) || head.starts_with(b"MZ") => {}
+            Ok(_) if reader.is_binary(&head) || head.starts_with(b"MZ") => {}
             Ok(_) => return Ok(None),
         }
         let plain = |part| matches!(part, Component::Normal(_) | Component::CurDir);
