@@ -190,6 +190,27 @@ fn writing_a_baseline_loses_nothing() {
 }
 
 #[test]
+fn a_signal_while_a_baseline_is_written_leaves_nothing_behind() {
+    let dir = Dir::new();
+    library(&dir, "liba.so", &["gone"], "");
+    let before = dir.write("b.json", "").sh("ls -A");
+    // Unlike Ctrl-C, the signal for a file that is too large comes at a known moment.
+    let run = dir
+        .try_sh("ulimit -c 0; ulimit -f 0; exec $SYMAUDIT check liba.so --write-baseline b.json");
+    assert_eq!((run.code, dir.sh("ls -A"), dir.read("b.json")), (-1, before, Vec::new()));
+}
+
+#[test]
+fn a_baseline_holds_when_the_provider_turns_up() {
+    let dir = Dir::new();
+    library(&dir, "out/liba.so", &["dep"], "");
+    dir.audit("check out --write-baseline b.json");
+    library(&dir, "out/libdep.so", &[], "-Dapi=dep");
+    dir.audit("check out").expect(0, &["warning[underlinked]"]);
+    dir.audit("check out --baseline b.json --deny warnings").expect(0, &[]);
+}
+
+#[test]
 fn a_bad_baseline_is_never_taken_for_an_empty_one() {
     let dir = Dir::new();
     library(&dir, "liba.so", &[], "");

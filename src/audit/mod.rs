@@ -1,5 +1,6 @@
 //! The use cases.
 
+mod atomic_write;
 pub mod build;
 pub mod check;
 pub mod diff;
@@ -10,6 +11,8 @@ pub mod link;
 pub mod load;
 pub mod policy;
 pub mod templates;
+
+pub use atomic_write::atomic_write;
 
 use crate::catalog::{Catalog, Gathered};
 use crate::model::{Binary, Error, Inclusion, ModuleId, ModuleIndex, Reason, Report, Resolution};

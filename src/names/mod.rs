@@ -8,6 +8,7 @@ mod name;
 mod outline;
 mod parse;
 mod pattern;
+mod pattern_set;
 mod spelling;
 mod templates;
 #[cfg(test)]
@@ -18,5 +19,6 @@ pub use difference::Aspect;
 pub use name::{Name, Segment, Special};
 pub use outline::Outline;
 pub use pattern::Pattern;
+pub use pattern_set::PatternSet;
 pub use spelling::{readable, unversioned};
 pub use templates::{Presence, templates};

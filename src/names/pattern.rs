@@ -2,30 +2,32 @@
 
 use super::brackets::{group_len, is_word};
 use super::spelling::{normalise, readable};
-use super::{Name, Special, itanium};
+use super::{Name, itanium};
+use crate::knowledge::embedded;
 use crate::model::coff::unimported;
 use crate::model::{Reason, Result, text};
 use globset::{GlobBuilder, GlobMatcher};
 use memchr::memmem::Finder;
+use serde::Deserialize;
 use std::fmt;
+use std::iter::{once, once_with};
+use std::sync::LazyLock;
 
-/// Words that a demangler prints and a mangled name need not spell out.
-const IMPLIED: &str = "std allocator basic_string wstring wstring_view char_traits basic_istream \
-    basic_ostream basic_iostream wistream wostream wiostream wstringstream wistringstream \
-    wostringstream wifstream wofstream wfstream nullptr_t operator new delete co_await void bool \
-    wchar_t char8_t char16_t char32_t unsigned short long __int64 __int128 float double __float128 \
-    _Float16 _Float32x _Float64x _Float128 bfloat16_t half complex __vector const volatile \
-    __restrict noexcept decltype sizeof auto true false class struct union enum anonymous \
-    namespace lambda unnamed type vtable vftable vbtable VTT for typeinfo name thunk to guard \
-    variable TLS init wrapper function scalar vector deleting dtor ctor closure shim as dyn mut \
-    fn unsafe extern usize isize u8 u16 u32 u64 u128 i8 i16 i32 i64 i128 f32 f64 str __cdecl";
+#[derive(Deserialize)]
+struct Words {
+    implied: Vec<String>,
+}
+
+static WORDS: LazyLock<Words> = embedded!("patterns.toml");
 
 /// `ncclGroup*`, `phi::*Kernel<*, phi::GPUContext>`, `f(int)`, or a mangled name.
 #[derive(Clone)]
 pub struct Pattern {
     source: String,
+    /// The whole glob, in the normal spelling and without spaces.
+    pub(super) glob: String,
     /// Text that every mangled match holds, so that most names are never demangled.
-    literals: Vec<Finder<'static>>,
+    pub(super) literals: Vec<Finder<'static>>,
     /// The same for a match without its template arguments.
     path_literals: Vec<String>,
     /// Over the name without template arguments, which keeps `*` from reaching into them.
@@ -53,6 +55,7 @@ impl Pattern {
         let (plain, has_arguments, has_parameters) = outline(spelled);
         Ok(Self {
             source: pattern.trim().to_owned(),
+            glob: spelled.replace(' ', ""),
             literals: literals(pattern).iter().map(|word| Finder::new(word).into_owned()).collect(),
             path_literals: if spelled.starts_with("_Z") {
                 Vec::new()
@@ -111,16 +114,8 @@ impl Pattern {
         self.literals.iter().all(|literal| literal.find(raw).is_some())
     }
 
-    /// A vtable or a thunk matches with or without the words before its name.
     pub fn matches_name(&self, name: &Name) -> bool {
-        let title = name.special.map(Special::title);
-        let fits = |glob: &GlobMatcher, text: &str| {
-            let test = |text: &str| {
-                glob.is_match(text.replace(' ', ""))
-                    || glob.is_match(readable(text).replace(' ', ""))
-            };
-            test(text) || title.is_some_and(|title| test(&format!("{title}{text}")))
-        };
+        let fits = |glob: &GlobMatcher, text: &str| spellings(name, text).any(|s| glob.is_match(s));
         fits(&self.plain, &name.plain())
             && self.detailed.as_ref().is_none_or(|detailed| {
                 let head = if self.has_arguments { name.qualified() } else { name.plain() };
@@ -140,6 +135,14 @@ impl fmt::Debug for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.source.fmt(f)
     }
+}
+
+/// What a glob is tried on, for `text` that spells some of `name`. A vtable or a thunk matches with
+/// or without the words before its name.
+pub(super) fn spellings(name: &Name, text: &str) -> impl Iterator<Item = String> + use<> {
+    let titled = name.special.map(|special| format!("{}{text}", special.title()));
+    let short = |text: String| once(text.clone()).chain(once_with(move || readable(&text)));
+    once(text.to_owned()).chain(titled).flat_map(short).map(|text| text.replace(' ', ""))
 }
 
 /// The pattern without template arguments and parameters, and whether it had each.
@@ -167,23 +170,27 @@ fn outline(pattern: &str) -> (String, bool, bool) {
     (plain, has_arguments, false)
 }
 
-/// The pieces of identifiers that stand outside `[...]` and `{...}`, longest first.
-fn literals(pattern: &str) -> Vec<String> {
+/// The runs of `plain` characters that stand outside `[...]` and `{...}`.
+pub(super) fn runs(glob: &str, plain: impl Fn(char) -> bool) -> Vec<String> {
     let mut depth = 0usize;
-    let certain = pattern.bytes().map(|byte| {
-        match byte {
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            _ => {}
+    let ends_run = |c| {
+        match c {
+            '[' | '{' => depth += 1,
+            ']' | '}' => depth = depth.saturating_sub(1),
+            _ => return depth > 0 || !plain(c),
         }
-        if depth == 0 && byte.is_ascii() && is_word(byte) { char::from(byte) } else { ' ' }
-    });
-    let certain: String = certain.collect();
-    let spelled_out =
-        |word: &&str| !IMPLIED.contains(word) && !word.starts_with(|c: char| c.is_ascii_digit());
-    let mut words: Vec<&str> = certain.split_whitespace().filter(spelled_out).collect();
+        true
+    };
+    glob.split(ends_run).filter(|run| !run.is_empty()).map(str::to_owned).collect()
+}
+
+/// The pieces of identifiers that a mangled match must spell out, longest first.
+fn literals(pattern: &str) -> Vec<String> {
+    let mut words = runs(pattern, |c| c.is_ascii() && is_word(c as u8));
+    let is_implied = |word: &str| WORDS.implied.iter().any(|implied| implied.contains(word));
+    words.retain(|word| !is_implied(word) && !word.starts_with(|c: char| c.is_ascii_digit()));
     words.sort_by_key(|word| std::cmp::Reverse(word.len()));
-    words.into_iter().map(str::to_owned).collect()
+    words
 }
 
 /// The same, with a space after one that must end its identifier.

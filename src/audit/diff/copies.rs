@@ -3,6 +3,7 @@
 
 use super::exports::{Export, Table};
 use super::pair::Release;
+use crate::audit::policy::KNOWN_EXPORTS;
 use crate::model::{Binding, Format, SymbolKind};
 use crate::names::{Name, Outline};
 use crate::read;
@@ -10,13 +11,10 @@ use foldhash::HashSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-/// Namespaces whose code a library only ever instantiates.
-const STANDARD: &[&[u8]] = &[b"std", b"__gnu_cxx", b"__cxxabiv1", b"__pstl"];
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
-    /// Others cannot have their own.
-    Relied,
+pub enum ExportKind {
+    /// Others cannot have their own, and so rely on this one.
+    Definition,
     /// A template that the file never calls. A compiler makes a copy only for a caller, so this
     /// was instantiated on purpose.
     Explicit,
@@ -26,10 +24,11 @@ pub enum Standing {
 }
 
 pub fn is_standard(name: &[u8]) -> bool {
-    Outline::of(name).is_some_and(|outline| STANDARD.contains(&outline.root))
+    Outline::of(name)
+        .is_some_and(|outline| KNOWN_EXPORTS.standard_namespaces.contains(outline.root))
 }
 
-/// What a name shares with its twins, and with other instantiations of its template.
+/// What a name shares with its overloads, and with other instantiations of its template.
 pub fn stem(raw: &[u8]) -> &[u8] {
     let undecorated = || raw.split(|&byte| byte == b'@').next().unwrap_or(raw);
     Outline::of(raw).map_or_else(undecorated, |outline| outline.stem)
@@ -39,20 +38,20 @@ fn is_weak(export: &Export) -> bool {
     matches!(export.symbol.binding, Binding::Weak | Binding::Unique)
 }
 
-/// The standing of each of `exports`, which are among those of `table`.
-pub fn standings(exports: &[Export], table: &Table, release: &Release) -> Vec<Standing> {
+/// The kind of each of `exports`, which are among those of `table`.
+pub fn classify(exports: &[Export], table: &Table, release: &Release) -> Vec<ExportKind> {
     let proved: Vec<_> = exports.par_iter().map(|export| proved(export, table, release)).collect();
     let open = exports.iter().zip(&proved).filter(|(_, proved)| proved.is_none());
     let stems: HashSet<_> = open.map(|(export, _)| stem(export.name())).collect();
     let calls = (!stems.is_empty()).then(|| Calls::of(table, &stems));
-    let guess = |export| calls.as_ref().map_or(Standing::Copy, |calls| calls.standing(export));
+    let guess = |export| calls.as_ref().map_or(ExportKind::Copy, |calls| calls.kind(export));
     exports.par_iter().zip(proved).map(|(e, proved)| proved.unwrap_or_else(|| guess(e))).collect()
 }
 
 /// `None` for a weak C++ function that nothing else in the release asks for.
-fn proved(export: &Export, table: &Table, release: &Release) -> Option<Standing> {
+fn proved(export: &Export, table: &Table, release: &Release) -> Option<ExportKind> {
     let name = export.name();
-    let coff = export.holder.platform.format == Format::Coff;
+    let coff = export.binary.platform.format == Format::Coff;
     let is_copy = match (is_weak(export), Outline::of(name)) {
         // No other source file can name what is in an anonymous namespace.
         _ if memchr::memmem::find(name, b"12_GLOBAL__N_").is_some() => true,
@@ -65,7 +64,7 @@ fn proved(export: &Export, table: &Table, release: &Release) -> Option<Standing>
         _ if export.symbol.kind == SymbolKind::Function => return None,
         _ => true,
     };
-    Some(if is_copy { Standing::Copy } else { Standing::Relied })
+    Some(if is_copy { ExportKind::Copy } else { ExportKind::Definition })
 }
 
 /// Whether `name` is the vtable or typeinfo of a class whose virtual destructor is defined here
@@ -86,7 +85,7 @@ fn template(name: &[u8]) -> Option<String> {
 struct Calls {
     templates: HashSet<String>,
     /// What it means for a template not to be among them.
-    uncalled: Standing,
+    uncalled: ExportKind,
 }
 
 impl Calls {
@@ -95,10 +94,10 @@ impl Calls {
         let functions =
             table.each().filter(|e| is_weak(e) && e.symbol.kind == SymbolKind::Function);
         let (mut called, mut uncalled) = (Vec::new(), Vec::new());
-        for exports in functions.into_group_map_by(|export| export.holder.id()).into_values() {
-            let holder = exports[0].holder;
-            let used = (holder.platform.format == Format::Elf)
-                .then(|| read::relocated(holder, exports.iter().map(|e| e.symbol)));
+        for exports in functions.into_group_map_by(|export| export.binary.id()).into_values() {
+            let binary = exports[0].binary;
+            let used = (binary.platform.format == Format::Elf)
+                .then(|| read::relocated(binary, exports.iter().map(|e| e.symbol)));
             let used = used.flatten();
             for export in exports {
                 let is_called =
@@ -106,25 +105,25 @@ impl Calls {
                 if is_called { &mut called } else { &mut uncalled }.push(export.name());
             }
         }
-        let uncalled = match uncalled.par_iter().filter(|name| is_stray(name)).count() {
-            0 => Standing::Explicit,
-            strays if strays < called.len() => Standing::PerhapsExplicit,
+        let uncalled = match uncalled.par_iter().filter(|name| is_leftover_copy(name)).count() {
+            0 => ExportKind::Explicit,
+            leftovers if leftovers < called.len() => ExportKind::PerhapsExplicit,
             // Linked with -Bsymbolic-functions: its calls to itself leave no trace.
-            _ => Standing::Copy,
+            _ => ExportKind::Copy,
         };
         called.retain(|name| stems.contains(stem(name)));
         Self { templates: called.par_iter().filter_map(|name| template(name)).collect(), uncalled }
     }
 
-    fn standing(&self, export: &Export) -> Standing {
+    fn kind(&self, export: &Export) -> ExportKind {
         let uncalled = template(export.name()).is_some_and(|name| !self.templates.contains(&name));
-        if uncalled { self.uncalled } else { Standing::Copy }
+        if uncalled { self.uncalled } else { ExportKind::Copy }
     }
 }
 
 /// Whether an uncalled function is surely a copy all the same. Constructors and destructors tell
 /// nothing: they come in sets, of which one is called.
-fn is_stray(raw: &[u8]) -> bool {
+fn is_leftover_copy(raw: &[u8]) -> bool {
     Name::of(raw).is_some_and(|name| {
         let leaf = name.leaf().name.trim_start_matches('~');
         let is_structor = name.scope().last().is_some_and(|class| class.name == leaf);

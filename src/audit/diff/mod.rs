@@ -1,57 +1,24 @@
 //! What a release stopped exporting, and what it began to need.
 
+mod changes;
 mod copies;
 mod exports;
+mod file_diff;
 mod needs;
 mod pair;
 mod removed;
-mod twins;
+mod replacements;
+
+pub use file_diff::{FileDiff, Step};
 
 use super::{gpu, policy};
 use crate::catalog::Catalog;
-use crate::model::{Binary, Error, Finding, Reason, Report, Template, text};
-use exports::{Changes, Export};
+use crate::model::{Binary, Error, Finding, Reason, Report, text};
+use changes::Changes;
+use exports::Export;
 use pair::{File, Pair, Release};
 use rayon::prelude::*;
-use serde::Serialize;
 use std::path::Path;
-
-/// How one file changed. A file that came or went has only one of its two paths.
-#[derive(Default, PartialEq, Serialize)]
-pub struct FileDiff {
-    pub old: Option<String>,
-    pub new: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub soname: Option<Step>,
-    /// Raw names, with `@VERSION` where they have one.
-    pub removed: Vec<String>,
-    pub added: Vec<String>,
-    /// Now in a library that this one needs.
-    pub moved: Vec<String>,
-    pub copies_removed: Vec<String>,
-    pub copies_added: Vec<String>,
-    pub needed_added: Vec<String>,
-    pub needed_removed: Vec<String>,
-    pub versions_raised: Vec<Step>,
-    pub gpu_lost: Vec<String>,
-    pub gpu_gained: Vec<String>,
-    /// The project's own templates among the removed copies.
-    #[serde(skip)]
-    pub templates: Vec<Template>,
-}
-
-#[derive(PartialEq, Serialize)]
-pub struct Step {
-    pub from: Option<String>,
-    pub to: Option<String>,
-}
-
-impl FileDiff {
-    fn is_unchanged(&self) -> bool {
-        let same = Self { old: self.old.clone(), new: self.new.clone(), ..Self::default() };
-        self.old.is_some() && self.new.is_some() && *self == same
-    }
-}
 
 /// The findings, and each file that changed.
 pub fn diff(catalog: &Catalog, old: &Path, new: &Path) -> (Report, Vec<FileDiff>) {

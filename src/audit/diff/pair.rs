@@ -104,7 +104,7 @@ impl<'s, 'a> Release<'s, 'a> {
 }
 
 /// What two files may have in common, from the surest sign to the least.
-const SIGNS: &[fn(&File) -> Option<String>] = &[
+const PAIRING_KEYS: &[fn(&File) -> Option<String>] = &[
     |file| Some(file.within.display().to_string()),
     |file| Some(format!("{}/{}", file.folder(), stable_name(&file.name()))),
     |file| file.first().dynamic.soname.map(|name| text(name).into_owned()),
@@ -129,8 +129,8 @@ pub fn pairs<'r, 's, 'a>(
     }
     let mut partners: Vec<Option<usize>> = vec![None; old.files.len()];
     let mut taken = vec![false; new.files.len()];
-    for sign in SIGNS {
-        let key = |file: &File| Some((sign(file)?, file.platform().format));
+    for key_of in PAIRING_KEYS {
+        let key = |file: &File| Some((key_of(file)?, file.platform().format));
         let mut free = HashMap::<_, VecDeque<usize>>::default();
         for (index, file) in new.files.iter().enumerate().filter(|(index, _)| !taken[*index]) {
             key(file).into_iter().for_each(|key| free.entry(key).or_default().push_back(index));

@@ -1,9 +1,10 @@
-//! The findings for one file's lost exports: gone, changed into a twin, or missing from a template.
+//! The findings for one file's lost exports: gone, changed, or missing from a template.
 
-use super::copies::{Standing, is_standard, stem};
-use super::exports::{Changes, Export};
+use super::changes::Changes;
+use super::copies::{ExportKind, is_standard, stem};
+use super::exports::Export;
 use super::pair::{File, Pair, Release};
-use super::twins::Twins;
+use super::replacements::Replacements;
 use crate::model::{
     Cause, Evidence, Finding, FindingSymbol, Fix, Key, Severity, Stage, Template, Twin, agree,
     count, list, text,
@@ -15,7 +16,7 @@ use rayon::prelude::*;
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Loss {
+enum Removal {
     Gone,
     Changed,
     Instantiation,
@@ -24,19 +25,19 @@ enum Loss {
 
 struct Lost<'s, 'a> {
     export: Export<'s, 'a>,
-    standing: Standing,
+    kind: ExportKind,
     name: Option<Name>,
     twin: Option<Twin>,
 }
 
 impl Lost<'_, '_> {
-    fn loss(&self) -> Loss {
+    fn removal(&self) -> Removal {
         let is_template = self.name.as_ref().is_some_and(|name| name.arguments().is_some());
-        match self.standing {
-            Standing::PerhapsExplicit => Loss::PerhapsInstantiation,
-            _ if self.twin.is_some() => Loss::Changed,
-            _ if is_template => Loss::Instantiation,
-            _ => Loss::Gone,
+        match self.kind {
+            ExportKind::PerhapsExplicit => Removal::PerhapsInstantiation,
+            _ if self.twin.is_some() => Removal::Changed,
+            _ if is_template => Removal::Instantiation,
+            _ => Removal::Gone,
         }
     }
 }
@@ -44,17 +45,17 @@ impl Lost<'_, '_> {
 pub fn findings(pair: &Pair, changes: &Changes, release: &Release) -> Vec<Finding> {
     let Some(old) = pair.old else { return Vec::new() };
     let Some(new) = pair.new else { return Vec::from_iter(file_gone(old, changes, release)) };
-    let twins = Twins::new(changes);
-    let lose = |&(export, standing): &(_, _)| {
+    let replacements = Replacements::new(changes);
+    let lose = |&(export, kind): &(_, _)| {
         let name = Name::of(Export::name(&export));
-        Lost { twin: twins.find(export, name.as_ref()), export, standing, name }
+        Lost { twin: replacements.find(export, name.as_ref()), export, kind, name }
     };
-    let mut by_loss = BTreeMap::<_, Vec<_>>::new();
+    let mut by_removal = BTreeMap::<_, Vec<_>>::new();
     for lost in changes.removed.par_iter().map(lose).collect::<Vec<_>>() {
-        by_loss.entry(lost.loss()).or_default().push(lost);
+        by_removal.entry(lost.removal()).or_default().push(lost);
     }
-    let lost = by_loss.iter().map(|(loss, lost)| {
-        let mut finding = finding(*loss, lost, new, changes);
+    let lost = by_removal.iter().map(|(removal, lost)| {
+        let mut finding = finding(*removal, lost, new, changes);
         finding.evidence.extend(elsewhere(lost.iter().map(|lost| lost.export), new, release));
         finding.why.push(consequence(old, new));
         finding
@@ -75,25 +76,29 @@ fn described(export: &Export) -> FindingSymbol {
     }
 }
 
-fn finding(loss: Loss, lost: &[Lost], new: &File, changes: &Changes) -> Finding {
+fn finding(removal: Removal, lost: &[Lost], new: &File, changes: &Changes) -> Finding {
     let (file, n) = (new.name(), lost.len());
     let instantiations = count(n, "template instantiation");
-    let (summary, lead, fix) = match loss {
-        Loss::Gone => (format!("no longer exports {}", count(n, "symbol")), "Removed", "restore"),
-        Loss::Changed => (format!("changed {}", count(n, "export")), "Changed", "go on exporting"),
+    let (summary, lead, fix) = match removal {
+        Removal::Gone => {
+            (format!("no longer exports {}", count(n, "symbol")), "Removed", "restore")
+        }
+        Removal::Changed => {
+            (format!("changed {}", count(n, "export")), "Changed", "go on exporting")
+        }
         _ => (format!("no longer exports {instantiations}"), "Removed", "instantiate"),
     };
-    let sure = loss != Loss::PerhapsInstantiation;
+    let sure = removal != Removal::PerhapsInstantiation;
     let severity = if sure { Severity::Error } else { Severity::Warning };
     let mut finding = about(new, severity, format!("{file} {summary}")).lead(lead);
     let symbol = |lost: &Lost| FindingSymbol { twin: lost.twin.clone(), ..described(&lost.export) };
     finding.symbols = lost.par_iter().map(symbol).collect();
-    if loss >= Loss::Instantiation {
+    if removal >= Removal::Instantiation {
         let gone = lost.iter().filter_map(|lost| Some((lost.export.name(), lost.name.as_ref()?)));
         finding.evidence.push(Evidence::Templates { templates: table(gone, changes) });
     }
-    if lost.iter().any(|lost| lost.standing != Standing::Relied) {
-        finding.likely = lost.iter().all(|lost| lost.standing != Standing::Relied);
+    if lost.iter().any(|lost| lost.kind != ExportKind::Definition) {
+        finding.likely = lost.iter().all(|lost| lost.kind != ExportKind::Definition);
         finding.why.push(
             "The old file never called these templates itself, so they were likely instantiated \
              on purpose, for others to use."
@@ -170,11 +175,11 @@ fn elsewhere<'s, 'a: 's>(
 }
 
 fn moved(new: &File, changes: &Changes) -> Option<Finding> {
-    let homes = changes.moved.iter().map(|(_, library)| library.name()).unique().collect_vec();
+    let libraries = changes.moved.iter().map(|(_, library)| library.name()).unique().collect_vec();
     let symbols = count(changes.moved.len(), "export");
-    let summary = format!("{} moved {symbols} to {}, which it needs", new.name(), list(&homes));
+    let summary = format!("{} moved {symbols} to {}, which it needs", new.name(), list(&libraries));
     let mut finding = about(new, Severity::Note, summary).lead("Moved");
     finding.symbols = changes.moved.par_iter().map(|(export, _)| described(export)).collect();
     let why = "What is already linked still loads. A new link must name the other library too.";
-    (!homes.is_empty()).then(|| finding.why(why))
+    (!libraries.is_empty()).then(|| finding.why(why))
 }

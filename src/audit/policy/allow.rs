@@ -1,10 +1,11 @@
 //! Allowances: findings that a project accepts, each for a stated reason.
 
-use super::claim::{About, Claim, sift};
 use super::files::FileGlob;
 use super::setting::Parsed;
-use crate::model::{Cause, Finding, FindingSymbol, Fix, Report, Severity, Stage};
-use crate::names::{Name, Pattern};
+use super::violation::{About, Violation, remainder};
+use crate::model::{Cause, Finding, Fix, Report, Severity, Stage};
+use crate::names::{Pattern, PatternSet};
+use foldhash::HashMap;
 use itertools::Itertools;
 use serde::Deserialize;
 
@@ -46,16 +47,12 @@ impl Allowance {
         terms.into_iter().flatten().join(", ")
     }
 
-    fn concerns(&self, finding: &Finding) -> bool {
-        self.cause().is_none_or(|cause| cause == finding.cause)
-    }
-
-    fn excuses(&self, claim: &Claim) -> bool {
-        let symbol = |pattern| matches!(claim.about, About::Symbol(s) if is_match(pattern, s));
-        let library = |glob: &FileGlob| claim.library().is_some_and(|name| glob.matches(name));
-        self.symbol.as_ref().is_none_or(|pattern| symbol(&pattern.0))
+    /// Whether everything but `symbol` matches.
+    fn concerns(&self, violation: &Violation) -> bool {
+        let library = |glob: &FileGlob| violation.library().is_some_and(|name| glob.matches(name));
+        self.cause().is_none_or(|cause| cause == violation.finding.cause)
             && self.library.as_ref().is_none_or(|glob| library(&glob.0))
-            && self.file.as_ref().is_none_or(|glob| glob.0.matches(claim.file))
+            && self.file.as_ref().is_none_or(|glob| glob.0.matches(violation.file))
     }
 
     /// The warning for an allowance that excused nothing.
@@ -74,24 +71,40 @@ impl Allowance {
     }
 }
 
-fn is_match(pattern: &Pattern, symbol: &FindingSymbol) -> bool {
-    // A log may give only the demangled text.
-    let as_text = || Name::from_text(&symbol.name).is_some_and(|name| pattern.matches_name(&name));
-    pattern.matches(symbol.name.as_bytes()) || (symbol.name.contains([':', '(']) && as_text())
-}
-
 /// Takes what is allowed out of `report`, and gives the allowances that matched nothing.
 pub fn apply<'p>(allowances: &'p [Allowance], report: &mut Report) -> Vec<&'p Allowance> {
+    if allowances.is_empty() {
+        return Vec::new();
+    }
+    let named =
+        allowances.iter().enumerate().filter_map(|(at, a)| Some((at, &a.symbol.as_ref()?.0)));
+    let (owners, patterns): (Vec<_>, Vec<_>) = named.unzip();
+    let patterns = PatternSet::new(patterns);
     let mut used = vec![false; allowances.len()];
-    for finding in std::mem::take(&mut report.findings) {
-        let concerned: Vec<_> = allowances.iter().positions(|a| a.concerns(&finding)).collect();
-        if concerned.is_empty() {
-            report.findings.push(finding);
-            continue;
-        }
-        let rest = sift(&finding, "not allowed", |claim| {
-            let excusing = concerned.iter().filter(|&&index| allowances[index].excuses(claim));
-            excusing.inspect(|&&index| used[index] = true).count() > 0
+    // The symbols of one file share all but their names, so the rest is matched once.
+    let mut concerned = HashMap::default();
+    let findings = std::mem::take(&mut report.findings);
+    for finding in &findings {
+        let rest = remainder(finding, "not allowed", |violation| {
+            let key = (finding.cause, violation.file, violation.library());
+            let (by_symbol, outright) = &*concerned.entry(key).or_insert_with(|| {
+                let concerned = allowances.iter().positions(|a| a.concerns(violation));
+                let parts: (Vec<_>, Vec<_>) =
+                    concerned.partition(|&at| allowances[at].symbol.is_some());
+                parts.1.iter().for_each(|&at| used[at] = true);
+                (parts.0, !parts.1.is_empty())
+            });
+            let matching = match violation.about {
+                About::Symbol(symbol) if !by_symbol.is_empty() => {
+                    patterns.matching_text(&symbol.name)
+                }
+                _ => Vec::new(),
+            };
+            let excusing = matching
+                .iter()
+                .map(|&at| owners[at])
+                .filter(|at| by_symbol.binary_search(at).is_ok());
+            excusing.inspect(|&at| used[at] = true).count() > 0 || *outright
         });
         report.suppressed.allowed += usize::from(rest.is_none());
         report.findings.extend(rest);

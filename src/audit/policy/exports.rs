@@ -1,17 +1,31 @@
 //! Exports that a release must have, and must not.
 
+use crate::knowledge::{NameSet, embedded};
 use crate::model::{
     Binary, Cause, Evidence, Finding, FindingSymbol, Fix, Format, Severity, Stage, State, Symbol,
-    Visibility, agree, count, file_name, is_listed, list,
+    Visibility, agree, count, file_name, group, list,
 };
-use crate::names::{Name, Pattern, demangle, readable};
+use crate::names::{Name, Pattern, PatternSet, demangle, readable};
 use foldhash::HashSet;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use rayon::prelude::*;
+use serde::Deserialize;
+use std::collections::BTreeSet;
+use std::sync::{LazyLock, OnceLock};
 
-/// What linkers export of their own accord.
-const LINKER_MADE: &str = "_init _fini _end _edata _etext __bss_start __bss_start__ __bss_end__ \
-    _bss_end__ __end__ _DYNAMIC _GLOBAL_OFFSET_TABLE_ __data_start data_start";
+/// A longer list of a name's other exports is shown once, not for each pattern with that name.
+const MAX_REPEATED: usize = 100;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct KnownExports {
+    linker_made: NameSet,
+    pub standard_namespaces: NameSet,
+}
+
+pub static KNOWN_EXPORTS: LazyLock<KnownExports> = embedded!("exports.toml");
+
+type Match<'s, 'a> = (&'s Binary<'a>, &'s Symbol<'a>);
 
 /// What other files can link to. For an object that includes its hidden definitions.
 pub fn exports<'s, 'a>(binary: &'s Binary<'a>) -> impl Iterator<Item = &'s Symbol<'a>> {
@@ -19,35 +33,67 @@ pub fn exports<'s, 'a>(binary: &'s Binary<'a>) -> impl Iterator<Item = &'s Symbo
     let versions: HashSet<_> = binary.defined_versions().collect();
     binary.definitions.all().iter().filter(move |symbol| {
         let is_marker = || binary.version_of(symbol).is_some_and(|v| v.name == symbol.name);
-        let made = || is_listed(LINKER_MADE, symbol.name);
+        let made = || KNOWN_EXPORTS.linker_made.contains(symbol.name);
         symbol.state != State::Copied
             && !(versions.contains(symbol.name) && is_marker())
             && !(binary.is_linked() && made())
     })
 }
 
-fn matching<'s, 'a>(
-    pattern: &Pattern,
-    binaries: &[&'s Binary<'a>],
-) -> impl ParallelIterator<Item = (&'s Binary<'a>, &'s Symbol<'a>)> {
-    let candidates = binaries.par_iter().flat_map(|&binary| {
-        let likely = exports(binary).filter(|symbol| pattern.may_match(symbol.name));
-        likely.map(|symbol| (binary, symbol)).collect_vec()
-    });
-    candidates.filter(|(_, symbol)| pattern.matches(symbol.name))
+pub fn judge(required: &[Pattern], forbidden: &[Pattern], binaries: &[Binary]) -> Vec<Finding> {
+    let absent = absent(required, binaries);
+    let users = matching(&absent, binaries, |binary| binary.imports.iter());
+    let files = binaries.iter().map(|b| &b.path).dedup().map(|path| file_name(path)).collect_vec();
+    let absences = izip!(&absent, namesakes(&absent, binaries), users)
+        .map(|(pattern, namesakes, users)| require(pattern, &files, namesakes, &users));
+    let found = forbidden.iter().zip(matching(forbidden, binaries, exports));
+    absences.chain(found.flat_map(|(pattern, found)| forbid(pattern, found))).collect()
 }
 
-fn file_names(binaries: &[&Binary]) -> Vec<String> {
-    binaries.iter().map(|binary| &binary.path).dedup().map(|path| file_name(path)).collect()
-}
-
-/// The finding, if none of `binaries` exports a match.
-pub fn require(pattern: &Pattern, binaries: &[&Binary]) -> Option<Finding> {
-    // A hidden version serves only programs that were linked long ago.
-    if matching(pattern, binaries).any(|(_, symbol)| !symbol.version.hidden) {
-        return None;
+/// For each pattern, its matches among the `symbols` of each binary, in order.
+fn matching<'s, 'a, I: Iterator<Item = &'s Symbol<'a>>>(
+    patterns: &[Pattern],
+    binaries: &'s [Binary<'a>],
+    symbols: impl Fn(&'s Binary<'a>) -> I + Sync,
+) -> Vec<Vec<Match<'s, 'a>>> {
+    let mut matches = vec![Vec::new(); patterns.len()];
+    if !patterns.is_empty() {
+        let set = PatternSet::new(patterns);
+        let all = binaries.par_iter().flat_map(|b| symbols(b).map(|s| (b, s)).collect_vec());
+        let found = all.flat_map_iter(|(b, s)| set.matching(s.name).map(move |at| (at, (b, s))));
+        found.collect::<Vec<_>>().into_iter().for_each(|(at, one)| matches[at].push(one));
     }
-    let summary = match &file_names(binaries)[..] {
+    matches
+}
+
+/// The patterns that no export matches. One that has its match is not tried again.
+fn absent(patterns: &[Pattern], binaries: &[Binary]) -> Vec<Pattern> {
+    if patterns.is_empty() {
+        return Vec::new();
+    }
+    let (set, met) = (PatternSet::new(patterns), vec![OnceLock::new(); patterns.len()]);
+    let all = binaries.par_iter().flat_map(|binary| exports(binary).collect_vec());
+    // A hidden version serves only programs that were linked long ago.
+    all.filter(|symbol| !symbol.version.hidden).for_each(|symbol| {
+        let open = set.candidates(symbol.name).filter(|&at| met[at].get().is_none());
+        open.filter(|&at| patterns[at].matches(symbol.name)).for_each(|at| _ = met[at].set(()));
+    });
+    patterns
+        .iter()
+        .zip(met)
+        .filter(|(_, met)| met.get().is_none())
+        .map(|(p, _)| p.clone())
+        .collect()
+}
+
+/// The finding for a pattern that none of `files` exports a match for, and that `users` import.
+fn require(
+    pattern: &Pattern,
+    files: &[String],
+    namesakes: Option<Evidence>,
+    users: &[Match],
+) -> Finding {
+    let summary = match files {
         [one] => format!("{one} exports nothing that matches {pattern}"),
         many => format!("none of {} exports a match for {pattern}", count(many.len(), "file")),
     };
@@ -55,39 +101,51 @@ pub fn require(pattern: &Pattern, binaries: &[&Binary]) -> Option<Finding> {
         .lead("Required");
     let name = pattern.to_string();
     finding.symbols = vec![FindingSymbol { demangled: name.clone(), name, ..Default::default() }];
-    finding.evidence.extend(relatives(pattern, binaries));
-    let needs = |binary: &&&Binary| binary.imports.iter().any(|s| pattern.matches(s.name));
-    let users = binaries.iter().filter(needs).map(|binary| binary.name()).collect_vec();
+    finding.evidence.extend(namesakes);
+    let users =
+        users.iter().dedup_by(|a, b| std::ptr::eq(a.0, b.0)).map(|(by, _)| by.name()).collect_vec();
     if !users.is_empty() {
         let refers = agree(users.len(), "refers", "refer");
         finding.why.push(format!("{} only {refers} to it.", list(&users)));
     }
-    Some(finding.fix(Fix::advice(
+    finding.fix(Fix::advice(
         "check that the code which defines it was compiled, reached the link, and is not hidden \
          by -fvisibility, a version script or a missing dllexport",
-    )))
+    ))
 }
 
-/// The exports of the same name, with other template arguments or parameters.
-fn relatives(pattern: &Pattern, binaries: &[&Binary]) -> Option<Evidence> {
-    let whole = pattern.to_string();
-    let stem = &whole[..whole.find(['<', '('])?];
-    let stem_pattern = Pattern::new(stem).ok()?;
-    let shown = |symbol: &Symbol| match Name::of(symbol.name) {
-        Some(name) if !whole.contains('(') => readable(&name.qualified()),
-        _ => readable(&demangle(symbol.name)),
-    };
-    let found = matching(&stem_pattern, binaries).map(|(_, symbol)| shown(symbol));
-    let items = found.collect::<Vec<_>>().into_iter().sorted().dedup().collect_vec();
-    (!items.is_empty())
-        .then(|| Evidence::List { title: format!("what is exported of {stem}"), items })
+/// For each pattern, the exports of its name with other template arguments or parameters.
+fn namesakes(patterns: &[Pattern], binaries: &[Binary]) -> Vec<Option<Evidence>> {
+    let texts = patterns.iter().map(Pattern::to_string).collect_vec();
+    let by_stem = texts.iter().enumerate().filter_map(|(at, whole)| {
+        Some(((&whole[..whole.find(['<', '('])?], whole.contains('(')), at))
+    });
+    let (stems, groups): (Vec<_>, Vec<_>) = group(by_stem)
+        .into_iter()
+        .filter_map(|((stem, is_call), users)| Some((Pattern::new(stem).ok()?, (is_call, users))))
+        .unzip();
+    let mut evidence = vec![None; patterns.len()];
+    for (stem, (is_call, users), found) in
+        izip!(&stems, groups, matching(&stems, binaries, exports))
+    {
+        let shown = |(_, symbol): &Match| match Name::of(symbol.name) {
+            Some(name) if !is_call => readable(&name.qualified()),
+            _ => readable(&demangle(symbol.name)),
+        };
+        let items = found.par_iter().map(shown).collect::<BTreeSet<_>>().into_iter().collect_vec();
+        let times = if items.len() > MAX_REPEATED { 1 } else { users.len() };
+        for &at in users[..times].iter().filter(|_| !items.is_empty()) {
+            let title = format!("what is exported of {stem}");
+            evidence[at] = Some(Evidence::List { title, items: items.clone() });
+        }
+    }
+    evidence
 }
 
 /// One finding for each file that exports a match.
-pub fn forbid(pattern: &Pattern, binaries: &[&Binary]) -> Vec<Finding> {
-    let visible = matching(pattern, binaries).filter(|(_, s)| s.visibility != Visibility::Hidden);
-    let found: Vec<_> = visible.collect();
-    let finding = |found: &[(&Binary, &Symbol)]| {
+fn forbid(pattern: &Pattern, mut found: Vec<Match>) -> Vec<Finding> {
+    found.retain(|(_, symbol)| symbol.visibility != Visibility::Hidden);
+    let finding = |found: &[Match]| {
         let binary = found[0].0;
         let names = found.iter().map(|(_, symbol)| symbol.name).sorted().dedup().collect_vec();
         let (file, symbols) = (file_name(&binary.path), count(names.len(), "symbol"));

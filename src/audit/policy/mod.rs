@@ -3,20 +3,22 @@
 mod allow;
 mod baseline;
 mod ceiling;
-mod claim;
 mod config;
 mod exports;
 mod files;
 mod rules;
+mod scope;
 mod setting;
+mod violation;
 
 pub use baseline::Baseline;
 pub use ceiling::{newest_needs, raised};
-pub use claim::fingerprint;
 pub use config::{Config, Deny, Paths};
-pub use exports::exports;
+pub use exports::{KNOWN_EXPORTS, exports};
 pub use files::{is_vendored, stable_name};
-pub use rules::{Rules, Subject};
+pub use rules::Rules;
+pub use scope::{Scope, Subject};
+pub use violation::fingerprint;
 
 use crate::model::{Cause, Finding, Report, Severity};
 use allow::Allowance;
@@ -24,39 +26,6 @@ use config::Level;
 use rules::FileRules;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-
-/// What an audit covers. A rule about the whole release cannot be judged on a part of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// `check`
-    Release,
-    /// `build`, with every target.
-    Build,
-    Gpu,
-    Diff,
-    /// One load, one link, one log or some targets.
-    Part,
-}
-
-impl Scope {
-    /// The audit that is sure to raise `cause` if it applies, and so can tell that it does not.
-    fn of(cause: Cause) -> Self {
-        match cause {
-            Cause::RemovedSymbol | Cause::NewDependency => Self::Diff,
-            Cause::LinkOrder
-            | Cause::AsNeededDropped
-            | Cause::ArchiveIndex
-            | Cause::DuplicateSymbol
-            | Cause::RuntimeMismatch => Self::Build,
-            Cause::CompileError => Self::Part,
-            _ => Self::Release,
-        }
-    }
-
-    fn covers(self, cause: Option<Cause>) -> bool {
-        self != Self::Part && self == cause.map_or(Self::Release, Self::of)
-    }
-}
 
 /// What to do about the findings that were there before the gate was.
 pub enum History {

@@ -1,16 +1,16 @@
 //! The rules that add findings: on exports, runtime versions and GPU targets.
 
-use super::Scope;
 use super::ceiling;
-use super::exports::{forbid, require};
+use super::exports;
 use super::files::FileGlob;
+use super::scope::{Scope, Subject};
 use crate::audit::gpu::{self, Card};
 use crate::catalog::Catalog;
-use crate::model::{Binary, Finding, Reason, Report, RuntimeVersion};
+use crate::model::{Binary, Reason, Report, RuntimeVersion};
 use crate::names::Pattern;
 use foldhash::HashSet;
 use itertools::Itertools;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 #[derive(Clone, Default)]
 pub struct Rules {
@@ -28,17 +28,6 @@ pub struct FileRules {
     pub origin: String,
 }
 
-/// The files that the rules are about.
-pub struct Subject<'s, 'a> {
-    /// An archive's members stand together.
-    pub binaries: &'s [Binary<'a>],
-    /// Those paths among the inputs that must each hold GPU code. With none, the whole set must.
-    pub gpu_inputs: &'s [(&'s Path, &'s [Binary<'a>])],
-    /// What `--with` and `--host` name.
-    pub providers: &'s [PathBuf],
-    pub catalog: &'s Catalog<'a>,
-}
-
 impl Rules {
     /// What must be there can be judged only on the whole; what must not, on any part.
     pub(super) fn within(&self, scope: Scope) -> Self {
@@ -54,11 +43,6 @@ impl Rules {
 
     fn is_empty(&self) -> bool {
         self.require.len() + self.forbid.len() + self.cards.len() + self.ceilings.len() == 0
-    }
-
-    fn judge_exports(&self, binaries: &[&Binary]) -> Vec<Finding> {
-        let absent = self.require.iter().filter_map(|pattern| require(pattern, binaries));
-        absent.chain(self.forbid.iter().flat_map(|pattern| forbid(pattern, binaries))).collect()
     }
 }
 
@@ -85,7 +69,7 @@ impl FileRules {
         }
         for members in files {
             let path = &members[0].path;
-            for mut finding in self.rules.judge_exports(&members.iter().collect_vec()) {
+            for mut finding in exports::judge(&self.rules.require, &self.rules.forbid, members) {
                 finding.files = vec![path.display().to_string()];
                 report.findings.push(finding);
             }
@@ -106,7 +90,7 @@ pub(super) fn enforce(
     if binaries.is_empty() && !report.is_clean() {
         return;
     }
-    report.findings.extend(rules.judge_exports(&binaries.iter().collect_vec()));
+    report.findings.extend(exports::judge(&rules.require, &rules.forbid, binaries));
     judge_gpu(audited.catalog, &rules.cards, binaries, audited.gpu_inputs, report);
     for rule in file_rules {
         rule.enforce(audited.catalog, scope, binaries, report);

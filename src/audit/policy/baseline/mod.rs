@@ -2,16 +2,16 @@
 //! version of this file that has been released.
 
 use super::Scope;
-use super::claim::{About, Claim, claims, library_name, sift};
 use super::files::stable_name;
 use super::setting::read_text;
+use super::violation::{About, Violation, library_name, remainder, violations};
+use crate::audit::atomic_write;
 use crate::model::{Cause, FindingSymbol, Reason, Report, Result, Severity};
 use crate::names::readable;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::Path;
 
 const VERSION: u64 = 1;
@@ -49,7 +49,7 @@ struct Versioned {
     symaudit_baseline: Option<u64>,
 }
 
-/// A claim, as it reads on any machine.
+/// A violation, as it reads on any machine.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key {
     file: String,
@@ -67,32 +67,18 @@ enum Item {
 
 impl Key {
     fn new(file: String, cause: Cause, library: Option<String>, item: Item) -> Self {
-        let open = matches!(item, Item::Symbol(_)) && is_diagnosis(cause);
+        let open = matches!(item, Item::Symbol(_)) && explains_missing(cause);
         Self { file, diagnosis: (!open).then_some((cause, library)), item }
     }
 }
 
-/// Whether `cause` is one of the explanations of a symbol that nothing provides. Which of them
-/// fits depends on what else lies on the machine, so a change among them is not news.
-fn is_diagnosis(cause: Cause) -> bool {
+/// Whether the symbols of `cause` are references that nothing meets. Which explanation fits them
+/// depends on what else lies on the machine, so a change among these causes is not news.
+fn explains_missing(cause: Cause) -> bool {
     use Cause::*;
-    matches!(
-        cause,
-        MissingSymbol
-            | LibraryNotLinked
-            | ShadowedLibrary
-            | NotExported
-            | CxxAbi
-            | SignatureMismatch
-            | MissingInstantiation
-            | ExternC
-            | RenamedSymbol
-            | ManglingMismatch
-            | NoRtti
-            | VersionSkew
-            | NewerToolchain
-            | MissingDefinition
-    )
+    let of_gate =
+        matches!(cause, RequiredSymbol | ForbiddenSymbol | VersionCeiling | RemovedSymbol);
+    !of_gate && !matches!(cause, DuplicateSymbol | RuntimeMismatch | GpuArch | CompileError)
 }
 
 fn versioned(symbol: &FindingSymbol) -> String {
@@ -109,14 +95,15 @@ struct Keys {
 }
 
 impl Keys {
-    fn of(&mut self, claim: &Claim, library: &Option<String>) -> Key {
-        let file = self.files.entry(claim.file.into()).or_insert_with(|| stable_name(claim.file));
-        let item = match claim.about {
+    fn of(&mut self, violation: &Violation, library: &Option<String>) -> Key {
+        let file =
+            self.files.entry(violation.file.into()).or_insert_with(|| stable_name(violation.file));
+        let item = match violation.about {
             About::Library => Item::Library,
             About::Symbol(symbol) => Item::Symbol(versioned(symbol)),
             About::Fact(fact) => Item::Detail(fact.to_owned()),
         };
-        Key::new(file.clone(), claim.finding.cause, library.clone(), item)
+        Key::new(file.clone(), violation.finding.cause, library.clone(), item)
     }
 }
 
@@ -172,17 +159,17 @@ impl Baseline {
         let mut entries = BTreeMap::new();
         for finding in report.findings.iter().filter(|f| f.severity != Severity::Note) {
             let library = library_name(finding);
-            for claim in claims(finding) {
-                let key = (claim.file, finding.cause, library.clone(), finding.severity);
+            for violation in violations(finding) {
+                let key = (violation.file, finding.cause, library.clone(), finding.severity);
                 let entry = entries.entry(key).or_insert_with(|| Entry {
-                    file: stable_name(claim.file),
+                    file: stable_name(violation.file),
                     cause: finding.cause.id().to_owned(),
                     library: library.clone(),
                     severity: finding.severity,
                     details: BTreeSet::new(),
                     symbols: BTreeMap::new(),
                 });
-                entry.add(claim.about);
+                entry.add(violation.about);
             }
         }
         let mut findings: Vec<_> = entries.into_values().collect();
@@ -201,59 +188,58 @@ impl Baseline {
             return Err(refuse("it exists, and is not a baseline".into()));
         }
         let baseline = Self::of(report);
-        baseline.write(path).map_err(|error| refuse(error.kind().to_string()))?;
+        let text = serde_json::to_string_pretty(&baseline).map_err(|e| refuse(e.to_string()))?;
+        atomic_write(path, (text + "\n").as_bytes())
+            .map_err(|error| refuse(error.kind().to_string()))?;
         Ok(baseline)
-    }
-
-    fn write(&self, path: &Path) -> io::Result<()> {
-        // Through a link, so that the link stays one.
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let folder = path.parent().unwrap_or(&path);
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        file.write_all((serde_json::to_string_pretty(self)? + "\n").as_bytes())?;
-        if let Ok(old) = fs::metadata(&path) {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.as_file().sync_all()?;
-        file.persist(&path).map(drop).map_err(|error| error.error)
     }
 
     /// Leaves in `report` only what is new, or graver than it was.
     pub fn apply(&self, scope: Scope, report: &mut Report) {
-        let mut known = HashMap::<Key, Vec<Severity>>::default();
-        for entry in &self.findings {
-            entry
-                .keys()
-                .into_iter()
-                .for_each(|key| known.entry(key).or_default().push(entry.severity));
-        }
+        let entries = self.findings.iter();
+        let known = entries
+            .flat_map(|e| e.keys().into_iter().map(|key| (key, e.severity)))
+            .into_group_map();
         let findings = std::mem::take(&mut report.findings);
         let mut keys = Keys::default();
         // Files of one name share their keys, and each needs an entry of its own.
-        let mut holders = HashMap::<Key, HashSet<&str>>::default();
+        let mut current = HashMap::<Key, HashMap<&str, Severity>>::default();
         for finding in findings.iter().filter(|f| f.severity != Severity::Note) {
             let library = library_name(finding);
-            for claim in claims(finding) {
-                holders.entry(keys.of(&claim, &library)).or_default().insert(claim.file);
+            for violation in violations(finding) {
+                let files = current.entry(keys.of(&violation, &library)).or_default();
+                let gravest = files.entry(violation.file).or_insert(finding.severity);
+                *gravest = finding.severity.min(*gravest);
             }
         }
+        // The severities at which the baseline has as many entries as there now are files.
+        let covers = |key, now: &HashMap<_, Severity>, level| {
+            let was = known.get(key).into_iter().flatten().filter(|&&was| was <= level).count();
+            was >= now.values().filter(|&&now| now <= level).count().max(1)
+        };
+        let levels = |key, now| {
+            [Severity::Error, Severity::Warning, Severity::Note]
+                .into_iter()
+                .filter(move |&level| covers(key, now, level))
+        };
+        let covered: HashMap<_, Vec<_>> =
+            current.iter().map(|(key, now)| (key, levels(key, now).collect())).collect();
         for finding in &findings {
             let library = library_name(finding);
-            let rest = sift(finding, "new since the baseline", |claim| {
-                let key = keys.of(claim, &library);
-                let (Some(was), Some(now)) = (known.get(&key), holders.get(&key)) else {
-                    return false;
-                };
-                let as_grave = was.iter().filter(|&&was| was <= finding.severity);
-                as_grave.take(now.len()).count() == now.len()
+            let rest = remainder(finding, "new since the baseline", |violation| {
+                covered
+                    .get(&keys.of(violation, &library))
+                    .is_some_and(|c| c.contains(&finding.severity))
             });
+            // A library for another platform only explains the symbols that it was to provide.
+            let explains = finding.cause == Cause::WrongPlatform && !finding.symbols.is_empty();
+            let rest = rest.filter(|rest| !(explains && rest.symbols.is_empty()));
             report.suppressed.baselined += usize::from(rest.is_none());
             report.findings.extend(rest);
         }
         if report.holes.is_empty() {
             let judged = self.findings.iter().filter(|e| scope.covers(Cause::from_id(&e.cause)));
-            let gone = |entry: &&Entry| !entry.keys().iter().any(|key| holders.contains_key(key));
+            let gone = |entry: &&Entry| !entry.keys().iter().any(|key| current.contains_key(key));
             report.suppressed.fixed = judged.filter(gone).count();
         }
     }

@@ -82,6 +82,32 @@ fn another_diagnosis_is_not_news_but_a_graver_fault_is() {
 }
 
 #[test]
+fn every_explanation_of_a_missing_symbol_stands_for_every_other() {
+    use Cause::*;
+    let with = |cause| [finding(cause, Severity::Error, "x.so", &["f"])];
+    for cause in [
+        Underlinked,
+        LinkOrder,
+        AsNeededDropped,
+        ArchiveIndex,
+        SymbolVersion,
+        DllimportMismatch,
+        DeviceLink,
+        WrongPlatform,
+    ] {
+        let explained = with(cause).map(|finding| finding.library("y.so"));
+        assert!(news(&with(MissingSymbol), &explained).is_empty(), "{cause}");
+        assert!(news(&explained, &with(MissingSymbol)).is_empty(), "{cause}");
+    }
+    for cause in [DuplicateSymbol, ForbiddenSymbol, VersionCeiling, RemovedSymbol] {
+        assert_eq!(news(&with(MissingSymbol), &with(cause)), ["f"]);
+    }
+    let namesakes =
+        [missing("a/x.so", &["f"]), finding(Underlinked, Severity::Warning, "b/x.so", &["f"])];
+    assert!(news(&namesakes, &namesakes).is_empty());
+}
+
+#[test]
 fn another_absent_library_is_news() {
     let absent = |name| [finding(Cause::LibraryNotFound, Severity::Error, "x", &[]).library(name)];
     assert!(news(&absent("libcudart.so.12"), &absent("libcudart.so.12")).is_empty());

@@ -1,22 +1,22 @@
 //! What a wheel's manylinux tag promises about the runtimes that it needs.
 
+use crate::audit::policy::setting::Many;
+use crate::knowledge::embedded;
 use crate::model::RuntimeVersion;
+use serde::Deserialize;
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
-/// From each glibc 2.x on, up to the next row: the newest GLIBCXX_3.4.x, CXXABI_1.3.x and GCC_x.y
-/// that the distributions of that age all have.
-const COMPANIONS: &[(u32, u32, u32, [u32; 2])] = &[
-    (12, 13, 3, [4, 5]),
-    (17, 19, 7, [4, 8]),
-    (24, 22, 10, [4, 8]),
-    (26, 24, 11, [7, 0]),
-    (31, 28, 12, [7, 0]),
-    (34, 29, 13, [11, 0]),
-    (35, 30, 13, [12, 0]),
-    (39, 33, 15, [14, 0]),
-];
-/// Past this glibc 2.x, the C++ runtime that goes with it is not known.
-const LAST_KNOWN: u32 = 41;
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct Manylinux {
+    last_known: u32,
+    aliases: BTreeMap<String, u32>,
+    companions: BTreeMap<u32, Many<RuntimeVersion>>,
+}
+
+static KNOWN: LazyLock<Manylinux> = embedded!("manylinux.toml");
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tag {
@@ -34,13 +34,9 @@ impl Tag {
     }
 
     fn parse(tag: &str) -> Option<Self> {
-        let mut words = tag.strip_prefix("manylinux")?.split('_');
-        let glibc = match words.next()? {
-            "1" => 5,
-            "2010" => 12,
-            "2014" => 17,
-            "" if words.next()? == "2" => words.next()?.parse().ok()?,
-            _ => return None,
+        let glibc = match tag.strip_prefix("manylinux_2_") {
+            Some(rest) => rest.split('_').next()?.parse().ok()?,
+            None => *KNOWN.aliases.get(tag.split('_').next()?)?,
         };
         Some(Self { glibc, name: tag.to_owned() })
     }
@@ -52,21 +48,13 @@ impl Tag {
     }
 
     pub fn ceilings(&self) -> Vec<RuntimeVersion> {
-        let version = |family: &str, numbers: &[u32]| RuntimeVersion {
-            family: family.into(),
-            numbers: numbers.into(),
-        };
         // CentOS 7 for aarch64 carries the names of glibc 2.18.
         let glibc =
             if self.glibc == 17 && self.name.ends_with("aarch64") { 18 } else { self.glibc };
-        let mut ceilings = vec![version("GLIBC", &[2, glibc])];
-        let row = COMPANIONS.iter().rfind(|row| row.0 <= self.glibc && self.glibc <= LAST_KNOWN);
-        if let Some(&(_, library, abi, gcc)) = row {
-            ceilings.push(version("GLIBCXX", &[3, 4, library]));
-            ceilings.push(version("CXXABI", &[1, 3, abi]));
-            ceilings.push(version("GCC", &gcc));
-        }
-        ceilings
+        let own = RuntimeVersion { family: "GLIBC".into(), numbers: vec![2, glibc] };
+        let row = KNOWN.companions.range(..=self.glibc).next_back();
+        let companions = row.filter(|_| self.glibc <= KNOWN.last_known).map(|(_, row)| &row.0[..]);
+        [&[own], companions.unwrap_or_default()].concat()
     }
 }
 

@@ -48,7 +48,7 @@ type Bound<'s, 'a> = (&'s Binary<'a>, Vec<Ceiling>);
 
 /// Whether a need is known to fall to the runtime, rather than to a library that was not seen.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Proof {
+enum Certainty {
     Sure,
     Likely,
 }
@@ -66,10 +66,9 @@ pub fn judge<'a>(bound: &[Bound<'_, 'a>], subject: &Subject<'_, 'a>) -> Vec<Find
 
 /// A ceiling that is one slip from a runtime's, and that binds nothing, would pass every release.
 pub fn misspelt(ceiling: &RuntimeVersion, binaries: &[Binary]) -> Option<Finding> {
-    const RUNTIMES: [&str; 4] = ["GLIBC", "GLIBCXX", "CXXABI", "GCC"];
     let family = ceiling.family.as_str();
     let is_near = |known: &&str| strsim::osa_distance(known, &family.to_uppercase()) <= 1;
-    let meant = RUNTIMES.into_iter().filter(is_near).collect_vec();
+    let meant = needs::RUNTIMES.families.iter().map(String::as_str).filter(is_near).collect_vec();
     if meant.is_empty()
         || meant.contains(&family)
         || newest_needs(binaries).iter().any(|need| need.family == family)
@@ -108,7 +107,7 @@ fn findings<'a>(
     let shipped = Libraries::of(audited);
     let past = bound.par_iter().flat_map_iter(|(binary, ceilings)| {
         let needs =
-            needs::stated(binary, &shipped).into_iter().chain(needs::betrayed(binary, runtimes));
+            needs::stated(binary, &shipped).into_iter().chain(needs::implied(binary, runtimes));
         needs.filter_map(move |need| {
             Some((ceilings.iter().find(|c| need.version.exceeds(&c.version))?, need))
         })
@@ -125,17 +124,20 @@ fn findings<'a>(
     let seen = Libraries::of(audited.iter().chain(providers));
     let mut grouped = BTreeMap::<_, Vec<_>>::new();
     for (ceiling, need) in past {
-        let proof = match (need.spelled, need.symbol) {
+        let certainty = match (need.spelled, need.symbol) {
             (None, Some(name)) if !open.contains(name) => continue,
-            (None, _) if seen.leave_unseen(need.by) => Proof::Likely,
-            _ => Proof::Sure,
+            (None, _) if seen.lack_a_need_of(need.by) => Certainty::Likely,
+            _ => Certainty::Sure,
         };
-        grouped.entry((ceiling, proof)).or_default().push(need);
+        grouped.entry((ceiling, certainty)).or_default().push(need);
     }
-    grouped.into_iter().map(|((ceiling, proof), needs)| finding(ceiling, proof, needs)).collect()
+    grouped
+        .into_iter()
+        .map(|((ceiling, certainty), needs)| finding(ceiling, certainty, needs))
+        .collect()
 }
 
-fn finding(ceiling: &Ceiling, proof: Proof, mut needs: Vec<Need>) -> Finding {
+fn finding(ceiling: &Ceiling, certainty: Certainty, mut needs: Vec<Need>) -> Finding {
     needs.sort_by(|a, b| (&b.version, a.symbol).cmp(&(&a.version, b.symbol)));
     let (newest, limit) = (&needs[0].version, &ceiling.version);
     let by_file = needs.iter().unique_by(|need| &need.by.path).collect_vec();
@@ -147,11 +149,14 @@ fn finding(ceiling: &Ceiling, proof: Proof, mut needs: Vec<Need>) -> Finding {
     };
     let verb = agree(names.len(), "needs", "need up to");
     let summary = format!("{} {verb} {newest}, but {source} {limit}", list(&names));
-    let severity =
-        if is_binding && proof == Proof::Sure { Severity::Error } else { Severity::Warning };
+    let severity = if is_binding && certainty == Certainty::Sure {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
     let mut finding = Finding::new(Cause::VersionCeiling, severity, Stage::Policy, summary)
         .lead(format!("Newer than {limit}, newest first"));
-    finding.likely = proof == Proof::Likely;
+    finding.likely = certainty == Certainty::Likely;
     finding.files = needs.iter().map(|need| need.by.label()).unique().collect();
     finding.symbols = symbols(&needs);
     if by_file.len() > 1 {
@@ -159,17 +164,17 @@ fn finding(ceiling: &Ceiling, proof: Proof, mut needs: Vec<Need>) -> Finding {
             names.iter().zip(by_file).map(|(name, n)| format!("{name}: {}", n.version)).collect();
         finding.evidence.push(Evidence::List { title: "the newest that each needs".into(), items });
     }
-    finding.why = reasons(ceiling, proof, &needs);
+    finding.why = reasons(ceiling, certainty, &needs);
     finding.fixes = fixes(ceiling, newest);
     finding
 }
 
-fn reasons(ceiling: &Ceiling, proof: Proof, needs: &[Need]) -> Vec<String> {
-    let mut why = vec![match proof {
-        Proof::Sure => {
+fn reasons(ceiling: &Ceiling, certainty: Certainty, needs: &[Need]) -> Vec<String> {
+    let mut why = vec![match certainty {
+        Certainty::Sure => {
             format!("On a system with only {} this fails to link or load.", ceiling.version)
         }
-        Proof::Likely => {
+        Certainty::Likely => {
             "Another needed library may hold a copy; give it with --with to be sure.".into()
         }
     }];

@@ -1,22 +1,29 @@
-//! The runtime versions that a binary needs, stated or betrayed.
+//! The runtime versions that a binary needs, stated or implied.
 
 use crate::catalog::Catalog;
-use crate::model::{Binary, Format, Key, RuntimeVersion, Symbol, is_listed};
+use crate::knowledge::{NameSet, embedded};
+use crate::model::{Binary, Format, Key, RuntimeVersion, Symbol};
 use crate::resolve::load::{Environment, Loader};
 use foldhash::HashSet;
 use itertools::Itertools;
+use serde::Deserialize;
+use std::sync::LazyLock;
 
-const RUNTIMES: [&str; 4] = ["libc.so.6", "libm.so.6", "libstdc++.so.6", "libgcc_s.so.1"];
-/// How the names of the runtimes' other files start.
-const RUNTIME_PARTS: &[&str] =
-    &["ld-linux", "ld64.so", "ld.so", "libpthread.", "libdl.", "librt.", "libutil.", "libmvec."];
-/// Older glibcs have these too, in the libc_nonshared.a that every link takes.
-const ONCE_STATIC: &str = "stat fstat lstat fstatat stat64 fstat64 lstat64 fstatat64 mknod mknodat";
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Runtimes {
+    pub families: Vec<String>,
+    libraries: Vec<String>,
+    parts: NameSet,
+    once_static: NameSet,
+}
+
+pub static RUNTIMES: LazyLock<Runtimes> = embedded!("ceilings.toml");
 
 pub struct Need<'s, 'a> {
     pub by: &'s Binary<'a>,
     pub version: RuntimeVersion,
-    /// The version as the file spells it. None for a name that betrays it.
+    /// The version as the file spells it. None for a name that implies it.
     pub spelled: Option<&'a [u8]>,
     /// None for a version that no symbol uses, which stops the loader all the same.
     pub symbol: Option<&'a [u8]>,
@@ -33,7 +40,7 @@ impl Libraries {
     }
 
     /// Whether `binary` needs a library that is neither among these nor a runtime.
-    pub fn leave_unseen(&self, binary: &Binary) -> bool {
+    pub fn lack_a_need_of(&self, binary: &Binary) -> bool {
         binary
             .dynamic
             .needed
@@ -43,7 +50,8 @@ impl Libraries {
 }
 
 pub fn is_runtime(name: &[u8]) -> bool {
-    RUNTIMES.iter().chain(RUNTIME_PARTS).any(|start| name.starts_with(start.as_bytes()))
+    RUNTIMES.parts.contains(name)
+        || RUNTIMES.libraries.iter().any(|l| name.starts_with(l.as_bytes()))
 }
 
 /// The version needs of `by`, except those of libraries that are `shipped` with it.
@@ -65,7 +73,7 @@ pub fn stated<'s, 'a>(by: &'s Binary<'a>, shipped: &Libraries) -> Vec<Need<'s, '
 }
 
 /// References with no version, to names that a runtime has only from some version on.
-pub fn betrayed<'s, 'a>(by: &'s Binary<'a>, runtimes: &[Binary<'a>]) -> Vec<Need<'s, 'a>> {
+pub fn implied<'s, 'a>(by: &'s Binary<'a>, runtimes: &[Binary<'a>]) -> Vec<Need<'s, 'a>> {
     if by.platform.format != Format::Elf {
         return Vec::new();
     }
@@ -92,7 +100,7 @@ fn oldest<'s, 'a: 's>(
             false
         });
     }
-    versions.into_iter().min().filter(|_| !is_listed(ONCE_STATIC, name))
+    versions.into_iter().min().filter(|_| !RUNTIMES.once_static.contains(name))
 }
 
 /// The system's own runtimes for the platforms of these binaries, as far as it has them. They
@@ -103,6 +111,6 @@ pub fn runtimes<'s, 'a: 's>(
 ) -> Vec<Binary<'a>> {
     let loader = Loader::new(catalog, Environment::current());
     let platforms = binaries.map(|b| b.platform).filter(|p| p.format == Format::Elf).unique();
-    let wanted = platforms.cartesian_product(RUNTIMES);
+    let wanted = platforms.cartesian_product(&RUNTIMES.libraries);
     wanted.filter_map(|(platform, name)| loader.system_library(name, platform)).collect()
 }

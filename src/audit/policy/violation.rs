@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 /// One thing that a finding says about one file.
 #[derive(Clone, Copy)]
-pub struct Claim<'f> {
+pub struct Violation<'f> {
     pub finding: &'f Finding,
     /// Empty if the finding names no file.
     pub file: &'f str,
@@ -32,7 +32,7 @@ fn lists_libraries(finding: &Finding) -> bool {
     finding.cause == Cause::LibraryNotReachable && !finding.facts.is_empty()
 }
 
-impl<'f> Claim<'f> {
+impl<'f> Violation<'f> {
     pub fn library(&self) -> Option<&'f str> {
         match self.about {
             About::Fact(name) if lists_libraries(self.finding) => Some(name),
@@ -42,7 +42,7 @@ impl<'f> Claim<'f> {
 }
 
 /// Never empty.
-pub fn claims(finding: &Finding) -> Vec<Claim<'_>> {
+pub fn violations(finding: &Finding) -> Vec<Violation<'_>> {
     let bare = finding.symbols.is_empty() && finding.facts.is_empty();
     let whole = match &finding.library {
         _ if lists_libraries(finding) => None,
@@ -52,16 +52,16 @@ pub fn claims(finding: &Finding) -> Vec<Claim<'_>> {
     };
     let facts = finding.facts.iter().map(|fact| About::Fact(fact));
     let symbols = finding.symbols.iter().map(About::Symbol);
-    let mut claims = Vec::new();
+    let mut violations = Vec::new();
     for about in whole.into_iter().chain(facts).chain(symbols) {
         let files = match about {
             About::Symbol(symbol) if !symbol.referenced_by.is_empty() => &symbol.referenced_by,
             _ => &finding.files,
         };
         let files = files.iter().map(String::as_str).pad_using(1, |_| "");
-        claims.extend(files.map(|file| Claim { finding, file, about }));
+        violations.extend(files.map(|file| Violation { finding, file, about }));
     }
-    claims
+    violations
 }
 
 /// The library of a finding, as it is named on every machine.
@@ -86,15 +86,15 @@ pub fn fingerprint(finding: &Finding) -> String {
     [finding.cause.id().to_owned()].iter().chain(&subject).chain(&finding.facts).join("\n")
 }
 
-/// What is left of a finding once the claims that are `excused` are gone; `None` if nothing is.
+/// What is left of a finding once the violations that are `excused` are gone; `None` if nothing is.
 /// `left` says in a word or two what the rest is.
-pub fn sift(
-    finding: &Finding,
+pub fn remainder<'f>(
+    finding: &'f Finding,
     left: &str,
-    mut excused: impl FnMut(&Claim) -> bool,
+    mut excused: impl FnMut(&Violation<'f>) -> bool,
 ) -> Option<Finding> {
-    let all = claims(finding);
-    let kept: Vec<_> = all.iter().filter(|claim| !excused(claim)).collect();
+    let all = violations(finding);
+    let kept: Vec<_> = all.iter().filter(|violation| !excused(violation)).collect();
     if kept.is_empty() {
         return None;
     }
@@ -103,22 +103,22 @@ pub fn sift(
         return Some(rest);
     }
     rest.symbols = kept_symbols(&kept);
-    let files: BTreeSet<_> = kept.iter().map(|claim| claim.file).collect();
+    let files: BTreeSet<_> = kept.iter().map(|violation| violation.file).collect();
     rest.files.retain(|file| files.contains(file.as_str()));
     // A table of templates stands in place of the symbols, and would show the excused ones.
     rest.evidence.retain(|evidence| !matches!(evidence, Evidence::Templates { .. }));
     let names: Vec<_> = files.iter().filter(|f| !f.is_empty()).map(|f| label_name(f)).collect();
     let symbols = (!rest.symbols.is_empty()).then(|| count(rest.symbols.len(), "symbol"));
     let place = (!names.is_empty()).then(|| list(&names));
-    let remainder = symbols.into_iter().chain(place).join(" in ");
-    rest.summary = format!("{} ({left}: {remainder})", finding.summary);
+    let extent = symbols.into_iter().chain(place).join(" in ");
+    rest.summary = format!("{} ({left}: {extent})", finding.summary);
     rest.lead = (!rest.symbols.is_empty()).then(|| format!("Only what is {left}"));
     Some(rest)
 }
 
-fn kept_symbols(kept: &[&Claim]) -> Vec<FindingSymbol> {
-    let uses = kept.iter().filter_map(|claim| match claim.about {
-        About::Symbol(symbol) => Some((symbol, claim.file)),
+fn kept_symbols(kept: &[&Violation]) -> Vec<FindingSymbol> {
+    let uses = kept.iter().filter_map(|violation| match violation.about {
+        About::Symbol(symbol) => Some((symbol, violation.file)),
         _ => None,
     });
     let uses: Vec<_> = uses.collect();

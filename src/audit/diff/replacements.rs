@@ -1,8 +1,8 @@
 //! Pairs a lost export with the new one that took its place.
 
+use super::changes::Changes;
 use super::copies::stem;
-use super::exports::{Changes, Export, nature};
-
+use super::exports::{Export, symbol_type};
 use crate::model::{Twin, text};
 use crate::names::{Name, readable};
 use foldhash::{HashMap, HashSet};
@@ -11,8 +11,8 @@ use rayon::prelude::*;
 /// Overloads of one name that are tried, so that the work stays linear.
 const MAX_CANDIDATES: usize = 1024;
 
-/// The new exports, by what a twin shares with the name that it replaces.
-pub struct Twins<'c, 's, 'a> {
+/// The new exports, by what a replacement shares with the name that it replaces.
+pub struct Replacements<'c, 's, 'a> {
     changes: &'c Changes<'s, 'a>,
     by_name: HashMap<String, Vec<Candidate<'s, 'a>>>,
 }
@@ -37,7 +37,7 @@ fn identity(raw: &[u8], name: Option<&Name>) -> String {
     }
 }
 
-impl<'c, 's, 'a> Twins<'c, 's, 'a> {
+impl<'c, 's, 'a> Replacements<'c, 's, 'a> {
     pub fn new(changes: &'c Changes<'s, 'a>) -> Self {
         let stems: HashSet<_> = changes.removed.iter().map(|(e, _)| stem(e.name())).collect();
         let near = changes.added.par_iter().chain(&changes.copies_added);
@@ -74,7 +74,7 @@ impl<'c, 's, 'a> Twins<'c, 's, 'a> {
             (None, Some(_)) => ("extern \"C\"".into(), "C++ linkage".into()),
             (None, None) => (lost.to_string(), export.to_string()),
         };
-        Some(Twin::new(export.name(), export.holder, wanted, found))
+        Some(Twin::new(export.name(), export.binary, wanted, found))
     }
 }
 
@@ -82,10 +82,10 @@ impl<'c, 's, 'a> Twins<'c, 's, 'a> {
 fn same_name(lost: Export, now: Export) -> Twin {
     let part = |export: Export| match export.version() {
         _ if lost.version() == now.version() => {
-            nature(export.symbol.kind).unwrap_or_default().into()
+            symbol_type(export.symbol.kind).unwrap_or_default().into()
         }
         Some(version) => format!("version {}", text(version)),
         None => "no version".to_owned(),
     };
-    Twin::new(now.name(), now.holder, part(lost), part(now))
+    Twin::new(now.name(), now.binary, part(lost), part(now))
 }
