@@ -50,8 +50,9 @@ fn spread(names: &[&str], data: &[u8]) {
 }
 
 fn show(report: &Report) {
-    report::text::report(&mut Page::new(Layout { width: 60, verbose: false }), report);
-    let _ = report::markdown::write(report, "", &mut std::io::sink());
+    let document = report::document::Document::of(report);
+    report::text::write(&mut Page::new(Layout { width: 60, verbose: false }), &document);
+    let _ = report::markdown::write(&document, "", &mut std::io::sink());
 }
 
 fn link(catalog: &Catalog, line: &str) {

@@ -179,3 +179,52 @@ fn odd_names_stay_text() {
     assert!(markdown.contains("````text\nx```\\n::error::y%0A\n````"), "{markdown}");
     assert!(markdown.contains(r"a,b:&lt;i&gt;\*c\*.o"), "{markdown}");
 }
+
+#[test]
+fn a_guess_is_marked_in_every_format_whatever_its_words() {
+    let dir = Dir::new();
+    dir.write("a.c", "static int n[2]; int *a() { return n; }")
+        .write("m.c", "int u(), *a(); int main() { return u() + *a(); }")
+        .write("u.c", "extern int n[]; int u() { return *n; }")
+        .sh("gcc -c a.c m.c u.c; ar rc libunlikely.a a.o; ar rc libu.a u.o; gcc -shared -fPIC m.c -o libunlikely.so");
+    for (paths, is_guess) in [("m.o libu.a libunlikely.a", true), ("libunlikely.so", false)] {
+        assert_eq!(dir.audit(&format!("check {paths}")).findings()[0]["likely"], is_guess);
+        for format in ["text", "sarif", "github", "markdown"] {
+            let report = dir.symaudit(&format!("check {paths} --format {format}")).stdout;
+            assert_eq!(report.contains("(likely)"), is_guess, "{report}");
+        }
+    }
+}
+
+#[test]
+fn a_location_never_holds_a_parent_folder() {
+    let dir = project();
+    dir.sh("mkdir -p a/b; ln -s a/b link; cp app a; cd a/b; g++ -g -c ../../main.cpp");
+    for (paths, file) in [("a/b/main.o", "main.cpp"), ("a/../app", "app"), ("link/../app", "a/app")]
+    {
+        let run = sarif(&dir, &format!("check {paths}"));
+        let place = &run["results"][0]["locations"][0]["physicalLocation"];
+        assert_eq!(place["artifactLocation"]["uri"], file);
+    }
+    let above = dir.try_sh("cd a; $SYMAUDIT check ../app --format github").stdout;
+    assert!(above.starts_with(&format!("::error file={}/app,", dir.path().display())), "{above}");
+}
+
+#[test]
+fn a_command_with_control_characters_is_inert_and_runs() {
+    let dir = Dir::new();
+    dir.write("f.c", "int f() { return 0; }").write("m.c", "int f(); int main() { return f(); }");
+    dir.sh("gcc -c f.c m.c; ar rc libf.a f.o");
+    for (shell, name) in [("sh", "-a\n1\t\x1b[2J'%s\\n `é\u{202e}"), ("bash", "app\n\n")] {
+        for format in ["text", "markdown", "github"] {
+            let words = ["link", "--format", format, "--", "gcc", "libf.a", "m.o", "-o", name];
+            let report = dir.command(common::SYMAUDIT).args(words).output().unwrap().stdout;
+            let report = String::from_utf8(report).unwrap();
+            assert!(!report.contains(['\t', '\x1b', '\u{202e}']), "{report}");
+            let report = report.replace("%0A", "\n");
+            let line = report.lines().find(|l| l.trim().starts_with("gcc ")).expect(&report);
+            assert!(dir.command(shell).args(["-c", line]).status().unwrap().success(), "{line}");
+            std::fs::remove_file(dir.path().join(name)).expect(line);
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! Writes a report in the format asked for, and gives the exit status.
 
 use crate::model::{Report, Severity, number};
+use crate::report::document::Document;
 use crate::report::page::{Layout, Page, inert};
 use crate::report::{Section, github, json, markdown, sarif, text};
 use std::io::{self, BufWriter, Write};
@@ -72,13 +73,13 @@ impl Output {
         match self.format {
             Format::Text => anstream::stdout().write_all(self.text(report, section).as_bytes())?,
             Format::Json => json::write(report, section, &mut out)?,
-            Format::Sarif => sarif::write(report, &mut out)?,
-            Format::Github => github::write(report, &mut out)?,
+            Format::Sarif => sarif::write(&Document::of(report), &mut out)?,
+            Format::Github => github::write(&Document::of(report), &mut out)?,
             Format::Markdown => {
                 let mut page = Page::new(Layout { width: 100, verbose: self.verbose });
                 section.text(&mut page);
                 let overview = anstream::adapter::strip_str(&page.finish()).to_string();
-                markdown::write(report, &overview, &mut out)?;
+                markdown::write(&Document::of(report), &overview, &mut out)?;
             }
         }
         out.flush()
@@ -89,7 +90,7 @@ impl Output {
         section.text(&mut page);
         let got_nowhere = report.files == 0 && !report.holes.is_empty();
         if !report.findings.is_empty() || (S::TALLIED && !got_nowhere) {
-            text::report(&mut page, report);
+            text::write(&mut page, &Document::of(report));
         }
         page.finish()
     }

@@ -1,11 +1,10 @@
 //! What changed between two releases, file by file.
 
-use super::page::{BOLD, Page};
+use super::page::{PLAIN, Page};
 use super::{Section, tables};
 use crate::audit::diff::{FileDiff, Step};
 use crate::model::{count, file_name, number};
 use crate::names::{demangle, readable};
-use anstyle::Style;
 use itertools::Itertools;
 use serde::Serialize;
 use std::path::Path;
@@ -33,8 +32,7 @@ fn file(page: &mut Page, diff: &FileDiff) {
         (Some(old), None) => format!("{old} (removed)"),
         (None, new) => format!("{} (added)", new.unwrap_or_default()),
     };
-    page.gap();
-    page.wrapped(("", BOLD), (&title, BOLD), 2);
+    page.heading(&title);
     let counted = |names: &[String], what| {
         (!names.is_empty()).then(|| format!("{} {what}", number(names.len())))
     };
@@ -66,8 +64,7 @@ fn file(page: &mut Page, diff: &FileDiff) {
     }
     if verbose && !diff.templates.is_empty() {
         page.gap();
-        let table = tables::templates(&diff.templates, page.layout.width.saturating_sub(4), true);
-        table.lines().for_each(|line| page.unwrapped(4, line));
+        tables::draw(page, 4, &diff.templates, true);
     }
 }
 
@@ -85,6 +82,6 @@ fn step(step: &Step) -> String {
 fn row(page: &mut Page, label: &str, items: Vec<String>) {
     if !items.is_empty() {
         let label = format!("  {label:<0$}", TEXT - 2);
-        page.wrapped((&label, Style::new()), (&items.join(", "), Style::new()), TEXT);
+        page.wrapped((&label, PLAIN), (&items.join(", "), PLAIN), TEXT);
     }
 }

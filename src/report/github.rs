@@ -1,35 +1,32 @@
 //! Workflow commands, which GitHub Actions shows as annotations.
 
-use super::digest::{place, plain};
+use super::brief::plain;
+use super::document::Document;
 use super::page::inert;
-use crate::model::{Report, Severity};
+use crate::model::Severity;
 use std::io::{self, Write};
 
-pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+pub fn write(document: &Document, out: &mut impl Write) -> io::Result<()> {
     // First, because GitHub shows only a step's first ten errors.
-    for hole in &report.holes {
-        writeln!(
-            out,
-            "::error title=symaudit%3A not audited::{}",
-            data(&inert(&hole.to_string()))
-        )?;
+    for hole in &document.not_audited {
+        writeln!(out, "::error title=symaudit%3A not audited::{}", data(&inert(hole)))?;
     }
-    for finding in &report.findings {
-        let level = match finding.severity {
+    for entry in &document.entries {
+        let level = match entry.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Note => "notice",
         };
         write!(out, "::{level} ")?;
-        if let Some(place) = place(finding) {
+        if let Some(place) = &entry.location {
             write!(out, "file={},", property(&inert(&place.path)))?;
             if let Some(line) = place.line {
                 write!(out, "line={line},")?;
             }
         }
-        writeln!(out, "title=symaudit%3A {}::{}", finding.cause, data(&plain(finding)))?;
+        writeln!(out, "title=symaudit%3A {}::{}", entry.cause, data(&plain(entry)))?;
     }
-    writeln!(out, "{}", report.tally())
+    writeln!(out, "{}", document.tally)
 }
 
 fn data(text: &str) -> String {

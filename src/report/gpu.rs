@@ -1,9 +1,9 @@
 //! GPU code as a table: files down, targets across.
 
 use super::Section;
-use super::page::{BOLD, DIM, Page, inert};
+use super::page::{Page, inert};
 use crate::audit::gpu::{Counts, GpuFile};
-use crate::model::{count, file_name, list, number};
+use crate::model::{count, file_name, number};
 use itertools::Itertools;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
@@ -40,11 +40,12 @@ impl Section for GpuTable {
         for (what, files) in [("No kernel ready to run in", blank), ("No GPU code in", bare)] {
             let shown = match files.len() {
                 0 => continue,
-                _ if page.layout.verbose => files.join(", "),
-                1..=4 => list(&files),
-                many => format!("{} (--verbose)", count(many, "file")),
+                many @ 5.. if !page.layout.verbose => {
+                    format!("{} (--verbose)", count(many, "file"))
+                }
+                _ => page.list(&files),
             };
-            page.wrapped(("", DIM), (&format!("{what} {shown}"), DIM), 2);
+            page.aside(0, &format!("{what} {shown}"), 2);
         }
     }
 }
@@ -63,8 +64,7 @@ fn table(page: &mut Page, title: &str, rows: &[Row]) {
             <= page.layout.width
     };
     let turn = !fits(&files, &names) && fits(&names, &files);
-    page.gap();
-    page.wrapped(("", BOLD), (title, BOLD), 2);
+    page.heading(title);
     if turn {
         grid(page, &names, &files, |target, file| cell(file, target));
     } else {

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 const SCHEMA_VERSION: u32 = 1;
 
 #[derive(Serialize)]
-struct Document<'r, S> {
+struct Versioned<'r, S> {
     schema_version: u32,
     #[serde(flatten)]
     report: &'r Report,
@@ -17,9 +17,7 @@ struct Document<'r, S> {
 }
 
 pub fn write(report: &Report, section: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(
-        &mut *out,
-        &Document { schema_version: SCHEMA_VERSION, report, section },
-    )?;
+    let versioned = Versioned { schema_version: SCHEMA_VERSION, report, section };
+    serde_json::to_writer_pretty(&mut *out, &versioned)?;
     writeln!(out)
 }

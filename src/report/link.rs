@@ -1,10 +1,9 @@
 //! Each linker's verdict, and the chains that `--why` asks for.
 
 use super::Section;
-use super::page::{BOLD, Page};
+use super::page::{BOLD, PLAIN, Page};
 use crate::model::{Chain, Verdict, count};
 use crate::names::readable;
-use anstyle::Style;
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -31,7 +30,7 @@ impl Section for Links {
             };
             page.wrapped(
                 (&format!("{:<7} ", verdict.name), BOLD),
-                (&format!("{outcome}{undefined}"), Style::new()),
+                (&format!("{outcome}{undefined}"), PLAIN),
                 10,
             );
         }

@@ -1,10 +1,11 @@
 //! The pages of `docs/causes`, for a terminal.
 
 use super::Section;
-use super::page::{BOLD, Page};
+use super::page::{BOLD, PLAIN, Page};
 use crate::model::Cause;
-use anstyle::Style;
+use regex::Regex;
 use serde::Serialize;
+use std::sync::LazyLock;
 
 #[derive(Serialize)]
 pub struct Manual {
@@ -40,11 +41,7 @@ impl Section for Manual {
         }
         let margin = 2 + self.causes.iter().map(|entry| entry.id.id().len()).max().unwrap_or(0);
         for Entry { id, meaning, .. } in &self.causes {
-            page.wrapped(
-                (&format!("{id:margin$}"), BOLD),
-                (&unlinked(meaning), Style::new()),
-                margin,
-            );
+            page.wrapped((&format!("{id:margin$}"), BOLD), (&unlinked(meaning), PLAIN), margin);
         }
         page.gap();
         page.line(0, "`symaudit causes ID` says more about one, and how it is fixed.");
@@ -70,7 +67,7 @@ fn markdown(page: &mut Page, docs: &str) {
                 text.extend([" ", next.trim_start()]);
             }
             let hang = if line.starts_with("- ") { 2 } else { 0 };
-            page.wrapped(("", Style::new()), (&unlinked(&text), Style::new()), hang);
+            page.wrapped(("", PLAIN), (&unlinked(&text), PLAIN), hang);
         }
     }
 }
@@ -82,12 +79,6 @@ fn starts_block(line: &str) -> bool {
 
 /// `[text](page.md)` as `text`.
 fn unlinked(text: &str) -> String {
-    let mut out = String::new();
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once("](") {
-        let (plain, label) = before.rsplit_once('[').unwrap_or(("", before));
-        out.extend([plain, label]);
-        rest = after.split_once(')').map_or(after, |(_, rest)| rest);
-    }
-    out + rest
+    static LINK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[([^\[]*?)\]\([^)]*\)").unwrap());
+    LINK.replace_all(text, "$1").into_owned()
 }

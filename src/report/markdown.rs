@@ -1,8 +1,10 @@
 //! A report for a job summary or a merge request's comment.
 
-use super::digest::{Listing, fix, listings};
+use super::brief::{Paragraph, paragraphs};
+use super::document::{Document, Entry};
 use super::page::inert;
-use crate::model::{Finding, Report, count};
+use crate::model::count;
+use itertools::Itertools;
 use std::io::{self, Write};
 
 /// Bytes of detail. GitHub refuses a comment of more than 65,536 characters.
@@ -10,30 +12,22 @@ const MAX_DETAIL: usize = 40_000;
 const MAX_OVERVIEW: usize = 100;
 
 /// `overview` is what the command shows besides findings, as plain text.
-pub fn write(report: &Report, overview: &str, out: &mut impl Write) -> io::Result<()> {
-    let verdict = match (report.holes.is_empty(), report.is_clean()) {
-        (false, _) => "incomplete",
-        (_, false) => "failed",
-        (_, true) => "passed",
-    };
-    writeln!(out, "## symaudit: {verdict}\n\n{}", escape(&report.tally()))?;
-    if !report.holes.is_empty() {
+pub fn write(document: &Document, overview: &str, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "## symaudit: {}\n\n{}", document.verdict, escape(&document.tally))?;
+    if !document.not_audited.is_empty() {
         writeln!(out, "\n### Not audited\n")?;
     }
-    for hole in &report.holes {
-        writeln!(out, "- {}", escape(&hole.to_string()))?;
-    }
+    document.not_audited.iter().try_for_each(|hole| writeln!(out, "- {}", escape(hole)))?;
     let mut lines: Vec<_> = overview.trim_end().lines().map(str::to_owned).collect();
     if lines.len() > MAX_OVERVIEW {
         let more = lines.split_off(MAX_OVERVIEW).len();
         lines.push(format!("... {}", count(more, "more line")));
     }
     write_code(&lines, out)?;
-    let mut room = MAX_DETAIL;
-    let mut rest = &report.findings[..];
-    while let [finding, later @ ..] = rest {
+    let (mut room, mut rest) = (MAX_DETAIL, &document.entries[..]);
+    while let [entry, later @ ..] = rest {
         let mut section = Vec::new();
-        write_finding(finding, &mut section)?;
+        write_entry(entry, &mut section)?;
         let Some(left) = room.checked_sub(section.len()) else { break };
         out.write_all(&section)?;
         (room, rest) = (left, later);
@@ -41,27 +35,20 @@ pub fn write(report: &Report, overview: &str, out: &mut impl Write) -> io::Resul
     if !rest.is_empty() {
         writeln!(out, "\n### {} in brief\n", count(rest.len(), "more finding"))?;
     }
-    rest.iter().try_for_each(|finding| writeln!(out, "- {}", headline(finding)))
+    rest.iter().try_for_each(|entry| writeln!(out, "- {}", headline(entry)))
 }
 
-fn headline(finding: &Finding) -> String {
-    format!("{} `{}`: {}", finding.severity, finding.cause, escape(&finding.summary))
+fn headline(entry: &Entry) -> String {
+    format!("{} `{}`: {}", entry.severity, entry.cause, escape(&entry.headline))
 }
 
-fn write_finding(finding: &Finding, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "\n### {}", headline(finding))?;
-    for Listing { title, lines } in listings(finding) {
-        writeln!(out, "\n{}:", escape(&title))?;
-        write_code(&lines, out)?;
-    }
-    for why in &finding.why {
-        writeln!(out, "\n**Why:** {}", escape(why))?;
-    }
-    for Listing { title, lines } in finding.fixes.iter().map(fix) {
-        writeln!(out, "\n**Fix:** {}", escape(&title))?;
-        write_code(&lines, out)?;
-    }
-    Ok(())
+fn write_entry(entry: &Entry, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "\n### {}", headline(entry))?;
+    paragraphs(entry).try_for_each(|Paragraph { label, text, lines }| {
+        let label = label.map(|label| format!("**{label}:** ")).unwrap_or_default();
+        writeln!(out, "\n{label}{}", escape(&text))?;
+        write_code(&lines, out)
+    })
 }
 
 /// The fence is longer than any run of backticks within.
@@ -69,7 +56,7 @@ fn write_code(lines: &[String], out: &mut impl Write) -> io::Result<()> {
     let runs = lines.iter().flat_map(|line| line.split(|c| c != '`')).map(str::len);
     let Some(longest) = runs.max() else { return Ok(()) };
     let fence = "`".repeat(longest.max(2) + 1);
-    writeln!(out, "\n{fence}text\n{}\n{fence}", lines.join("\n"))
+    writeln!(out, "\n{fence}text\n{}\n{fence}", lines.iter().map(|line| inert(line)).join("\n"))
 }
 
 /// Keeps text from becoming markup, a link or a mention.

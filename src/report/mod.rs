@@ -1,16 +1,19 @@
 //! Reports as text and as data. They word the layout, never the diagnosis.
 
+mod brief;
 pub mod diff;
-mod digest;
+pub mod document;
 pub mod github;
 pub mod gpu;
 pub mod json;
 pub mod link;
+mod location;
 pub mod manual;
 pub mod markdown;
 pub mod page;
 pub mod queries;
 pub mod sarif;
+mod symbols;
 pub mod tables;
 pub mod targets;
 pub mod text;

@@ -1,9 +1,11 @@
 //! Styled text that fits a width, and in which a name can only ever be text.
 
+use crate::model::{list, number, steers_terminal};
 use anstyle::Style;
 use std::borrow::Cow;
 use std::fmt::Write;
 
+pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 
@@ -22,12 +24,11 @@ pub struct Page {
 
 /// `text` with the characters that would steer a terminal written out, as `\u{1b}`.
 pub fn inert(text: &str) -> Cow<'_, str> {
-    let steers =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(steers) {
+    if !text.contains(steers_terminal) {
         return text.into();
     }
-    let spell = |c: char| if steers(c) { c.escape_default().to_string() } else { c.to_string() };
+    let spell =
+        |c: char| if steers_terminal(c) { c.escape_default().to_string() } else { c.to_string() };
     text.chars().map(spell).collect::<String>().into()
 }
 
@@ -53,7 +54,22 @@ impl Page {
     }
 
     pub fn line(&mut self, indent: usize, text: &str) {
-        self.wrapped((&" ".repeat(indent), Style::new()), (text, Style::new()), indent + 2);
+        self.wrapped((&" ".repeat(indent), PLAIN), (text, PLAIN), indent + 2);
+    }
+
+    /// A bold line, after a gap.
+    pub fn heading(&mut self, text: &str) {
+        self.gap();
+        self.wrapped(("", BOLD), (text, BOLD), 2);
+    }
+
+    pub fn aside(&mut self, indent: usize, text: &str, hang: usize) {
+        self.wrapped((&" ".repeat(indent), DIM), (text, DIM), hang);
+    }
+
+    /// The first few, or all if the page is verbose.
+    pub fn list(&self, items: &[String]) -> String {
+        if self.layout.verbose { items.join(", ") } else { list(items) }
     }
 
     /// `head`, then `body` wrapped, with its later lines indented by `hang`.
@@ -86,9 +102,8 @@ impl Page {
         let shown = if self.layout.verbose || items.len() <= few + 1 { items.len() } else { few };
         items[..shown].iter().for_each(|item| show(self, item));
         if shown < items.len() {
-            let rest =
-                format!("... {} more (--verbose)", crate::model::number(items.len() - shown));
-            self.wrapped((&" ".repeat(indent), DIM), (&rest, DIM), indent);
+            let rest = format!("... {} more (--verbose)", number(items.len() - shown));
+            self.aside(indent, &rest, indent);
         }
     }
 }

@@ -1,10 +1,9 @@
 //! The answers of `find` and `templates`.
 
-use super::page::{BOLD, DIM, Page};
+use super::page::{BOLD, PLAIN, Page};
 use super::{Section, tables};
 use crate::model::{InstantiationState, Match, MatchState, Template, agree, count, number};
 use crate::names::{Pattern, readable};
-use anstyle::Style;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -48,8 +47,7 @@ impl Section for Matches {
             let is = agree(undefined, "is", "are");
             tally += &format!("; {} {is} needed, and not defined here", number(undefined));
         }
-        page.gap();
-        page.wrapped(("", BOLD), (&tally, BOLD), 2);
+        page.heading(&tally);
     }
 }
 
@@ -83,8 +81,7 @@ impl Section for Templates {
         if self.templates.is_empty() {
             return nothing(page, "template", &self.pattern, self.files);
         }
-        let table = tables::templates(&self.templates, page.layout.width, true);
-        table.lines().for_each(|row| page.unwrapped(0, row));
+        tables::draw(page, 0, &self.templates, true);
         let all = || self.templates.iter().flat_map(|template| &template.instantiations);
         let missing = all().filter(|one| one.state == InstantiationState::Missing).count();
         let local = all().filter(|one| one.local).count();
@@ -96,11 +93,10 @@ impl Section for Templates {
             number(missing)
         );
         tally.extend((local > 0).then(|| format!("; {} only local or hidden", number(local))));
-        page.gap();
-        page.wrapped(("", BOLD), (&tally, BOLD), 2);
+        page.heading(&tally);
         if missing > 0 {
             let hint = "`symaudit check` on the same files says why, and gives the lines to add.";
-            page.wrapped(("", DIM), (hint, DIM), 2);
+            page.aside(0, hint, 2);
         }
     }
 }
@@ -113,5 +109,5 @@ fn nothing(page: &mut Page, what: &str, pattern: &Pattern, files: usize) {
     if !pattern.to_string().starts_with(['*', '_', '?']) {
         text += &format!(" A pattern covers the whole qualified name: try '*{pattern}'.");
     }
-    page.wrapped(("", Style::new()), (&text, Style::new()), 0);
+    page.wrapped(("", PLAIN), (&text, PLAIN), 0);
 }

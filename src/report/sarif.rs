@@ -1,9 +1,9 @@
 //! SARIF 2.1.0, for code scanning.
 
-use super::digest::{Place, place, plain};
+use super::brief::plain;
+use super::document::{Document, Entry};
 use super::page::inert;
-use crate::audit::policy::fingerprint;
-use crate::model::{Cause, Finding, Report};
+use crate::model::Cause;
 use foldhash::HashMap;
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -12,16 +12,16 @@ use std::io::{self, Write};
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
-pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    let causes = report.findings.iter().map(|finding| finding.cause).sorted().dedup().collect_vec();
+pub fn write(document: &Document, out: &mut impl Write) -> io::Result<()> {
+    let causes = document.entries.iter().map(|entry| entry.cause).sorted().dedup().collect_vec();
     let mut seen = HashMap::<_, usize>::default();
-    let results = report.findings.iter().map(|finding| {
-        let hash = fnv1a(&fingerprint(finding));
+    let results = document.entries.iter().map(|entry| {
+        let hash = fnv1a(&entry.fingerprint);
         let nth = *seen.entry(hash).and_modify(|n| *n += 1).or_insert(1);
-        let rule = causes.partition_point(|&cause| cause < finding.cause);
-        result(finding, rule, &format!("{hash:016x}:{nth}"))
+        let rule = causes.partition_point(|&cause| cause < entry.cause);
+        result(entry, rule, &format!("{hash:016x}:{nth}"))
     });
-    let holes = report.holes.iter().map(|hole| {
+    let holes = document.not_audited.iter().map(|hole| {
         json!({"level": "error", "message": message(&inert(&format!("Not audited: {hole}")))})
     });
     let log = json!({
@@ -34,7 +34,7 @@ pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
                 "rules": causes.iter().copied().map(rule).collect_vec(),
             }},
             "invocations": [{
-                "executionSuccessful": report.holes.is_empty(),
+                "executionSuccessful": document.not_audited.is_empty(),
                 "toolExecutionNotifications": holes.unique_by(Value::to_string).collect_vec(),
             }],
             "results": results.collect_vec(),
@@ -53,24 +53,25 @@ fn rule(cause: Cause) -> Value {
     })
 }
 
-fn result(finding: &Finding, rule: usize, fingerprint: &str) -> Value {
+fn result(entry: &Entry, rule: usize, fingerprint: &str) -> Value {
     // GitHub drops a result that has no location.
-    let place = place(finding).unwrap_or(Place { path: ".".into(), line: None });
-    let mut location = json!({"artifactLocation": {"uri": uri(&place.path)}});
-    if let Some(line) = place.line {
+    let place = entry.location.as_ref().filter(|place| !place.path.is_empty());
+    let mut location =
+        json!({"artifactLocation": {"uri": uri(place.map_or(".", |place| &place.path))}});
+    if let Some(line) = place.and_then(|place| place.line) {
         location["region"] = json!({"startLine": line});
     }
     json!({
-        "ruleId": finding.cause.id(),
+        "ruleId": entry.cause.id(),
         "ruleIndex": rule,
-        "level": finding.severity,
-        "message": message(&plain(finding)),
+        "level": entry.severity,
+        "message": message(&plain(entry)),
         "locations": [{"physicalLocation": location}],
         // GitHub reads only the second, and cannot work it out for a binary.
         "partialFingerprints": {"symaudit/v1": fingerprint, "primaryLocationLineHash": fingerprint},
         "properties": {
-            "stage": finding.stage,
-            "symbols": finding.symbols.iter().map(|symbol| &symbol.name).collect_vec(),
+            "stage": entry.stage,
+            "symbols": entry.symbols.all.iter().map(|symbol| &symbol.name).collect_vec(),
         },
     })
 }

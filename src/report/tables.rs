@@ -1,5 +1,6 @@
 //! Instantiations as tables: templates down, the argument that varies across.
 
+use super::page::Page;
 use crate::model::{Instantiation, InstantiationState, Template, count};
 use crate::names::readable;
 use comfy_table::{CellAlignment, Table, presets};
@@ -23,8 +24,15 @@ const NUMBERS: &[(&str, &str)] = &[
     ("unsigned long", "ul"), ("bool", "bool"), ("complex<float>", "c64"), ("complex<double>", "c128"),
 ];
 
+/// `whole` shows every row and column, however many tables that takes.
+pub fn draw(page: &mut Page, indent: usize, all: &[Template], whole: bool) {
+    for row in templates(all, page.layout.width.saturating_sub(indent), whole).lines() {
+        if row.is_empty() { page.gap() } else { page.unwrapped(indent, row) }
+    }
+}
+
 /// Lines of at most `width` columns, unless one template's name is longer. Each ends in a newline.
-pub fn templates(templates: &[Template], width: usize, verbose: bool) -> String {
+fn templates(templates: &[Template], width: usize, verbose: bool) -> String {
     let cells = || templates.iter().flat_map(|template| &template.instantiations).map(Mark::of);
     let style = Style { width, verbose, uniform: cells().all_equal() };
     let mut blocks = Vec::new();

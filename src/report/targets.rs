@@ -1,9 +1,8 @@
 //! The verdict on each target of a build.
 
 use super::Section;
-use super::page::{BOLD, Page};
-use crate::model::{TargetOutcome, TargetVerdict, agree, count, label_name, list, number};
-use anstyle::Style;
+use super::page::{PLAIN, Page};
+use crate::model::{TargetOutcome, TargetVerdict, agree, count, label_name, number};
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -16,7 +15,7 @@ impl Section for Targets {
     const ERRORS_OUTRANK_HOLES: bool = true;
 
     fn text(&self, page: &mut Page) {
-        page.wrapped(("", BOLD), (&count(self.targets.len(), "target"), BOLD), 2);
+        page.heading(&count(self.targets.len(), "target"));
         // Meson gives a program and both of its libraries one name.
         let counts = self.targets.iter().counts_by(|target| &target.name);
         let name = |target: &TargetOutcome| match counts[&target.name] {
@@ -36,9 +35,8 @@ impl Section for Targets {
                 TargetVerdict::NotJudged => "not judged",
                 TargetVerdict::Links => "will link",
             };
-            let names = if page.layout.verbose { names.join(", ") } else { list(&names) };
             let head = format!("  {} {words}: ", number(n));
-            page.wrapped((&head, Style::new()), (&names, Style::new()), 4);
+            page.wrapped((&head, PLAIN), (&page.list(&names), PLAIN), 4);
         }
     }
 }

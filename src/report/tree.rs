@@ -1,7 +1,7 @@
 //! The dependency tree that `load` prints.
 
 use super::Section;
-use super::page::{BOLD, DIM, Page};
+use super::page::{DIM, PLAIN, Page};
 use super::text::style;
 use crate::model::{Dependency, LoadTree, Severity, Source};
 use anstyle::Style;
@@ -15,8 +15,7 @@ pub struct Loads {
 impl Section for Loads {
     fn text(&self, page: &mut Page) {
         for tree in &self.loads {
-            page.gap();
-            page.wrapped(("", BOLD), (&tree.file, BOLD), 2);
+            page.heading(&tree.file);
             let is_shown = |library: &&Dependency| {
                 page.layout.verbose
                     || library.depth == 1
@@ -54,9 +53,9 @@ fn describe(library: &Dependency) -> (String, Style) {
         .strip_suffix(name.as_str())
         .map_or(path, |dir| if dir.is_empty() { "./" } else { dir });
     match &library.source {
-        Source::Found { via } => (format!("{name}  {place}  [{via}]"), Style::new()),
-        Source::Preloaded => (format!("{name}  {place}  [preloaded]"), Style::new()),
-        Source::Interpreter => (format!("{name}  {place}  [the loader itself]"), Style::new()),
+        Source::Found { via } => (format!("{name}  {place}  [{via}]"), PLAIN),
+        Source::Preloaded => (format!("{name}  {place}  [preloaded]"), PLAIN),
+        Source::Interpreter => (format!("{name}  {place}  [the loader itself]"), PLAIN),
         Source::AlreadyLoaded => (format!("{name}  [already loaded]"), DIM),
         Source::Skipped => (format!("{name}  [not checked]"), DIM),
         Source::Missing { .. } => (format!("{name}  not found"), style(Severity::Error)),

@@ -66,7 +66,7 @@ impl Policy {
     /// Applies allowances, severities, the baseline and `--deny`, in that order.
     pub fn settle(&self, report: &mut Report) {
         let unused = allow::apply(&self.allowances, report);
-        self.grade(report);
+        report.findings.retain_mut(|finding| self.grade(finding));
         match &self.history {
             History::Ignore => {}
             History::Compare(baseline) => baseline.apply(self.scope, report),
@@ -79,7 +79,7 @@ impl Policy {
         if report.holes.is_empty() {
             let judged = unused.iter().filter(|allowance| self.scope.covers(allowance.cause()));
             let warnings = judged.map(|allowance| allowance.unused());
-            report.findings.extend(warnings.filter_map(|finding| self.graded(finding)));
+            report.findings.extend(warnings.filter_map(|mut f| self.grade(&mut f).then_some(f)));
         }
         if self.deny == Deny::Warnings {
             for finding in report.findings.iter_mut().filter(|f| f.severity == Severity::Warning) {
@@ -90,19 +90,14 @@ impl Policy {
         report.sort();
     }
 
-    fn grade(&self, report: &mut Report) {
-        let findings = std::mem::take(&mut report.findings);
-        report.findings = findings.into_iter().filter_map(|f| self.graded(f)).collect();
-    }
-
-    /// A note is never raised: it is no fault, such as the names that a plug-in's host supplies.
-    fn graded(&self, mut finding: Finding) -> Option<Finding> {
-        if let Some(level) = self.levels.get(&finding.cause) {
-            let severity = level.severity()?;
-            if finding.severity != Severity::Note {
-                finding.severity = severity;
-            }
+    /// Gives the finding the config's severity, and says whether it is still reported.
+    fn grade(&self, finding: &mut Finding) -> bool {
+        match self.levels.get(&finding.cause).map(|level| level.severity()) {
+            Some(None) => return false,
+            // A note is never raised: it is no fault, such as the names that a host supplies.
+            Some(Some(level)) if finding.severity != Severity::Note => finding.severity = level,
+            _ => {}
         }
-        Some(finding)
+        true
     }
 }

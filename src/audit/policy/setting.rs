@@ -49,23 +49,16 @@ impl Setting for Pattern {
     }
 }
 
-impl Setting for FileGlob {
-    fn parse(text: &str) -> Result<Self, String> {
-        text.parse()
-    }
+macro_rules! by_from_str {
+    ($($setting:ty),*) => {$(
+        impl Setting for $setting {
+            fn parse(text: &str) -> Result<Self, String> {
+                text.parse()
+            }
+        }
+    )*};
 }
-
-impl Setting for Card {
-    fn parse(text: &str) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl Setting for RuntimeVersion {
-    fn parse(text: &str) -> Result<Self, String> {
-        text.parse()
-    }
-}
+by_from_str!(FileGlob, Card, RuntimeVersion);
 
 impl Setting for Cause {
     fn parse(text: &str) -> Result<Self, String> {
