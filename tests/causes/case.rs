@@ -5,7 +5,7 @@ use crate::snapshot::Snapshot;
 use serde::Deserialize;
 use serde_json::Value;
 
-#[derive(Deserialize, Default)]
+#[derive(Deserialize, Clone, Default)]
 #[serde(default, deny_unknown_fields)]
 pub struct Case {
     /// What it needs beyond gcc and g++.
@@ -26,8 +26,20 @@ pub struct Case {
     says: Vec<String>,
     never: Vec<String>,
     /// A script that follows the advice, with the lines to paste in the file `paste`. After it,
-    /// the real tool must pass and symaudit must find no error.
+    /// the real tool must pass, and symaudit must find no error and nothing of `expect`.
     repair: Option<String>,
+    /// What stands for `link`, `real` or `audits` after the repair, where the advice changes them.
+    repaired: Option<Commands>,
+    /// Why the advice cannot be followed here. A case with a verified fix needs no repair either.
+    no_repair: Option<String>,
+}
+
+#[derive(Deserialize, Clone, Default)]
+#[serde(deny_unknown_fields)]
+struct Commands {
+    link: Option<String>,
+    real: Option<String>,
+    audits: Option<Vec<String>>,
 }
 
 impl Case {
@@ -64,17 +76,25 @@ impl Case {
         }
         snapshot.check();
         let fixes = || audits[0].findings().iter().flat_map(|f| f["fixes"].as_array().unwrap());
-        if let Some(repair) = &self.repair {
+        if self.repair.is_some() || self.repaired.is_some() {
             let paste = fixes().flat_map(|fix| words(&fix["paste"]));
             dir.write("paste", paste.map(|line| format!("{line}\n")).collect::<String>());
-            self.repair(&dir, repair);
-        } else if audits[0].findings().len() == 1 {
-            for fix in fixes().filter(|fix| fix["verified"] == true && fix["command"].is_array()) {
-                let command = shlex::try_join(words(&fix["command"])).unwrap();
-                let fixed = self.oracle(&dir, Some(&command));
-                assert_eq!(fixed.code, 0, "the verified fix fails: {command}\n{fixed:#?}");
-            }
+            return self.repair(&dir);
         }
+        // Each fix is verified alone, so it is the whole cure only of a single finding.
+        let is_whole = |fix: &&Value| {
+            audits[0].findings().len() == 1 && fix["verified"] == true && fix["command"].is_array()
+        };
+        for fix in fixes().filter(is_whole) {
+            let command = shlex::try_join(words(&fix["command"])).unwrap();
+            let fixed = self.oracle(&dir, Some(&command));
+            assert_eq!(fixed.code, 0, "the verified fix fails: {command}\n{fixed:#?}");
+        }
+        let is_excused = self.no_repair.as_ref().is_some_and(|reason| !reason.trim().is_empty());
+        assert!(
+            fixes().next().is_none() || fixes().any(|fix| is_whole(&fix)) || is_excused,
+            "the case gives advice, so it needs a `repair`, or a reason in `no_repair`"
+        );
     }
 
     /// What the real tool printed, read in a folder that holds none of the files.
@@ -103,13 +123,23 @@ impl Case {
         audit
     }
 
-    fn repair(&self, dir: &Dir, script: &str) {
-        dir.sh(script);
-        for command in self.commands() {
-            let run = dir.symaudit(&command);
-            assert_eq!(run.code, 0, "after the repair, symaudit {command}\n{}", run.stdout);
+    fn repair(&self, dir: &Dir) {
+        dir.sh(self.repair.as_deref().unwrap_or_default());
+        let (Commands { link, real, audits }, was) =
+            (self.repaired.clone().unwrap_or_default(), self.clone());
+        let (link, real, audits) =
+            (link.or(was.link), real.or(was.real), audits.unwrap_or(was.audits));
+        let case = Self { link, real, audits, ..was };
+        for command in case.commands() {
+            let audit = dir.audit(&command);
+            let remains = audit.headlines().iter().any(|finding| self.expect.contains(finding));
+            assert!(
+                audit.code == 0 && !remains,
+                "after the repair, symaudit {command}\n{}",
+                dir.symaudit(&command).stdout
+            );
         }
-        let real = self.oracle(dir, self.link.as_deref());
+        let real = case.oracle(dir, case.link.as_deref());
         assert_eq!(real.code, 0, "the repair does not work: {real:#?}");
     }
 }
