@@ -15,16 +15,21 @@ pub static IS_COMPARED: LazyLock<bool> = LazyLock::new(|| {
 });
 
 /// What differs from run to run, or with the packages that are installed.
-static PASSING: LazyLock<[(Regex, &str); 5]> = LazyLock::new(|| {
+static PASSING: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
     [
         (r": [\d,]+ files?(, [\d,]+ references?)? checked", ""),
         (r"\bcc\w{6}\.", "ccXXXXXX."),
+        (r"LinkedBinary_[0-9a-f]{8}_", "LinkedBinary_X_"),
         (r"(tmpxft|_cu)_[0-9a-f_]{8,}", "${1}_X"),
         (r"(?m)^ +(/\S+ \((PATH|-L|default folder|ld\.so\.cache)\)|\.\.\. \d+ more.*)\n", ""),
         (r"/\S*/symaudit-tools/", "TOOLS/"),
     ]
     .map(|(pattern, stand_in)| (Regex::new(pattern).unwrap(), stand_in))
 });
+
+/// Names that a compiler makes up anew in each run or folder. No baseline can hold them.
+static MADE_UP: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"/cc\w{6}\.o|__cudaRegisterLinkedBinary_[0-9a-f]{8}_").unwrap());
 
 pub struct Snapshot {
     folder: PathBuf,
@@ -45,7 +50,9 @@ impl Snapshot {
         if *IS_COMPARED && run.code != 2 && baseline.exists() {
             let (name, rest) = command.split_once(' ').unwrap_or((command, ""));
             let baseline = shlex::try_quote(baseline.to_str().unwrap()).unwrap();
-            let gated = dir.audit(&format!("{name} --baseline {baseline} {rest}"));
+            let mut gated = dir.audit(&format!("{name} --baseline {baseline} {rest}"));
+            let findings = gated.json["findings"].as_array_mut().unwrap();
+            findings.retain(|finding| !MADE_UP.is_match(&finding["symbols"].to_string()));
             // An allowance is judged after the baseline.
             let mut new = gated.headlines();
             new.retain(|new| !new.starts_with("note") && !new.contains("unused-allowance"));
