@@ -4,6 +4,7 @@ use crate::audit::link::{Choice, Linking};
 use crate::audit::policy::{Baseline, Config};
 use crate::audit::{Sources, check, explain};
 use crate::catalog::{Catalog, members};
+use crate::formats::{HasFormat, READER, coff, elf};
 use crate::input::link::{Command, Trust};
 use crate::model::{Arena, Binary, Key, Reason, Report, text};
 use crate::names::{self, Name, Pattern};
@@ -67,19 +68,22 @@ fn link(catalog: &Catalog, line: &str) {
 /// ELF, PE, COFF, archives, LTO tables, fat binaries and ld.so.cache, with all that is read later.
 fn binary(data: &[u8]) {
     let (arena, path) = (Arena::default(), Path::new("input"));
-    let _ = (read::fatbin::fatbins(data, &arena), read::ld_cache::read(data));
-    let binaries = match read::contents(data, &arena, &|_| Err(Reason::Absent)) {
+    let _ = (read::fatbin::fatbins(data, &arena), elf::load::ld_cache::read(data));
+    let binaries = match READER.contents(data, &arena, &|_| Err(Reason::Absent)) {
         Ok(Contents::Module(module)) => vec![Binary { path: path.into(), module }],
         Ok(Contents::Archive(archive)) => members(path, &archive).into_iter().flatten().collect(),
         _ => Vec::new(),
     };
     for binary in &binaries {
         let imports: Vec<_> = binary.imports.iter().map(|symbol| symbol.name).collect();
-        let _ =
-            (read::locals(binary), read::Uses::of(binary), read::sites::sites(binary, &imports));
+        let format = binary.format();
+        let _ = (format.local_symbols(binary), format.reference_sites(binary, &imports));
+        let _ = (format.relocated_symbols(binary, &binary.imports), coff::read::uses(binary));
         for symbol in binary.definitions.all() {
-            let _ =
-                (binary.definitions.has(Key::new(symbol.name)), read::is_zeroed(binary, symbol));
+            let _ = (
+                binary.definitions.has(Key::new(symbol.name)),
+                elf::read::is_zeroed(binary, symbol),
+            );
         }
     }
 }
@@ -87,7 +91,7 @@ fn binary(data: &[u8]) {
 /// The same files and zips, through a link or a load to a diagnosis.
 fn audit(data: &[u8]) {
     let arena = Arena::default();
-    let catalog = Catalog::new(&arena, Some(&SCRATCH)).expect("a catalog");
+    let catalog = Catalog::with_reader(&arena, Some(&SCRATCH), READER).expect("a catalog");
     let name = if data.starts_with(b"PK") { "input.zip" } else { "input" };
     show(&check::check(&catalog, &[written(name, data)], &Sources::default()).report);
     let lines = [
@@ -104,7 +108,7 @@ fn script(data: &[u8]) {
     let arena = Arena::default();
     let _ = (read::script::read(data), read::script::read_versions(data));
     let _ =
-        (read::coff::definition::read(data, &arena), read::coff::directive::section(data, &arena));
+        (coff::read::definition::read(data, &arena), coff::read::directive::section(data, &arena));
 }
 
 /// Demangling, a name's parts, and patterns.
@@ -124,7 +128,7 @@ fn arguments(data: &[u8]) {
     let line = text(data).replace("..", "").replace(['/', '\\'], "-");
     written("words", line.as_bytes());
     let arena = Arena::default();
-    let catalog = Catalog::new(&arena, Some(&SCRATCH)).expect("a catalog");
+    let catalog = Catalog::with_reader(&arena, Some(&SCRATCH), READER).expect("a catalog");
     for program in ["ld.bfd", "lld-link", "cl", "g++", "nvcc"] {
         link(
             &catalog,
@@ -136,7 +140,7 @@ fn arguments(data: &[u8]) {
 /// A build's log, through to a diagnosis.
 fn log(data: &[u8]) {
     let arena = Arena::default();
-    let catalog = Catalog::new(&arena, Some(&SCRATCH)).expect("a catalog");
+    let catalog = Catalog::with_reader(&arena, Some(&SCRATCH), READER).expect("a catalog");
     if let Ok(report) = explain::explain(&catalog, data.to_vec(), &SCRATCH, &Sources::default()) {
         show(&report);
     }

@@ -1,9 +1,12 @@
 //! What only PE and COFF modules have.
 //!
 //! An export or import that has only an ordinal is named `#7`. An image's definitions are in
-//! ordinal order, with the ordinal as [`Symbol::index`]. A COMDAT that may be repeated is weak.
+//! ordinal order, with the ordinal as [`Symbol::index`](super::Symbol). A COMDAT that may be repeated is weak.
 
-use super::{Key, Module, ModuleIndex, Symbol, SyntaxFlaw};
+// SHIM: import these from `model`.
+pub use super::diagnostic::{DeadEnd, End, Remark, RemarkKind, Supplier};
+
+use super::SyntaxFlaw;
 use foldhash::HashMap;
 
 /// The prefix of the pointer through which code reaches a name in a DLL.
@@ -108,60 +111,6 @@ pub struct ModuleDefinition<'a> {
     pub flaws: Vec<SyntaxFlaw>,
 }
 
-/// Who installs a library that a build or a program takes for granted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Supplier {
-    Windows,
-    /// Visual C++, or MinGW.
-    Compiler,
-    Python,
-}
-
-/// Something that a Windows link or load ran into, other than a missing name or library.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Remark<'a> {
-    /// With none, it is about the command line.
-    pub by: Option<ModuleIndex>,
-    pub kind: RemarkKind<'a>,
-    /// It stops the link.
-    pub fatal: bool,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum RemarkKind<'a> {
-    /// A library that is not on this host, and is taken to be on the target.
-    AssumedLibrary(String, Supplier),
-    /// A name that is taken to be in such a library.
-    AssumedName(&'a [u8]),
-    /// `__imp_X`, which the linker makes up for an `X` in the same output.
-    LocalImport { name: &'a [u8], definer: ModuleIndex },
-    /// A setting on which this object and an earlier one disagree.
-    Mismatch { key: &'a [u8], value: &'a [u8], other: ModuleIndex, other_value: &'a [u8] },
-    /// A DLL on the line, where Microsoft's linkers take only its import library.
-    DllAsInput,
-    /// The pointer of data in a DLL that is to be delay-loaded.
-    DelayedData(&'a [u8]),
-    /// A function that MinGW imports as it would data, by patching its calls at start-up.
-    PatchedCall(&'a [u8]),
-    /// A DLL of MinGW's runtime that a link's output needs, and does not have beside it yet.
-    CompilerDll(String),
-}
-
-/// A chain of forwarders that leads to no definition.
-#[derive(Clone)]
-pub struct DeadEnd {
-    /// Each step as `dll!name`.
-    pub chain: Vec<String>,
-    pub end: End,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum End {
-    NoLibrary(String),
-    NoExport(ModuleIndex),
-    Cycle,
-}
-
 /// `X` for `__imp_X`.
 pub fn pointee(name: &[u8]) -> Option<&[u8]> {
     name.strip_prefix(IMPORT_PREFIX)
@@ -180,31 +129,4 @@ pub fn unimported(name: &[u8]) -> &[u8] {
 /// The ordinal in a name such as `#7`.
 pub fn ordinal(name: &[u8]) -> Option<u32> {
     str::from_utf8(name.strip_prefix(b"#")?).ok()?.parse().ok()
-}
-
-impl<'a> Module<'a> {
-    pub fn directives(&self) -> &[Directive<'a>] {
-        self.coff.as_ref().map_or(&[], |facts| &facts.directives)
-    }
-
-    pub fn aliases(&self) -> &[Alias<'a>] {
-        self.coff.as_ref().map_or(&[], |facts| &facts.aliases)
-    }
-
-    pub fn stub(&self) -> Option<Stub<'a>> {
-        self.coff.as_ref()?.stub
-    }
-
-    /// An image's export, by name or as `#7`.
-    pub fn export(&self, name: &[u8]) -> Option<Symbol<'a>> {
-        let Some(ordinal) = ordinal(name) else {
-            return self.definitions.find(Key::new(name), |_| true);
-        };
-        let all = self.definitions.all();
-        all.binary_search_by_key(&ordinal, |symbol| symbol.index).ok().map(|found| all[found])
-    }
-
-    pub fn forward(&self, export: &Symbol) -> Option<Forward<'a>> {
-        self.coff.as_ref()?.forwards.get(&export.index).copied()
-    }
 }

@@ -3,6 +3,7 @@
 mod arena;
 mod cause;
 pub mod coff;
+mod diagnostic;
 mod error;
 mod finding;
 mod invocation;
@@ -25,6 +26,7 @@ mod wording;
 
 pub use arena::Arena;
 pub use cause::Cause;
+pub use diagnostic::*;
 pub use error::{Error, Reason, Result};
 pub use finding::*;
 pub use invocation::{Environment, Invocation};

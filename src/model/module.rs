@@ -1,6 +1,6 @@
 //! Immutable facts about one binary or archive member.
 
-use super::coff::CoffFacts;
+use super::coff::{Alias, CoffFacts, Directive, Forward, Stub, ordinal};
 use super::{Key, Platform, Result, Symbol, Version, file_name, text};
 use foldhash::HashMap;
 use std::ops::Deref;
@@ -165,7 +165,35 @@ impl<'a> Module<'a> {
     pub fn needed_versions(&self) -> impl Iterator<Item = (&'a [u8], Version<'a>)> {
         self.versions.iter().filter_map(|version| Some((version.library?, *version)))
     }
+
+    pub fn directives(&self) -> &[Directive<'a>] {
+        self.coff.as_ref().map_or(&[], |facts| &facts.directives)
+    }
+
+    pub fn aliases(&self) -> &[Alias<'a>] {
+        self.coff.as_ref().map_or(&[], |facts| &facts.aliases)
+    }
+
+    pub fn stub(&self) -> Option<Stub<'a>> {
+        self.coff.as_ref()?.stub
+    }
+
+    /// An image's export, by name or as `#7`.
+    pub fn export(&self, name: &[u8]) -> Option<Symbol<'a>> {
+        let Some(ordinal) = ordinal(name) else {
+            return self.definitions.find(Key::new(name), |_| true);
+        };
+        let all = self.definitions.all();
+        all.binary_search_by_key(&ordinal, |symbol| symbol.index).ok().map(|found| all[found])
+    }
+
+    pub fn forward(&self, export: &Symbol) -> Option<Forward<'a>> {
+        self.coff.as_ref()?.forwards.get(&export.index).copied()
+    }
 }
+
+/// A position in [`Resolution::modules`](super::Resolution).
+pub type ModuleIndex = usize;
 
 /// Tells modules apart, whatever paths they were reached by. Its order means nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -230,6 +258,10 @@ impl<'a> Archive<'a> {
             index.extend(symbols.map(|symbol| (symbol.name, position)));
         }
         Self { members, index: Some(index) }
+    }
+
+    pub fn platform(&self) -> Option<Platform> {
+        self.members.iter().find_map(|member| Some(member.module.as_ref().ok()?.platform))
     }
 }
 

@@ -9,6 +9,15 @@ pub enum Format {
     Coff,
 }
 
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Elf => "ELF",
+            Self::Coff => "PE/COFF",
+        })
+    }
+}
+
 /// A processor family, by its ELF number whatever the file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Machine(pub u16);
@@ -100,7 +109,7 @@ impl fmt::Display for Platform {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let bits = if self.width == Width::Bits64 { 64 } else { 32 };
         let order = if self.order == ByteOrder::Big { " big-endian" } else { "" };
-        let format = if self.format == Format::Elf { "ELF" } else { "PE/COFF" };
+        let format = self.format;
         let machine = match self.machine {
             Machine::X86 => "x86",
             Machine::X86_64 => "x86-64",

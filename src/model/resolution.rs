@@ -1,16 +1,14 @@
 //! What a linker or loader did with its inputs, and what it failed to do.
 
-use super::coff::{DeadEnd, Remark};
-use super::{Binary, Error, ModuleId, Need, Platform, Stage, State, Symbol};
+use super::{
+    Binary, DeadEnd, Error, ModuleId, ModuleIndex, Need, Platform, Remark, Stage, State, Symbol,
+};
 use foldhash::HashMap;
 use itertools::Itertools;
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::OnceLock;
-
-/// A position in [`Resolution::modules`].
-pub type ModuleIndex = usize;
 
 pub struct Resolution<'a> {
     pub stage: Stage,

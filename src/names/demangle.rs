@@ -1,6 +1,6 @@
 //! Mangled names as text, in bounded time, stack and memory.
 
-use super::itanium;
+use super::itanium::{self, MAX_TEXT};
 use crate::model::coff::pointee;
 use crate::model::{Binary, FindingSymbol, Twin, text};
 use itertools::Itertools;
@@ -10,8 +10,6 @@ use std::fmt::{self, Write};
 /// How link.exe and lld-link show an `__imp_` prefix.
 pub(super) const IMPORTED: &str = "__declspec(dllimport) ";
 
-/// A name of 200 bytes can expand to megabytes.
-pub(super) const MAX_TEXT: usize = 1 << 16;
 /// MSVC replaces any longer name with a hash.
 const MAX_MSVC: usize = 4096;
 

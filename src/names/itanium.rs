@@ -2,11 +2,12 @@
 //! and repairs for template constructors, parameter packs and GCC's dependent names.
 
 use super::brackets::{group_len, is_word, split_list};
-use super::demangle::MAX_TEXT;
 use cpp_demangle::{DemangleNodeType, DemangleOptions, DemangleWrite, ParseOptions, Symbol};
 use itertools::Itertools;
 use std::fmt;
 
+/// A name of 200 bytes can expand to megabytes.
+pub(super) const MAX_TEXT: usize = 1 << 16;
 const MAX_DEPTH: u32 = 256;
 /// Time doubles with each of these that is open where a name is damaged or cut short.
 const MAX_RETRIED: usize = 12;

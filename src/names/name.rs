@@ -1,9 +1,5 @@
 //! A name in parts, whichever compiler mangled it and whichever tool demangled it.
 
-use super::demangle::decode;
-use super::parse::parse;
-use super::spelling::normalise;
-use crate::model::coff::unimported;
 use itertools::Itertools;
 use std::fmt;
 
@@ -79,18 +75,6 @@ pub struct Name {
 }
 
 impl Name {
-    /// The parts of a mangled name. `None` for a C name, and for one that cannot be read.
-    pub fn of(raw: &[u8]) -> Option<Self> {
-        Self::from_text(&decode(unimported(raw))?)
-    }
-
-    /// The parts of a name as a linker's message shows it.
-    pub fn from_text(demangled: &str) -> Option<Self> {
-        let mut name = parse(&normalise(demangled))?;
-        name.path.shrink_to_fit();
-        Some(name)
-    }
-
     pub fn leaf(&self) -> &Segment {
         &self.path[self.path.len() - 1]
     }

@@ -1,8 +1,10 @@
-//! Splits normalised demangled text into a [`Name`].
+//! Splits a name, mangled or demangled, into a [`Name`].
 
 use super::brackets::{group_len, operator_len, split_list, word_len};
-use super::demangle::IMPORTED;
+use super::demangle::{IMPORTED, decode};
+use super::spelling::normalise;
 use super::{Name, Segment, Special};
+use crate::model::coff::unimported;
 
 const ANONYMOUS: &str = "(anonymous namespace)";
 const QUALIFIERS: &[&str] = &["const", "volatile", "restrict", "__restrict", "noexcept", "&&", "&"];
@@ -14,7 +16,21 @@ const ENDS_TYPE: &[&str] =
 /// How deep a function that returns a pointer to a function that returns ... may go.
 const MAX_DECLARATORS: usize = 8;
 
-pub fn parse(text: &str) -> Option<Name> {
+impl Name {
+    /// The parts of a mangled name. `None` for a C name, and for one that cannot be read.
+    pub fn of(raw: &[u8]) -> Option<Self> {
+        Self::from_text(&decode(unimported(raw))?)
+    }
+
+    /// The parts of a name as a linker's message shows it.
+    pub fn from_text(demangled: &str) -> Option<Self> {
+        let mut name = parse(&normalise(demangled))?;
+        name.path.shrink_to_fit();
+        Some(name)
+    }
+}
+
+fn parse(text: &str) -> Option<Name> {
     let text = text.strip_prefix(IMPORTED).unwrap_or(text);
     let text = text.split(" [clone ").next()?;
     let titled = |&(title, kind): &(&str, Special)| Some((Some(kind), text.strip_prefix(title)?));

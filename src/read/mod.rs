@@ -1,21 +1,21 @@
-//! Bytes to facts. The `object` crate's types stay inside this folder.
+//! Bytes to facts, as far as the binary formats share them.
 
 mod archive;
-mod budget;
-pub mod coff;
-mod elf;
+pub mod budget;
 pub mod fatbin;
-pub mod ld_cache;
-mod lto;
+pub mod lto;
 pub mod script;
 pub mod sites;
 
-pub use archive::OpenMember;
-pub use elf::is_zeroed;
-pub use elf::layout::{Layout, Section, layout};
-pub use elf::relocated;
+// SHIM: `catalog.reader`, and the methods of `binary.format()`.
+#[allow(unused_imports)]
+pub use crate::formats::{
+    coff::read as coff,
+    shims::{contents, is_binary, locals, relocated},
+};
 
-use crate::model::{Archive, Arena, Binding, Format, Key, Kind, Module, Reason, Symbol};
+use crate::model::{Archive, Arena, Module, Platform, Reason};
+use archive::OpenMember;
 use foldhash::HashSet;
 use script::Script;
 use std::sync::Arc;
@@ -26,6 +26,17 @@ pub enum Contents<'a> {
     Module(Arc<Module<'a>>),
     Archive(Arc<Archive<'a>>),
     Script(Arc<Script>),
+}
+
+impl Contents<'_> {
+    /// An archive's is that of its first object.
+    pub fn platform(&self) -> Option<Platform> {
+        match self {
+            Self::Module(module) => Some(module.platform),
+            Self::Archive(archive) => archive.platform(),
+            Self::Script(_) => None,
+        }
+    }
 }
 
 impl From<object::Error> for Reason {
@@ -68,88 +79,13 @@ impl Reader {
     }
 }
 
-pub const READER: Reader = Reader {
-    is_module: |data| elf::is_elf(data) || lto::is_bitcode(data) || coff::is_coff(data),
-    module,
-};
-
-// SHIM: `catalog.reader.is_binary`
-pub fn is_binary(data: &[u8]) -> bool {
-    READER.is_binary(data)
-}
-
 /// A quick test that rules out most archives without reading their members.
 pub fn may_define(data: &[u8], names: &HashSet<&[u8]>) -> bool {
     archive::index_has_any(data, names).unwrap_or(true)
 }
 
-// SHIM: `catalog.reader.contents`
-pub fn contents<'a>(
-    data: &'a [u8],
-    arena: &'a Arena,
-    open_member: OpenMember<'_, 'a>,
-) -> Result<Contents<'a>, Reason> {
-    READER.contents(data, arena, open_member)
-}
-
-fn module<'a>(data: &'a [u8], arena: &'a Arena) -> Result<Module<'a>, Reason> {
-    match data {
-        _ if elf::is_elf(data) => elf::read(data),
-        _ if lto::is_bitcode(data) => lto::read_bitcode(data, arena),
-        _ if coff::is_coff(data) => coff::read(data, arena),
-
-        _ => Err(Reason::Foreign),
-    }
-}
-
-/// The definitions that a module keeps to itself, as far as stripping has left their names.
-pub fn locals<'a>(module: &Module<'a>) -> Vec<Symbol<'a>> {
-    if !module.parts.is_empty() {
-        let globals = module.parts.iter().flat_map(|part| part.definitions.all());
-        let unexported = globals.filter(|symbol| !module.definitions.has(Key::new(symbol.name)));
-        let unexported = unexported.map(|symbol| Symbol { binding: Binding::Local, ..*symbol });
-        return unexported.chain(module.parts.iter().flat_map(|part| locals(part))).collect();
-    }
-    match module.platform.format {
-        Format::Elf => {
-            let mut all =
-                elf::locals(module.data, module.kind == Kind::Program).unwrap_or_default();
-            // A global with a version is a copy of some library's variable.
-            let is_shared =
-                |name: &[u8]| name.contains(&b'@') || module.definitions.has(Key::new(name));
-            all.retain(|symbol| symbol.binding == Binding::Local || !is_shared(symbol.name));
-            all
-        }
-        Format::Coff => coff::locals(module),
-    }
-}
-
-/// Tells whether an import is really used: linkers and loaders pass over one that is in no
-/// relocation. It reads the relocations, so it is asked only after a failure.
-pub struct Uses<'a>(Option<HashSet<&'a [u8]>>);
-
-impl<'a> Uses<'a> {
-    pub fn of(module: &Module<'a>) -> Self {
-        let by_index = |used: HashSet<u32>| {
-            module.imports.iter().filter(|s| used.contains(&s.index)).map(|s| s.name).collect()
-        };
-        Self(match (module.platform.format, module.kind) {
-            _ if module.data.is_empty() => None,
-            (_, Kind::Lto(_)) => None,
-            (Format::Elf, _) => elf::relocated(module, &module.imports).map(by_index),
-            (Format::Coff, Kind::Object) => Some(coff::relocated(module)),
-            (Format::Coff, _) => None,
-        })
-    }
-
-    /// True also where the relocations cannot be known.
-    pub fn includes(&self, name: &[u8]) -> bool {
-        self.0.as_ref().is_none_or(|used| used.contains(name))
-    }
-}
-
 /// The NUL-terminated string at `offset`.
-fn string_at(strings: &[u8], offset: usize) -> Result<&[u8], Reason> {
+pub fn string_at(strings: &[u8], offset: usize) -> Result<&[u8], Reason> {
     let rest = strings.get(offset..).unwrap_or_default();
     let end = memchr::memchr(0, rest);
     end.map(|end| &rest[..end]).ok_or_else(|| Reason::damaged("a name lies outside its table"))

@@ -1,7 +1,14 @@
-//! What linkers and loaders do, replayed over the catalog's modules.
+//! What the linkers and loaders of every format share.
 
+pub mod caseless;
 pub mod link;
-pub mod linker_names;
 pub mod load;
 pub mod set;
-pub mod windows;
+
+// SHIM: `formats::coff`, and `Loader::resolve_set`
+#[allow(unused_imports)]
+pub mod windows {
+    pub use super::set;
+    pub use crate::formats::coff::toolchain::is_mingw;
+    pub use crate::formats::coff::{settings, spelling, system, vocabulary};
+}

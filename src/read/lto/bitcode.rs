@@ -1,11 +1,9 @@
 //! LLVM bitcode, through the symbol table blob that it carries for linkers.
 
-use crate::model::coff::CoffFacts;
 use crate::model::{
-    Arena, Binding, ByteOrder, Format, LtoKind, Machine, Module, Platform, Reason, State, Symbol,
+    Binding, ByteOrder, Format, LtoKind, Machine, Module, Platform, Reason, State, Symbol,
     SymbolKind, Visibility, Width, text,
 };
-use crate::read::coff::directive;
 
 const STRINGS_BLOCK: u32 = 23;
 const SYMBOLS_BLOCK: u32 = 25;
@@ -23,7 +21,11 @@ pub fn is_bitcode(data: &[u8]) -> bool {
     data.starts_with(b"BC\xc0\xde")
 }
 
-pub fn read<'a>(data: &'a [u8], arena: &'a Arena) -> Result<Module<'a>, Reason> {
+/// The module, and the options that it holds for the linker. `format_of` tells a target's format.
+pub fn read(
+    data: &[u8],
+    format_of: impl Fn(&str) -> Format,
+) -> Result<(Module<'_>, &[u8]), Reason> {
     let invalid = || Reason::damaged("its bitcode is invalid");
     let blocks = blocks(data).ok_or_else(invalid)?;
     let find = |id| blocks.iter().rfind(|block| block.0 == id).map(|block| block.1);
@@ -41,15 +43,11 @@ pub fn read<'a>(data: &'a [u8], arena: &'a Arena) -> Result<Module<'a>, Reason> 
                 symbols.push(symbol(span(entry, 0, strings, 1)?, flags, in_comdat));
             }
         }
-        let module = super::module(LtoKind::Llvm, platform(&triple), data, symbols);
+        let module =
+            super::module(LtoKind::Llvm, platform(&triple, format_of(&triple)), data, symbols);
         Some((module, span(table, 60, strings, 1)?))
     };
-    let (mut module, options) = read().ok_or_else(invalid)?;
-    if module.platform.format == Format::Coff {
-        let directives = directive::section(options, arena)?;
-        module.coff = Some(Box::new(CoffFacts { directives, ..CoffFacts::default() }));
-    }
-    Ok(module)
+    read().ok_or_else(invalid)
 }
 
 fn word(data: &[u8], at: usize) -> Option<u32> {
@@ -114,13 +112,13 @@ fn symbol(name: &[u8], flags: u32, in_comdat: bool) -> Symbol<'_> {
     }
 }
 
-fn platform(triple: &str) -> Platform {
+fn platform(triple: &str, format: Format) -> Platform {
     let (machine, width) = match triple.split('-').next().unwrap_or_default() {
         "x86_64" if !triple.ends_with("x32") => (Machine::X86_64, Width::Bits64),
         "i386" | "i486" | "i586" | "i686" => (Machine::X86, Width::Bits32),
         "aarch64" | "arm64" => (Machine::AARCH64, Width::Bits64),
         _ => (Machine::ANY, Width::Bits64),
     };
-    let format = if triple.contains("windows") { Format::Coff } else { Format::Elf };
+
     Platform { format, machine, width, order: ByteOrder::Little }
 }

@@ -2,6 +2,9 @@
 
 use crate::model::Reason;
 
+/// The largest script that is read, in bytes.
+const MAX_BYTES: usize = 64 << 20;
+
 /// How deep brackets may nest.
 const MAX_DEPTH: usize = 64;
 
@@ -23,6 +26,13 @@ impl<'t> Token<'t> {
             _ => None,
         }
     }
+}
+
+pub fn decode(data: &[u8]) -> Result<std::borrow::Cow<'_, str>, Reason> {
+    if data.len() > MAX_BYTES {
+        return Err(Reason::Limit(format!("a script may have {} MB at most", MAX_BYTES >> 20)));
+    }
+    Ok(encoding_rs::UTF_8.decode(data).0)
 }
 
 pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, Reason> {

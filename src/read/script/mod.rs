@@ -8,9 +8,6 @@ pub use versions::{VersionNode, VersionPattern, VersionScript, read_versions};
 use crate::model::{Reason, SyntaxFlaw};
 use lexer::Token::{self, Braces, Mark, Parens, Word};
 
-/// The largest script that is read, in bytes.
-const MAX_BYTES: usize = 64 << 20;
-
 /// How deep scripts may name each other.
 pub const MAX_DEPTH: usize = 16;
 
@@ -87,16 +84,9 @@ pub struct Assignment {
     pub uses: Vec<String>,
 }
 
-fn decode(data: &[u8]) -> Result<std::borrow::Cow<'_, str>, Reason> {
-    if data.len() > MAX_BYTES {
-        return Err(Reason::Limit(format!("a script may have {} MB at most", MAX_BYTES >> 20)));
-    }
-    Ok(encoding_rs::UTF_8.decode(data).0)
-}
-
 /// Fails with [`Reason::Foreign`] if the bytes do not start as a script does.
 pub fn read(data: &[u8]) -> Result<Script, Reason> {
-    let text = decode(data).map_err(|_| Reason::Foreign)?;
+    let text = lexer::decode(data).map_err(|_| Reason::Foreign)?;
     let is_script = ["INPUT", "GROUP", "SECTIONS"].iter().any(|word| text.contains(word));
     let tokens = lexer::tokens(&text).map_err(|e| if is_script { e } else { Reason::Foreign })?;
     if tokens.is_empty() {

@@ -1,7 +1,7 @@
 //! Version scripts and dynamic lists.
 
 use super::lexer::Token::{self, Braces, Mark, Quoted, Word};
-use super::{decode, lexer};
+use super::lexer::{self, decode};
 use crate::model::{Reason, SyntaxFlaw};
 use foldhash::HashMap;
 

@@ -1,6 +1,6 @@
 //! Files and lines, from DWARF.
 
-use super::Layout;
+use super::layout::Layout;
 use addr2line::Context;
 use addr2line::gimli::{DwarfSections, EndianSlice, RunTimeEndian, SectionId};
 use object::{

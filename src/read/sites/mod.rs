@@ -1,36 +1,49 @@
 //! Which function refers to a name, and from which line. Read only after a failure, and only to
 //! help: a file that does not say gives no sites, and no error.
 
+mod layout;
 mod lines;
-mod linked;
+
+// SHIM: `binary.format().reference_sites`
+pub use crate::formats::shims::sites;
 
 use crate::model::{Binary, Site};
 use crate::names::demangle;
 use foldhash::HashMap;
+use layout::{Layout, is_loaded};
 use lines::Lines;
-use object::{File, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionIndex, SymbolKind};
-use object::{RelocationTarget, SectionKind, Symbol};
+use object::{
+    File, Object, ObjectKind, ObjectSection, ObjectSymbol, RelocationTarget, Symbol, SymbolKind,
+};
 
 /// The most sites given for one name in one file.
 const MAX_SITES: usize = 3;
 
 /// The positions in `names`, by name.
-type Wanted<'n> = HashMap<&'n [u8], usize>;
+pub type Wanted<'n> = HashMap<&'n [u8], usize>;
+
+/// What a format has to add.
+pub struct SiteRules {
+    /// The wanted names that a library or program refers to, with the address of each reference.
+    pub in_linked: fn(&File, &Wanted) -> Vec<(usize, u64)>,
+    /// Otherwise a symbol runs on to the next.
+    pub symbols_have_sizes: bool,
+}
 
 /// For each of `names`, the first places in `binary` that refer to it.
-pub fn sites(binary: &Binary, names: &[&[u8]]) -> Vec<Vec<Site>> {
+pub fn find(binary: &Binary, names: &[&[u8]], rules: &SiteRules) -> Vec<Vec<Site>> {
     let mut sites = vec![Vec::new(); names.len()];
     let Ok(file) = File::parse(binary.data) else { return sites };
     let layout = Layout::of(&file);
     let wanted: Wanted = names.iter().copied().zip(0..).collect();
     let references = match file.kind() {
         ObjectKind::Relocatable => relocations(&file, &layout, &wanted),
-        _ => linked::references(&file, &wanted),
+        _ => (rules.in_linked)(&file, &wanted),
     };
     if references.is_empty() {
         return sites;
     }
-    let (owners, object) = (Owners::of(&file, &layout), binary.label());
+    let (owners, object) = (Owners::of(&file, &layout, rules), binary.label());
     let debug = lines::sections(&file, &layout);
     let lines = debug.as_ref().and_then(|sections| Lines::new(sections, file.is_little_endian()));
     for (name, address) in references {
@@ -45,36 +58,6 @@ pub fn sites(binary: &Binary, names: &[&[u8]]) -> Vec<Vec<Site>> {
         }
     }
     sites
-}
-
-/// Addresses for an object's sections, which all start at 0 until they are linked.
-struct Layout(HashMap<SectionIndex, u64>);
-
-impl Layout {
-    fn of(file: &File) -> Self {
-        let mut next = 0x1000u64;
-        let place = |section: object::Section| {
-            let start = next;
-            next = next.wrapping_add(section.size()).wrapping_add(16);
-            (section.index(), start)
-        };
-        let unplaced = file.sections().filter(|_| file.kind() == ObjectKind::Relocatable);
-        Self(unplaced.filter(is_loaded).map(place).collect())
-    }
-
-    fn start(&self, section: SectionIndex) -> u64 {
-        self.0.get(&section).copied().unwrap_or(0)
-    }
-
-    fn address(&self, symbol: &Symbol) -> u64 {
-        symbol.section_index().map_or(0, |index| self.start(index)).wrapping_add(symbol.address())
-    }
-}
-
-fn is_loaded(section: &object::Section) -> bool {
-    let name = section.name_bytes().unwrap_or_default();
-    !name.starts_with(b".debug")
-        && !matches!(section.kind(), SectionKind::Metadata | SectionKind::Other)
 }
 
 /// The wanted names that relocations refer to, with the address of each reference.
@@ -98,12 +81,11 @@ fn relocations(file: &File, layout: &Layout, wanted: &Wanted) -> Vec<(usize, u64
 struct Owners<'a>(Vec<(u64, u64, &'a [u8])>);
 
 impl<'a> Owners<'a> {
-    fn of(file: &File<'a>, layout: &Layout) -> Self {
+    fn of(file: &File<'a>, layout: &Layout, rules: &SiteRules) -> Self {
         let extent = |symbol: Symbol<'a, '_>| {
             let (start, name) = (layout.address(&symbol), symbol.name_bytes().ok()?);
             let end = match symbol.size() {
-                // COFF records no sizes, so there a symbol runs on to the next.
-                0 if file.format() == object::BinaryFormat::Coff => {
+                0 if !rules.symbols_have_sizes => {
                     let section = file.section_by_index(symbol.section_index()?).ok()?;
                     layout.start(section.index()).wrapping_add(section.size())
                 }

@@ -2,7 +2,7 @@
 
 use super::search::Folders;
 use crate::model::{Archive, Error, Member, MissingLibrary, Module, Platform, SyntaxFlaw, Words};
-use crate::read::Contents;
+
 use crate::read::script::{Assignment, VersionNode};
 use std::ops::Range;
 use std::path::Path;
@@ -85,13 +85,16 @@ pub struct Inputs<'a> {
 }
 
 impl Inputs<'_> {
+    pub fn new(folders: Folders) -> Self {
+        let (list, groups, scripted, missing, holes) = Default::default();
+        Self { list, groups, scripted, folders, missing, holes }
+    }
+
     /// For a link of nothing but scripts, or of bitcode that does not say.
     pub fn platform(&self) -> Option<Platform> {
         self.list.iter().find_map(|input| match &input.body {
             Body::Module(module) => Some(module.platform),
-            Body::Archive(archive) => {
-                super::search::platform_of(&Contents::Archive(archive.clone()))
-            }
+            Body::Archive(archive) => archive.platform(),
         })
     }
 }

@@ -28,6 +28,13 @@ pub struct ModuleNames<'a> {
     pub aliases: Vec<(u32, Name)>,
 }
 
+impl ModuleNames<'_> {
+    /// Each name that it defines, with the definition's position.
+    pub fn all_definitions(&self) -> impl Iterator<Item = (u32, Name)> {
+        (0..).zip(self.definitions.iter().copied()).chain(self.aliases.iter().copied())
+    }
+}
+
 pub struct ArchiveNames<'a> {
     pub archive: Arc<Archive<'a>>,
     /// None for a member that cannot be read.

@@ -1,11 +1,14 @@
 //! Opens the files that a plan's items stand for, with `-l` searched and scripts followed.
 
+use super::format::LinkFormat;
 use super::inputs::{Body, Input, Inputs, Switches, lone_member};
 use super::names::Names;
 use super::plan::{Item, Plan, Step, Switch};
-use super::search::{Folders, Found};
+use super::search::Found;
 use crate::catalog::{Catalog, folder_of};
-use crate::model::{MissingLibrary, Platform, Reason, Result, SyntaxFlaw, Words, file_name};
+use crate::model::{
+    Machine, MissingLibrary, Platform, Reason, Result, SyntaxFlaw, Words, file_name,
+};
 use crate::read::Contents;
 use crate::read::script::{self, Assignment, Command, Script, ScriptInput};
 use rayon::prelude::*;
@@ -15,6 +18,7 @@ use std::path::Path;
 const MAX_FILES: usize = 1_000_000;
 
 struct Opener<'o, 'a> {
+    format: &'o dyn LinkFormat,
     catalog: &'o Catalog<'a>,
     plan: &'o Plan,
     inputs: Inputs<'a>,
@@ -27,33 +31,28 @@ struct Opener<'o, 'a> {
 }
 
 /// The platform of the first object or library named, which is the one that linkers go by.
-pub fn platform(catalog: &Catalog, plan: &Plan) -> Option<Platform> {
+pub fn platform(format: &dyn LinkFormat, catalog: &Catalog, plan: &Plan) -> Option<Platform> {
     let of = |item: &Item| match &item.step {
-        Step::File(path) => super::search::platform_of(&catalog.open(&plan.path(path)).ok()?),
+        Step::File(path) => catalog.open(&plan.path(path)).ok()?.platform(),
         Step::Library(name) => {
-            let found = Folders::new(plan, None).library(catalog, name, false).ok()?;
-            super::search::platform_of(&found.contents.ok()?)
+            let found = format.library_search(plan, None).library(catalog, name, false).ok()?;
+            found.contents.ok()?.platform()
         }
         _ => None,
     };
     let (files, libraries): (Vec<_>, Vec<_>) =
         plan.items.iter().partition(|i| matches!(i.step, Step::File(_)));
-    files
-        .into_iter()
-        .chain(libraries)
-        .filter_map(of)
-        .find(|p| p.machine != crate::model::Machine::ANY)
+    files.into_iter().chain(libraries).filter_map(of).find(|p| p.machine != Machine::ANY)
 }
 
 pub fn inputs<'a>(
+    format: &dyn LinkFormat,
     catalog: &Catalog<'a>,
     names: &Names<'a>,
     plan: &Plan,
     platform: Option<Platform>,
 ) -> Inputs<'a> {
-    let (list, groups, scripted, missing, holes) = Default::default();
-    let inputs =
-        Inputs { list, groups, scripted, folders: Folders::new(plan, platform), missing, holes };
+    let inputs = Inputs::new(format.library_search(plan, platform));
     // What is parsed here, in parallel, is kept for the walk below, which has to go in order.
     plan.items.par_iter().with_max_len(1).for_each(|item| {
         let found = match &item.step {
@@ -67,8 +66,18 @@ pub fn inputs<'a>(
             .for_each(|contents| names.learn(&contents));
     });
     let (switches, saved, group_starts, in_lib, words, files) = Default::default();
-    let mut opener =
-        Opener { catalog, plan, inputs, switches, saved, group_starts, in_lib, words, files };
+    let mut opener = Opener {
+        format,
+        catalog,
+        plan,
+        inputs,
+        switches,
+        saved,
+        group_starts,
+        in_lib,
+        words,
+        files,
+    };
     for item in &plan.items {
         opener.words = item.words.clone();
         let outcome = opener.step(&item.step);
@@ -93,7 +102,7 @@ impl<'a> Opener<'_, 'a> {
             }
             Step::Exports(name) => {
                 let path = self.plan.path(name);
-                let contents = super::coff::definition_file(self.catalog, &path);
+                let contents = self.format.open_exports(self.catalog, &path);
                 self.add(Found { path, contents }, name, None, 0)?;
             }
             Step::Define(assignment) => self.assign(assignment),

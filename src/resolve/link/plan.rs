@@ -1,6 +1,6 @@
 //! What a linker is asked to do: its inputs in order, and the options that bear on resolution.
 
-use super::coff::options::WindowsOptions;
+use super::windows_options::WindowsOptions;
 use crate::model::{Environment, Kind, Words};
 use crate::read::script::Assignment;
 use std::fmt;

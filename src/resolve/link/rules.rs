@@ -220,13 +220,13 @@ const MOLD: Rules = Rules {
 };
 
 impl Linker {
-    pub(super) fn rules(self) -> &'static Rules {
+    pub fn rules(self) -> &'static Rules {
         match self {
             Self::Bfd => &BFD,
             Self::Gold => &GOLD,
             Self::Lld => &LLD,
             Self::Mold => &MOLD,
-            // These go by `coff::rules`.
+            // Their format has a table of its own.
             Self::Link | Self::LldLink => &USUAL,
         }
     }

@@ -1,13 +1,10 @@
 //! The search for `-lNAME`.
 
-use super::coff::library_names;
-use super::coff::options::MingwOptions;
-use super::plan::{Linker, Plan};
+use super::plan::Plan;
 use crate::catalog::Catalog;
-use crate::model::{Format, MissingLibrary, Platform, Result, SearchedPath, Via, Words};
+use crate::model::{MissingLibrary, Platform, Result, SearchedPath, Via, Words};
 use crate::read::Contents;
 use crate::read::script::Command;
-use crate::resolve::windows::mingw_folder;
 use itertools::Itertools;
 use std::path::PathBuf;
 
@@ -21,11 +18,12 @@ pub struct Folder {
 pub struct Folders {
     pub list: Vec<Folder>,
     platform: Option<Platform>,
-
     skips_unfit: bool,
-    /// MinGW's options, if its names for libraries apply.
-    mingw: Option<MingwOptions>,
+    file_names: FileNames,
 }
+
+/// The files that `-lNAME` may mean in one folder, in order, given whether `-Bstatic` holds.
+pub type FileNames = Box<dyn Fn(&str, bool) -> Vec<String> + Send + Sync>;
 
 pub struct Found<'a> {
     pub path: PathBuf,
@@ -38,48 +36,23 @@ impl<'a> Found<'a> {
     }
 }
 
-pub fn platform_of(contents: &Contents) -> Option<Platform> {
-    match contents {
-        Contents::Module(module) => Some(module.platform),
-        Contents::Archive(archive) => {
-            archive.members.iter().find_map(|m| Some(m.module.as_ref().ok()?.platform))
-        }
-        Contents::Script(_) => None,
-    }
-}
-
-/// The folders that a linker has built in.
-pub fn default_folders(plan: &Plan, platform: Platform) -> Vec<PathBuf> {
-    let roots: &[&str] = match plan.linker {
-        _ if plan.options.no_default_folders => &[],
-        Linker::Bfd => &["/usr/local", "", "/usr"],
-        Linker::Gold => &["", "/usr"],
-        _ => &[],
-    };
-    if platform.format == Format::Coff {
-        return roots.iter().take(1).map(|_| plan.in_sysroot(&mingw_folder(platform))).collect();
-    }
-    let names = platform.library_folders();
-    let folders = names.cartesian_product(roots).map(|(name, root)| format!("{root}/{name}"));
-    let cross =
-        platform.triples().filter(|_| !roots.is_empty()).map(|triple| format!("/usr/{triple}/lib"));
-    folders.chain(cross).map(|folder| plan.in_sysroot(&folder)).collect()
-}
-
 impl Folders {
-    pub fn new(plan: &Plan, platform: Option<Platform>) -> Self {
+    /// `built_in` are the folders that the linker searches by itself.
+    pub fn new(
+        plan: &Plan,
+        platform: Option<Platform>,
+        built_in: impl Iterator<Item = PathBuf>,
+        file_names: FileNames,
+    ) -> Self {
         let given = plan.search.iter().map(|folder| Folder {
             path: plan.rooted_path(&folder.path),
             via: if folder.words.is_some() { Via::LinkFolder } else { Via::Default },
             words: folder.words.clone(),
         });
-        let defaults = platform.into_iter().flat_map(|platform| default_folders(plan, platform));
         let list =
-            given.chain(defaults.map(|path| Folder { path, via: Via::Default, words: None }));
+            given.chain(built_in.map(|path| Folder { path, via: Via::Default, words: None }));
         let list = list.unique_by(|folder| folder.path.clone()).collect();
-        let mingw = (plan.is_for_windows() || platform.is_some_and(|p| p.format == Format::Coff))
-            .then(|| plan.options.windows.mingw.clone());
-        Self { list, platform, skips_unfit: plan.linker.rules().skips_unfit, mingw }
+        Self { list, platform, skips_unfit: plan.linker.rules().skips_unfit, file_names }
     }
 
     pub fn add(&mut self, path: PathBuf) {
@@ -93,17 +66,10 @@ impl Folders {
         name: &str,
         static_only: bool,
     ) -> impl Iterator<Item = (&Folder, PathBuf)> {
-        let names = match (name.strip_prefix(':'), &self.mingw) {
-            (Some(file), _) => vec![file.to_owned()],
-            (None, Some(mingw)) => library_names(name, static_only, mingw.dll_prefix.as_deref()),
-            (None, None) if static_only => vec![format!("lib{name}.a")],
-            (None, None) => vec![format!("lib{name}.so"), format!("lib{name}.a")],
-        };
-        let paths = self
-            .list
-            .iter()
-            .cartesian_product(names)
-            .map(|(folder, name)| (folder, folder.path.join(name)));
+        let named = name.strip_prefix(':').map(|file| vec![file.to_owned()]);
+        let names = named.unwrap_or_else(|| (self.file_names)(name, static_only));
+        let pairs = self.list.iter().cartesian_product(names);
+        let paths = pairs.map(|(folder, name)| (folder, folder.path.join(name)));
         paths.filter(|(_, path)| catalog.exists(path))
     }
 
@@ -136,11 +102,11 @@ impl Folders {
             // A stand-in such as `libc.so` is for the platform of what it names.
             Contents::Script(script) => script.commands.iter().find_map(|command| match command {
                 Command::Input(inputs) | Command::Group(inputs) => {
-                    platform_of(&catalog.open(inputs.first()?.name.as_ref()).ok()?)
+                    catalog.open(inputs.first()?.name.as_ref()).ok()?.platform()
                 }
                 _ => None,
             }),
-            _ => platform_of(contents),
+            _ => contents.platform(),
         };
         platform.filter(|platform| {
             self.skips_unfit && self.platform.is_some_and(|wanted| !wanted.fits(*platform))

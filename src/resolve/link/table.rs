@@ -3,13 +3,11 @@
 use super::inputs::Inputs;
 use super::names::{ModuleNames, Name, Names};
 use super::plan::Plan;
-use super::rules::{CommonYields, Rules, Strictness, Weakness};
-
+use super::rules::{Rules, Strictness, Weakness};
 use crate::model::{
-    Arena, Binary, Binding, Duplicate, Format, Included, Inclusion, Module, ModuleIndex,
-    Resolution, State, Symbol, SymbolKind, Visibility,
+    Arena, Binary, Duplicate, Included, Inclusion, ModuleIndex, Platform, Resolution, State,
+    Symbol, Visibility,
 };
-use crate::read::is_zeroed;
 use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -84,6 +82,7 @@ pub struct Clash {
 
 pub struct Table<'t, 'a> {
     pub plan: &'t Plan,
+    pub platform: Platform,
     pub rules: &'static Rules,
     pub strictness: Strictness,
     pub inputs: &'t Inputs<'a>,
@@ -168,35 +167,27 @@ impl<'a> Table<'_, 'a> {
         positions.map(|at| self.import(names, at)).filter(move |import| is_outward(import.0))
     }
 
-    /// Brings a module in with its definitions. Its references follow, through [`Self::refer`].
+    /// Brings a module in. Its definitions follow, and then its references, through [`Self::refer`].
     pub fn place(
         &mut self,
         binary: Binary<'a>,
         inclusion: Inclusion<'a>,
         part: Part<'a>,
     ) -> ModuleIndex {
-        let (place, names) = (self.parts.len(), part.names.clone());
         self.resolution.modules.push(Included { binary, inclusion, needs: Vec::new() });
         self.parts.push(part);
-        if self.resolution.binary(0).platform.format == Format::Coff {
-            self.define_coff(place);
-            return place;
-        }
-        let (symbols, is_library) = (names.module.definitions.all(), names.module.is_linked());
-        for (position, name) in names.all_definitions() {
-            let symbol = &symbols[position as usize];
-            if is_library {
-                self.define_in_library(name, symbol, place, position);
-            } else {
-                self.define_in_object(name, symbol, place, position);
-            }
-        }
-        place
+        self.parts.len() - 1
     }
 
-    pub fn add(&mut self, binary: Binary<'a>, inclusion: Inclusion<'a>, part: Part<'a>) {
-        let place = self.place(binary, inclusion, part);
-        self.refer_all(place);
+    /// The same, for a module that is not itself one of the inputs.
+    pub fn place_unlisted(
+        &mut self,
+        binary: Binary<'a>,
+        inclusion: Inclusion<'a>,
+        input: Option<usize>,
+    ) -> ModuleIndex {
+        let part = Part { names: self.names.of_module(&binary.module), input };
+        self.place(binary, inclusion, part)
     }
 
     pub fn refer_all(&mut self, place: ModuleIndex) {
@@ -211,77 +202,7 @@ impl<'a> Table<'_, 'a> {
         Duplicate { name, first: first.0, second: second.0 }
     }
 
-    fn define_in_object(&mut self, name: Name, symbol: &Symbol, place: ModuleIndex, position: u32) {
-        let definer = match (symbol.state, symbol.binding) {
-            (State::Common, _) => Definer::Common,
-            (_, Binding::Weak | Binding::Unique) => Definer::Weak,
-            _ => Definer::Strong,
-        };
-        let held = self.slot(name);
-        let yields = definer == Definer::Common
-            && held.definer == Definer::Library
-            && symbol.visibility == Visibility::Default
-            && self.definition(held).is_some_and(|other| {
-                self.overrides_common(self.binary(held.owner as ModuleIndex), other)
-            });
-        if (definer, held.definer) == (Definer::Strong, Definer::Strong) {
-            self.clashes.push(Clash {
-                first: (held.owner as ModuleIndex, held.position),
-                second: (place, position),
-            });
-        }
-        let slot = self.slot_mut(name);
-        slot.visibility = slot.visibility.max(symbol.visibility);
-        if yields {
-            slot.by_objects = Use::Strong;
-        } else if definer > slot.definer {
-            (slot.definer, slot.owner, slot.position) = (definer, place as u32, position);
-        }
-    }
-
-    /// Whether a library's definition is preferred to an object's common symbol.
-    fn overrides_common(&self, library: &Module, symbol: &Symbol) -> bool {
-        match self.rules.common_yields {
-            CommonYields::Never => false,
-            CommonYields::ToInitialisedData => is_real_data(symbol) && !is_zeroed(library, symbol),
-            CommonYields::Always => true,
-        }
-    }
-
-    /// Whether a library's definition would become the one that the name is bound to.
-    pub fn library_would_define(&self, library: &Module, name: Name, symbol: &Symbol) -> bool {
-        let slot = self.slot(name);
-        let displaces = match slot.definer {
-            Definer::None | Definer::Offer => true,
-            Definer::Common => self.overrides_common(library, symbol),
-            // Elsewhere the first library wins, as in the loader.
-            Definer::Library if self.rules.ranks_libraries => {
-                !symbol.is_weak() && self.definition(slot).is_some_and(Symbol::is_weak)
-            }
-            _ => false,
-        };
-        // A hidden name must be defined within the output.
-        displaces && slot.visibility == Visibility::Default
-    }
-
-    fn define_in_library(
-        &mut self,
-        name: Name,
-        symbol: &Symbol,
-        place: ModuleIndex,
-        position: u32,
-    ) {
-        if self.library_would_define(self.binary(place), name, symbol) {
-            let slot = self.slot_mut(name);
-            if slot.definer == Definer::Common {
-                slot.by_objects = Use::Strong;
-            }
-            (slot.definer, slot.owner, slot.position) = (Definer::Library, place as u32, position);
-            self.note_use(name);
-        }
-    }
-
-    fn note_use(&mut self, name: Name) {
+    pub fn note_use(&mut self, name: Name) {
         let slot = self.slot(name);
         if slot.definer == Definer::Library && slot.by_objects == Use::Strong {
             self.once_used.insert(slot.owner as ModuleIndex);
@@ -328,19 +249,5 @@ impl<'a> Table<'_, 'a> {
             self.note_use(name);
         }
         (name, symbol.name)
-    }
-}
-
-/// An initialised variable, which is all that a common symbol gives way to in GNU ld.
-pub fn is_real_data(symbol: &Symbol) -> bool {
-    symbol.state == State::Defined
-        && !symbol.is_weak()
-        && !matches!(symbol.kind, SymbolKind::Function | SymbolKind::Ifunc)
-}
-
-impl ModuleNames<'_> {
-    /// Each name that it defines, with the definition's position.
-    pub fn all_definitions(&self) -> impl Iterator<Item = (u32, Name)> {
-        (0..).zip(self.definitions.iter().copied()).chain(self.aliases.iter().copied())
     }
 }

@@ -1,9 +1,10 @@
 //! Shared libraries that the user has put at hand, wherever the loader would look.
 
-use super::is_loadable;
+use super::context::LoadRules;
 use crate::catalog::folder_of;
 use crate::model::{Binary, Format, Kind};
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,8 +17,9 @@ pub enum Precedence {
 
 pub struct LibrarySet<'a> {
     pub precedence: Precedence,
+    /// By file name and by soname, in lower case.
     by_name: HashMap<Vec<u8>, Vec<Binary<'a>>>,
-    program_folders: HashSet<PathBuf>,
+    program_folders: HashSet<(PathBuf, Format)>,
 }
 
 impl<'a> LibrarySet<'a> {
@@ -27,36 +29,38 @@ impl<'a> LibrarySet<'a> {
     {
         let mut by_name = HashMap::<_, Vec<_>>::default();
         let mut program_folders = HashSet::default();
-        for binary in binaries.filter(|binary| is_loadable(binary)) {
+        for binary in binaries.filter(|binary| binary.is_linked()) {
             if binary.kind == Kind::Program {
-                program_folders.insert(folder_of(&binary.path).to_owned());
+                program_folders.insert((folder_of(&binary.path).into(), binary.platform.format));
             }
-            let file = binary.path.file_name().map(|name| name.as_encoded_bytes());
-            let soname = binary.dynamic.soname.filter(|&soname| Some(soname) != file);
-            for name in file.into_iter().chain(soname) {
-                by_name.entry(key(name, binary)).or_default().push(binary.clone());
+            for name in names(binary).map(<[u8]>::to_ascii_lowercase).dedup() {
+                by_name.entry(name).or_default().push(binary.clone());
             }
         }
         Self { precedence, by_name, program_folders }
     }
 
-    /// Whether `library` is a Windows program, or lies beside one that `plugin` is installed under.
+    /// Whether `library` is a program, or lies beside one that `plugin` is installed under.
     pub fn is_with_host(&self, library: &Binary, plugin: &Binary) -> bool {
         let folder = folder_of(&library.path);
         let is_under = plugin.path.starts_with(folder) || folder == Path::new(".");
-        library.kind == Kind::Program || is_under && self.program_folders.contains(folder)
+        let has_host = || self.program_folders.contains(&(folder.into(), plugin.platform.format));
+        library.kind == Kind::Program || is_under && has_host()
     }
 
     /// The copy to take in place of the loader's own choice, if any is to be.
     pub fn substitute(
         &self,
+        rules: LoadRules,
         name: &[u8],
         by: &Binary,
         found: Option<&Binary>,
     ) -> Option<Binary<'a>> {
         let base = name.rsplit(|&byte| byte == b'/').next()?;
-        let copies = self.by_name.get(&key(base, by))?;
-        let copies = || copies.iter().filter(|copy| copy.platform.fits(by.platform));
+        let copies = self.by_name.get(&base.to_ascii_lowercase())?;
+        let is_named = |copy: &Binary| rules.ignores_case || names(copy).contains(&base);
+        let fits = |copy: &Binary| rules.can_load(copy) && copy.platform.fits(by.platform);
+        let copies = || copies.iter().filter(|copy| fits(copy) && is_named(copy));
         if let Some(found) = found
             && (self.precedence == Precedence::AfterSearch
                 || copies().any(|c| c.id() == found.id()))
@@ -73,9 +77,7 @@ impl<'a> LibrarySet<'a> {
     }
 }
 
-fn key(name: &[u8], binary: &Binary) -> Vec<u8> {
-    match binary.platform.format {
-        Format::Elf => name.to_vec(),
-        Format::Coff => name.to_ascii_lowercase(),
-    }
+fn names<'b>(binary: &'b Binary) -> impl Iterator<Item = &'b [u8]> {
+    let file = binary.path.file_name().map(|name| name.as_encoded_bytes());
+    file.into_iter().chain(binary.dynamic.soname)
 }

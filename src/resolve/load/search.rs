@@ -1,12 +1,15 @@
 //! One search for one library, and its record of the places tried.
 
-use super::{Loader, is_loadable};
-use crate::catalog::{folder_of, path_from};
+use super::context::{LoadContext, LoadRules};
+use crate::catalog::path_from;
 use crate::model::{Binary, Error, MissingLibrary, Platform, Reason, SearchedPath, Via, text};
 use std::path::{Path, PathBuf};
 
+pub type SearchResult<'a> = Result<(Binary<'a>, Via), Box<MissingLibrary>>;
+
 pub struct Search<'l, 'c, 'a> {
-    pub loader: &'l Loader<'c, 'a>,
+    pub context: &'l LoadContext<'c, 'a>,
+    rules: LoadRules,
     pub name: &'l [u8],
     platform: Platform,
     found: Vec<(Binary<'a>, Via)>,
@@ -16,17 +19,26 @@ pub struct Search<'l, 'c, 'a> {
 }
 
 impl<'l, 'c, 'a> Search<'l, 'c, 'a> {
-    pub fn new(loader: &'l Loader<'c, 'a>, name: &'l [u8], platform: Platform) -> Self {
+    pub fn new(
+        context: &'l LoadContext<'c, 'a>,
+        rules: LoadRules,
+        name: &'l [u8],
+        platform: Platform,
+    ) -> Self {
         let record = MissingLibrary::new(text(name).into_owned(), Vec::new());
-        Self { loader, name, platform, found: Vec::new(), wanted: 1, record }
+        Self { context, rules, name, platform, found: Vec::new(), wanted: 1, record }
+    }
+
+    /// The first copy that `run` comes to.
+    pub fn first(mut self, run: impl FnOnce(&mut Self)) -> SearchResult<'a> {
+        run(&mut self);
+        self.found.pop().ok_or_else(|| self.record.into())
     }
 
     /// Goes on past the first copy, to learn which others it hides.
-    pub fn exhaustive(self) -> Self {
-        Self { wanted: usize::MAX, ..self }
-    }
-
-    pub fn copies(self) -> Vec<(Binary<'a>, Via)> {
+    pub fn all(mut self, run: impl FnOnce(&mut Self)) -> Vec<(Binary<'a>, Via)> {
+        self.wanted = usize::MAX;
+        run(&mut self);
         self.found
     }
 
@@ -42,8 +54,8 @@ impl<'l, 'c, 'a> Search<'l, 'c, 'a> {
         if self.is_over() {
             return;
         }
-        let tidy = || self.loader.catalog.files.tidy(place);
-        let sought = SearchedPath { path: self.loader.tidied.get_or(place, tidy), via };
+
+        let sought = SearchedPath { path: self.context.tidy(place), via };
         for file in files(&sought.path) {
             self.try_file(&file, via);
             if self.is_over() {
@@ -63,11 +75,11 @@ impl<'l, 'c, 'a> Search<'l, 'c, 'a> {
     /// The loader passes over a library for another machine, but stops at any other bad file.
     fn try_file(&mut self, path: &Path, via: Via) {
         let path = path.strip_prefix(".").unwrap_or(path);
-        match self.loader.catalog.binary(path) {
+        match self.context.catalog.binary(path) {
             Ok(binary) if !binary.platform.fits(self.platform) => {
                 self.record.unfit.push((path.to_owned(), binary.platform));
             }
-            Ok(binary) if is_loadable(&binary) => self.found.push((binary, via)),
+            Ok(binary) if self.rules.can_load(&binary) => self.found.push((binary, via)),
             Ok(_) => {
                 self.record.obstacle =
                     Some(Reason::Usage("is not a shared library".into()).at(path));
@@ -76,28 +88,4 @@ impl<'l, 'c, 'a> Search<'l, 'c, 'a> {
             Err(error) => self.record.obstacle = Some(error),
         }
     }
-
-    pub fn finish(self) -> Result<(Binary<'a>, Via), Box<MissingLibrary>> {
-        self.found.into_iter().next().ok_or_else(|| self.record.into())
-    }
-}
-
-/// `text` with `$TOKEN` and `${TOKEN}` replaced.
-pub fn replace_token(text: &str, token: &str, value: &str) -> String {
-    let plain = format!("${token}");
-    let text = text.replace(&format!("${{{token}}}"), &format!("{plain}\0"));
-    let mut parts = text.split(&plain);
-    let mut replaced = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        // `$ORIGINAL` is another word.
-        let goes_on = part.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
-        replaced += if goes_on { &plain } else { value };
-        replaced += part.strip_prefix('\0').unwrap_or(part);
-    }
-    replaced
-}
-
-/// One entry of a search path that belongs to the file at `owner`.
-pub fn expand_origin(entry: &str, owner: &Path) -> PathBuf {
-    replace_token(entry, "ORIGIN", &folder_of(owner).to_string_lossy()).into()
 }

@@ -1,0 +1,229 @@
+//! link.exe, lld-link and MinGW: objects name further libraries and wants as they come in.
+
+use super::requests::{Errand, Fallback, Requests, Root};
+use super::rules::Search;
+use crate::model::coff::pointee;
+use crate::model::{Inclusion, MissingLibrary, ModuleIndex};
+use crate::resolve::link::Refused;
+use crate::resolve::link::names::{ArchiveNames, Name};
+use crate::resolve::link::select::{Candidate, Named, Selector, extracted};
+use crate::resolve::link::table::{Definer, Use};
+use foldhash::HashSet;
+use std::collections::VecDeque;
+use std::ops::Range;
+
+enum Task<'a> {
+    Input(usize),
+    Member(Candidate, Inclusion<'a>),
+}
+
+pub(super) struct Windows<'w, 's, 't, 'a> {
+    pub selector: &'w mut Selector<'s, 't, 'a>,
+    pub requests: &'w mut Requests<'a>,
+    queue: VecDeque<Task<'a>>,
+    /// The names that a member has been queued for.
+    pending: HashSet<Name>,
+    /// The libraries that link.exe goes round.
+    round: Vec<usize>,
+    /// How many of the requests' exports have been asked for.
+    pub exported: usize,
+}
+
+impl<'w, 's, 't, 'a> Windows<'w, 's, 't, 'a> {
+    pub fn new(selector: &'w mut Selector<'s, 't, 'a>, requests: &'w mut Requests<'a>) -> Self {
+        let (queue, pending, round) = Default::default();
+        Self { selector, requests, queue, pending, round, exported: 0 }
+    }
+
+    pub fn select(&mut self) {
+        let errands = self.requests.of_command(self.selector.table);
+        let (libraries, wants): (Vec<_>, _) =
+            errands.into_iter().partition(|e| matches!(e, Errand::Library(..)));
+        self.run(wants);
+        let line = 0..self.requests.libraries.given;
+        match self.requests.rules.search {
+            Search::InOrder => self.in_order(line),
+            Search::Queued => {
+                self.queue.extend(line.map(Task::Input));
+                self.settle();
+                self.run(libraries);
+            }
+            Search::Wrapping => {
+                self.round.extend(line.clone().filter(|&input| self.selector.is_on_demand(input)));
+                self.run(libraries);
+                line.for_each(|input| self.add_whole(input));
+            }
+        }
+        self.settle();
+        if self.requests.rules.search != Search::InOrder {
+            self.want_entry();
+            while self.want_the_rest() | self.settle() {}
+        }
+        self.import_from_dlls();
+    }
+
+    fn add(&mut self, candidate: Candidate, inclusion: Inclusion<'a>) {
+        let Some(place) = self.selector.place(candidate, inclusion) else { return };
+        let names = self.selector.table.parts[place].names.clone();
+        if names.module.is_linked() {
+            return;
+        }
+        for position in 0..names.imports.len() {
+            let (name, text) = self.selector.table.refer(place, &names, position);
+            if !names.module.imports[position].is_weak() {
+                self.fetch(name, text, place);
+            }
+        }
+        let errands = self.requests.of_module(self.selector.table, place);
+        self.run(errands);
+    }
+
+    /// An object, or every member of a library that is taken whole.
+    fn add_whole(&mut self, input: usize) {
+        if !self.selector.is_on_demand(input) {
+            self.selector.candidates(input).for_each(|member| self.add(member, Inclusion::Named));
+        }
+    }
+
+    fn run(&mut self, errands: Vec<Errand<'a>>) {
+        for errand in errands {
+            match errand {
+                Errand::Want(root) => self.want(root),
+                Errand::Library(stem, _) if self.requests.ignores(&stem) => {}
+                Errand::Library(stem, by) => match self.requests.libraries.name(&stem) {
+                    Some(Ok(input)) if self.requests.rules.search == Search::Wrapping => {
+                        self.round.push(input)
+                    }
+                    Some(Ok(input)) => self.queue.push_back(Task::Input(input)),
+                    Some(Err(missing)) => {
+                        let missing = MissingLibrary { by: (by != 0).then_some(by), ..missing };
+                        self.selector.table.resolution.missing_libraries.push(missing);
+                    }
+                    None => {}
+                },
+            }
+        }
+    }
+
+    pub fn want(&mut self, root: Root<'a>) {
+        self.requests.roots.push(root);
+        self.seek(root);
+    }
+
+    /// Takes a member for the name if there is one, without making its absence an error.
+    pub fn seek(&mut self, root: Root<'a>) {
+        let slot = self.selector.table.slot_mut(root.name);
+        if slot.by_objects != Use::Strong {
+            (slot.by_objects, slot.binding, slot.referrer) =
+                (Use::Strong, Use::Strong, root.by as u32);
+        }
+        self.fetch(root.name, root.text, root.by);
+    }
+
+    /// Queues the member that is on offer for a name.
+    fn fetch(&mut self, name: Name, text: &'a [u8], by: ModuleIndex) {
+        let slot = self.selector.table.slot(name);
+        if slot.definer == Definer::Offer && self.pending.insert(name) {
+            let member = Candidate { input: slot.owner as usize, member: slot.position as usize };
+            self.queue.push_back(Task::Member(member, extracted(by as u32, text)));
+        }
+    }
+
+    fn is_wanted(&self, name: Name) -> bool {
+        let searches =
+            |fallback: &Fallback| fallback.searches || self.requests.rules.weak_serves_only_weak;
+        self.selector.table.slot(name).is_wanted()
+            && self.requests.fallbacks.get(&name).is_none_or(searches)
+    }
+
+    /// Goes on until nothing more comes in, and tells whether anything did.
+    pub fn settle(&mut self) -> bool {
+        let start = self.selector.table.parts.len();
+        while let Some(task) = self.queue.pop_front() {
+            match task {
+                Task::Member(member, inclusion) => self.add(member, inclusion),
+                Task::Input(input) if self.selector.is_on_demand(input) => self.offer(input),
+                Task::Input(input) => self.add_whole(input),
+            }
+        }
+        let (mut next, mut idle) = (0, 0);
+        while idle < self.round.len() {
+            idle = if self.search(self.round[next]) { 0 } else { idle + 1 };
+            next = (next + 1) % self.round.len();
+        }
+        self.selector.table.parts.len() > start
+    }
+
+    fn index(&self, input: usize) -> Option<std::sync::Arc<ArchiveNames<'a>>> {
+        match &self.selector.named[input] {
+            Named::Archive(archive) => Some(archive.clone()),
+            Named::Module(_) => None,
+        }
+    }
+
+    fn offer(&mut self, input: usize) {
+        let Some(names) = self.index(input) else { return };
+        for (&(name, member), &(text, _)) in
+            names.index.iter().zip(names.archive.index.iter().flatten())
+        {
+            let slot = self.selector.table.slot(name);
+            if slot.definer == Definer::None && !self.requests.fallbacks.contains_key(&name) {
+                let offer = self.selector.table.slot_mut(name);
+                (offer.definer, offer.owner, offer.position) =
+                    (Definer::Offer, input as u32, member);
+                if slot.is_wanted() {
+                    self.fetch(name, text, slot.referrer as ModuleIndex);
+                }
+            }
+        }
+    }
+
+    /// Reads a library's index until it gives no more, and tells whether it gave any.
+    fn search(&mut self, input: usize) -> bool {
+        let Some(names) = self.index(input) else { return false };
+        if names.archive.index.is_none() && !names.members.is_empty() {
+            self.selector.refuse(input, Refused::NoIndex);
+        }
+        let table = &self.selector.table;
+        let auto_imports =
+            self.requests.rules.is_mingw && !table.plan.options.windows.mingw.no_auto_import;
+        let start = table.parts.len();
+        loop {
+            let before = self.selector.table.parts.len();
+            for (&(mut name, member), &(mut text, _)) in
+                names.index.iter().zip(names.archive.index.iter().flatten())
+            {
+                let slot = self.selector.table.slot(name);
+                // A pointer that nothing has mentioned is taken for the sake of what it points to.
+                let is_unknown = slot.is_undefined() && slot.by_objects == Use::None;
+                if let Some(target) = pointee(text).filter(|_| auto_imports && is_unknown) {
+                    (name, text) = (self.selector.table.names.of(target), target);
+                }
+                if self.is_wanted(name) {
+                    let inclusion = extracted(self.selector.table.slot(name).referrer, text);
+                    self.add(Candidate { input, member: member as usize }, inclusion);
+                }
+            }
+            if self.selector.table.parts.len() == before {
+                return before > start;
+            }
+        }
+    }
+
+    fn in_order(&mut self, line: Range<usize>) {
+        let groups = &self.selector.table.inputs.groups;
+        for input in line {
+            self.selector.assign(input..=input);
+            self.add_whole(input);
+            if self.selector.is_on_demand(input) {
+                self.search(input);
+            }
+            if let Some(group) = groups.iter().find(|group| group.end == input + 1) {
+                self.round =
+                    group.clone().filter(|&input| self.selector.is_on_demand(input)).collect();
+                self.settle();
+                self.round.clear();
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Where the Windows loader looks for a DLL.
+
+use crate::catalog::folder_of;
+use crate::formats::coff::system::is_known_dll;
+use crate::model::{Binary, Environment, Kind, Platform, Via, Width, ends_in, text};
+use crate::resolve::load::{LoadContext, Search};
+use std::env::split_paths;
+use std::path::{Path, PathBuf};
+
+/// The folders on `PATH`. On another host, wine's comes before the host's own.
+fn path_folders(environment: &Environment) -> Vec<PathBuf> {
+    let wine = environment.text("WINEPATH");
+    let wine = wine.split(';').map(|entry| {
+        let entry = entry.strip_prefix("Z:").or(entry.strip_prefix("z:")).unwrap_or(entry);
+        PathBuf::from(entry.replace('\\', "/"))
+    });
+    let host = split_paths(environment.get("PATH").unwrap_or_default());
+    wine.chain(host).filter(|folder| !folder.as_os_str().is_empty()).collect()
+}
+
+/// Those of the target's system folders that are here. A sysroot is a drive, a wine prefix, or
+/// just a folder of DLLs.
+fn system_folders(context: &LoadContext, platform: Platform) -> Vec<PathBuf> {
+    let catalog = context.catalog;
+    let join = |folder: &Path, name: &str| context.folders.join(catalog, folder, name);
+    let windows = match catalog.files.sysroot() {
+        Some(root) => {
+            let mut places = ["Windows", "drive_c/windows"].iter().map(|name| join(root, name));
+            places.find(|place| catalog.files.is_folder(place)).unwrap_or(root.to_owned())
+        }
+        None if cfg!(windows) => {
+            context.settings.environment.get("SystemRoot").unwrap_or("C:\\Windows".as_ref()).into()
+        }
+        None => return Vec::new(),
+    };
+    let narrow = join(&windows, "SysWOW64");
+    let is_narrow = platform.width == Width::Bits32 && catalog.files.is_folder(&narrow);
+    let system = if is_narrow { narrow } else { join(&windows, "System32") };
+    let folders = [system, join(&windows, "System"), windows];
+    folders.into_iter().filter(|folder| catalog.files.is_folder(folder)).collect()
+}
+
+/// Whoever asks, the search starts beside the root: a program, or a DLL loaded by its full path.
+pub fn run<'a>(search: &mut Search<'_, '_, 'a>, root: &Binary<'a>) {
+    let context = search.context;
+    let name = text(search.name).into_owned();
+    let mut try_folder = |folder: &Path, via| {
+        search.try_place(folder, via, |folder| {
+            [context.folders.join(context.catalog, folder, &name)]
+        });
+        search.is_over()
+    };
+    let is_known = is_known_dll(&name.to_lowercase());
+    if !is_known && try_folder(folder_of(&root.path), Via::Beside) {
+        return;
+    }
+    for folder in system_folders(context, root.platform) {
+        try_folder(&folder, Via::System);
+    }
+    // Since 3.8, Python loads an extension without the current folder or `PATH`.
+    let is_extension = ends_in(&root.path, &["pyd"]);
+    if is_known || is_extension {
+        return;
+    }
+    let here = Path::new(".");
+    if context.settings.searches_working_folder
+        && root.kind == Kind::Program
+        && here != folder_of(&root.path)
+    {
+        try_folder(here, Via::WorkingFolder);
+    }
+    for folder in path_folders(&context.settings.environment) {
+        // Most of another system's `PATH` would only lengthen the list of folders tried.
+        if context.folders.holds_a_dll(context.catalog, &folder)
+            && try_folder(&folder, Via::SearchPath)
+        {
+            return;
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! What tells MSVC's objects from MinGW's, and where each keeps its libraries.
+
+use super::read::sections;
+use crate::model::{Binary, Environment, Error, Kind, LtoKind, Machine, Module, Platform, Reason};
+use std::path::PathBuf;
+
+/// The folders in the `LIB` variable.
+pub fn lib_folders(environment: &Environment) -> Vec<PathBuf> {
+    let list = environment.text("LIB");
+    list.split(';').filter(|entry| !entry.is_empty()).map(PathBuf::from).collect()
+}
+
+/// Where a MinGW cross toolchain keeps its libraries.
+pub fn mingw_folder(platform: Platform) -> String {
+    let machine = match platform.machine {
+        Machine::X86 => "i686",
+        Machine::AARCH64 => "aarch64",
+        _ => "x86_64",
+    };
+    format!("/usr/{machine}-w64-mingw32/lib")
+}
+
+/// Whether an object was compiled for MinGW, by the marks that GCC and Clang leave.
+pub fn is_mingw(object: &Module) -> bool {
+    let is_marked = |name: &[u8]| {
+        name.starts_with(b"_Z") || name.starts_with(b"__Z") || name.ends_with(b"__main")
+    };
+    let is_pointer = |name: &[u8]| {
+        let target = name.strip_prefix(b".refptr.");
+        target.is_some_and(|target| object.imports.iter().any(|s| s.name == target && !s.is_weak()))
+    };
+    object.kind == Kind::Lto(LtoKind::Gcc)
+        || object.imports.iter().any(|symbol| is_marked(symbol.name))
+        || object.definitions.all().iter().any(|symbol| is_marked(symbol.name))
+        || object
+            .definitions
+            .all()
+            .iter()
+            .filter(|s| s.name.starts_with(b".refptr."))
+            .take(8)
+            .any(|s| is_pointer(s.name))
+        || sections(object).is_some_and(|all| all.iter().any(|s| s.name == b".rdata$zzz"))
+}
+
+/// The hole that an object compiled with `/GL` leaves.
+pub fn opaque(object: &Binary) -> Option<Error> {
+    let what = match object.member {
+        Some(_) => {
+            "holds objects compiled with /GL, which only MSVC reads. Its index says what they define, but what they need is unknown; build it without /GL to audit it"
+        }
+        None => {
+            "was compiled with /GL, which only MSVC reads, so what it defines and needs is unknown; compile it without /GL to audit it"
+        }
+    };
+    (object.kind == Kind::Lto(LtoKind::Msvc))
+        .then(|| Reason::Unjudged(what.into()).at(&object.path))
+}

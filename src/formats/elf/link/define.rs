@@ -1,0 +1,104 @@
+//! How an ELF module's definitions enter the symbol table.
+
+use crate::formats::elf::read::is_zeroed;
+use crate::model::{Binding, Module, ModuleIndex, State, Symbol, SymbolKind, Visibility};
+use crate::resolve::link::names::Name;
+use crate::resolve::link::rules::CommonYields;
+use crate::resolve::link::table::{Clash, Definer, Table, Use};
+
+pub fn define(table: &mut Table, place: ModuleIndex) {
+    let names = table.parts[place].names.clone();
+    let (symbols, is_library) = (names.module.definitions.all(), names.module.is_linked());
+    for (position, name) in names.all_definitions() {
+        let symbol = &symbols[position as usize];
+        if is_library {
+            table.define_in_library(name, symbol, place, position);
+        } else {
+            table.define_in_object(name, symbol, place, position);
+        }
+    }
+}
+
+impl Table<'_, '_> {
+    fn define_in_object(&mut self, name: Name, symbol: &Symbol, place: ModuleIndex, position: u32) {
+        let definer = match (symbol.state, symbol.binding) {
+            (State::Common, _) => Definer::Common,
+            (_, Binding::Weak | Binding::Unique) => Definer::Weak,
+            _ => Definer::Strong,
+        };
+        let held = self.slot(name);
+        let yields = definer == Definer::Common
+            && held.definer == Definer::Library
+            && symbol.visibility == Visibility::Default
+            && self.definition(held).is_some_and(|other| {
+                self.overrides_common(self.binary(held.owner as ModuleIndex), other)
+            });
+        if (definer, held.definer) == (Definer::Strong, Definer::Strong) {
+            self.clashes.push(Clash {
+                first: (held.owner as ModuleIndex, held.position),
+                second: (place, position),
+            });
+        }
+        let slot = self.slot_mut(name);
+        slot.visibility = slot.visibility.max(symbol.visibility);
+        if yields {
+            slot.by_objects = Use::Strong;
+        } else if definer > slot.definer {
+            (slot.definer, slot.owner, slot.position) = (definer, place as u32, position);
+        }
+    }
+
+    /// Whether a library's definition is preferred to an object's common symbol.
+    fn overrides_common(&self, library: &Module, symbol: &Symbol) -> bool {
+        match self.rules.common_yields {
+            CommonYields::Never => false,
+            CommonYields::ToInitialisedData => is_real_data(symbol) && !is_zeroed(library, symbol),
+            CommonYields::Always => true,
+        }
+    }
+
+    /// Whether a library's definition would become the one that the name is bound to.
+    pub(super) fn library_would_define(
+        &self,
+        library: &Module,
+        name: Name,
+        symbol: &Symbol,
+    ) -> bool {
+        let slot = self.slot(name);
+        let displaces = match slot.definer {
+            Definer::None | Definer::Offer => true,
+            Definer::Common => self.overrides_common(library, symbol),
+            // Elsewhere the first library wins, as in the loader.
+            Definer::Library if self.rules.ranks_libraries => {
+                !symbol.is_weak() && self.definition(slot).is_some_and(Symbol::is_weak)
+            }
+            _ => false,
+        };
+        // A hidden name must be defined within the output.
+        displaces && slot.visibility == Visibility::Default
+    }
+
+    fn define_in_library(
+        &mut self,
+        name: Name,
+        symbol: &Symbol,
+        place: ModuleIndex,
+        position: u32,
+    ) {
+        if self.library_would_define(self.binary(place), name, symbol) {
+            let slot = self.slot_mut(name);
+            if slot.definer == Definer::Common {
+                slot.by_objects = Use::Strong;
+            }
+            (slot.definer, slot.owner, slot.position) = (Definer::Library, place as u32, position);
+            self.note_use(name);
+        }
+    }
+}
+
+/// An initialised variable, which is all that a common symbol gives way to in GNU ld.
+pub fn is_real_data(symbol: &Symbol) -> bool {
+    symbol.state == State::Defined
+        && !symbol.is_weak()
+        && !matches!(symbol.kind, SymbolKind::Function | SymbolKind::Ifunc)
+}

@@ -1,0 +1,126 @@
+//! GNU ld and gold: one pass over the line, and more over a group.
+
+use super::define::is_real_data;
+use crate::model::{Inclusion, Key};
+use crate::resolve::link::Refused;
+use crate::resolve::link::names::{ArchiveNames, ModuleNames, Name};
+use crate::resolve::link::rules::{Extraction, Keeping};
+use crate::resolve::link::select::{Candidate, Named, Selector, extracted};
+use crate::resolve::link::table::{Definer, Use};
+use foldhash::HashSet;
+
+impl<'a> Selector<'_, '_, 'a> {
+    pub(super) fn in_order(&mut self) {
+        let inputs = self.table.inputs;
+        let mut groups = inputs.groups.iter().filter(|group| !group.is_empty()).peekable();
+        let mut listed = Listed::default();
+        let mut next = 0;
+        while next < inputs.list.len() {
+            let group = groups.next_if(|group| group.start == next).cloned();
+            let run = group.clone().unwrap_or(next..next + 1);
+            loop {
+                let before = self.progress();
+                for input in run.clone() {
+                    if !self.table.rules.defines_first {
+                        self.assign(input..=input);
+                    }
+                    self.visit(input, &mut listed);
+                }
+                if group.is_none() || self.progress() == before {
+                    break;
+                }
+            }
+            next = run.end;
+        }
+    }
+
+    /// A group is searched again while this changes.
+    fn progress(&self) -> usize {
+        if self.table.rules.repeats_only_for_objects {
+            self.table.undefined_seen
+        } else {
+            self.table.parts.len()
+        }
+    }
+
+    fn visit(&mut self, input: usize, listed: &mut Listed<'a>) {
+        match self.named[input].clone() {
+            Named::Archive(archive) if self.is_on_demand(input) => self.search(input, &archive),
+            Named::Module(names) if names.module.is_linked() => {
+                self.consider(input, &names, listed)
+            }
+            _ => self.candidates(input).for_each(|member| self.add(member, Inclusion::Named)),
+        }
+    }
+
+    /// A member may want another of the same archive, so the index is read until it gives no more.
+    fn search(&mut self, input: usize, names: &ArchiveNames<'a>) {
+        if self.table.rules.extraction == Extraction::InOrder
+            && names.archive.index.is_none()
+            && !names.members.is_empty()
+        {
+            self.refuse(input, Refused::NoIndex);
+        }
+        let mut took = true;
+        while std::mem::take(&mut took) {
+            for &(name, member) in &names.index {
+                let slot = self.table.slot(name);
+                let candidate = Candidate { input, member: member as usize };
+                let replaces_common =
+                    || slot.definer == Definer::Common && self.replaces_common(candidate, name);
+                if (self.table.wants(name, slot) || replaces_common()) && !self.is_taken(candidate)
+                {
+                    let referrer = if slot.is_wanted() { slot.referrer } else { slot.owner };
+                    self.add(candidate, extracted(referrer, self.spelling(candidate, name)));
+                    took = true;
+                }
+            }
+        }
+    }
+
+    fn spelling(&self, member: Candidate, name: Name) -> &'a [u8] {
+        let names = self.named[member.input].get(member.member);
+        let position =
+            names.and_then(|names| names.all_definitions().find(|entry| entry.1 == name));
+        names
+            .zip(position)
+            .map_or(b"", |(names, (at, _))| names.module.definitions.all()[at as usize].name)
+    }
+
+    fn replaces_common(&self, member: Candidate, name: Name) -> bool {
+        let key = || Key::new(self.spelling(member, name));
+        self.table.rules.extracts_for_common
+            && self
+                .names(member)
+                .is_some_and(|n| n.module.definitions.find(key(), is_real_data).is_some())
+    }
+
+    fn consider(&mut self, input: usize, names: &ModuleNames<'a>, listed: &mut Listed<'a>) {
+        let (library, file) = (Candidate { input, member: 0 }, self.input(input));
+        if self.is_taken(library) {
+            return;
+        }
+        // A library that another lists will be loaded anyway, so that is no reason to keep it.
+        let is_listed = listed.contains(file.soname());
+        let symbols = names.module.definitions.all();
+        let serves = |(position, name): (u32, Name)| {
+            let slot = self.table.slot(name);
+            let is_used = slot.by_objects == Use::Strong
+                || slot.definer == Definer::Common
+                || (slot.by_libraries == Use::Strong && !is_listed);
+            is_used
+                && self.table.library_would_define(&names.module, name, &symbols[position as usize])
+        };
+        let is_kept = !(self.table.rules.keeping == Keeping::InPlace && file.switches.as_needed)
+            || names.all_definitions().any(serves);
+        if is_kept {
+            self.add(library, Inclusion::Named);
+        }
+        if is_kept || is_listed {
+            listed.extend(names.module.dynamic.needed.iter().map(|need| need.name));
+        }
+    }
+}
+
+/// The names that the libraries kept so far list as needed.
+type Listed<'a> = HashSet<&'a [u8]>;

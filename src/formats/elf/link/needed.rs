@@ -1,0 +1,125 @@
+//! GNU ld opens the libraries that a link's libraries need, to see that nothing is left undefined.
+
+use super::define::define;
+use crate::catalog::{Catalog, folder_of, path_from};
+use crate::formats::elf::platforms::linker_folders;
+use crate::formats::elf::tokens::expand_origin;
+use crate::model::{Binary, Inclusion, Kind, ModuleIndex, Via, file_name, text};
+use crate::resolve::link::table::Table;
+use foldhash::HashSet;
+use std::path::{Path, PathBuf};
+
+const MAX_INCLUDE_DEPTH: usize = 8;
+
+pub fn follow<'a>(table: &mut Table<'_, 'a>, catalog: &Catalog<'a>) {
+    let mut seen: HashSet<&[u8]> = HashSet::default();
+    let mut loaded: HashSet<_> = table.resolution.binaries().map(Binary::id).collect();
+    let mut by = 0;
+    while by < table.parts.len() {
+        let module = table.binary(by).module.clone();
+        if table.strictness.libraries || copies_needed(table, by) {
+            for need in module.dynamic.needed.iter().filter(|need| seen.insert(need.name)) {
+                let found =
+                    on_the_line(table, need.name).or_else(|| search(table, catalog, by, need.name));
+                if let Some((binary, via)) = found.filter(|found| loaded.insert(found.0.id())) {
+                    let inclusion = Inclusion::Needed { by, name: text(need.name).into(), via };
+                    let place = table.place_unlisted(binary, inclusion, None);
+                    define(table, place);
+                    table.refer_all(place);
+                }
+            }
+        }
+        by += 1;
+    }
+}
+
+/// Whether `--copy-dt-needed-entries` held for the input that a library came in through.
+pub fn copies_needed(table: &Table, mut place: ModuleIndex) -> bool {
+    while let Inclusion::Needed { by, .. } = table.resolution.modules[place].inclusion {
+        place = by;
+    }
+    table.parts[place].input.is_some_and(|input| table.inputs.list[input].switches.copy_needed)
+}
+
+/// An input of that name serves, even one that `--as-needed` dropped.
+fn on_the_line<'a>(table: &Table<'_, 'a>, name: &[u8]) -> Option<(Binary<'a>, Via)> {
+    table.inputs.list.iter().find_map(|input| {
+        let module = input.shared()?.clone();
+        let is_it = input.soname() == name
+            || (input.library.is_some() && file_name(&input.path).as_bytes() == name);
+        is_it.then(|| (Binary { path: input.path.clone(), module }, Via::Set))
+    })
+}
+
+fn search<'a>(
+    table: &Table,
+    catalog: &Catalog<'a>,
+    by: ModuleIndex,
+    name: &[u8],
+) -> Option<(Binary<'a>, Via)> {
+    let (plan, platform, asker) = (table.plan, table.platform, table.binary(by));
+    let open = |path: PathBuf, via| {
+        let binary = catalog.binary(&path).ok()?;
+        (binary.kind == Kind::Shared && binary.platform.fits(platform)).then_some((binary, via))
+    };
+    let name = path_from(name);
+    if name.is_absolute() {
+        return open(name, Via::Path);
+    }
+    let in_list = |list: &str, via, rooted: bool| {
+        list.split(':').filter(|entry| !entry.is_empty()).find_map(|entry| {
+            // ld takes `$ORIGIN` as the asking library's folder, even in the output's own -rpath.
+            let folder = match entry {
+                _ if entry.contains('$') => expand_origin(entry, &asker.path),
+                _ if rooted && entry.starts_with('/') => plan.in_sysroot(entry),
+                _ => plan.path(entry),
+            };
+            open(folder.join(&name), via)
+        })
+    };
+    let (options, variable) = (&plan.options, |name| plan.environment.text(name));
+    let has_rpath = !options.rpath.is_empty() || !options.rpath_link.is_empty();
+    let own = text(asker.dynamic.runpath.or(asker.dynamic.rpath).unwrap_or_default());
+    in_list(&options.rpath_link.join(":"), Via::RpathLink, false)
+        .or_else(|| in_list(&options.rpath.join(":"), Via::Rpath, true))
+        .or_else(|| in_list(&variable("LD_RUN_PATH"), Via::Rpath, false).filter(|_| !has_rpath))
+        .or_else(|| in_list(&variable("LD_LIBRARY_PATH"), Via::LibraryPath, false))
+        .or_else(|| in_list(&own, Via::Runpath, true))
+        .or_else(|| {
+            in_list(
+                &configured(catalog, &plan.in_sysroot("/etc/ld.so.conf"), table, 0),
+                Via::Cache,
+                true,
+            )
+        })
+        .or_else(|| {
+            linker_folders(plan, platform)
+                .iter()
+                .find_map(|dir| open(dir.join(&name), Via::Default))
+        })
+}
+
+/// The folders in `ld.so.conf` and the files that it includes, joined by colons.
+fn configured(catalog: &Catalog, file: &Path, table: &Table, depth: usize) -> String {
+    let bytes = catalog.bytes(file).ok().filter(|_| depth < MAX_INCLUDE_DEPTH);
+    let mut folders = Vec::new();
+    for line in text(bytes.unwrap_or_default()).lines() {
+        let line = line.split('#').next().unwrap_or_default().trim();
+        let Some(pattern) = line.strip_prefix("include ").map(str::trim) else {
+            folders.push(line.to_owned());
+            continue;
+        };
+        let pattern = if pattern.starts_with('/') {
+            table.plan.in_sysroot(pattern)
+        } else {
+            folder_of(file).join(pattern)
+        };
+        let included = glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten();
+        folders.extend(
+            included
+                .filter(|other| other != file)
+                .map(|other| configured(catalog, &other, table, depth + 1)),
+        );
+    }
+    folders.join(":")
+}

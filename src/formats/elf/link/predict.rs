@@ -1,0 +1,290 @@
+//! The output of a link, as the module that reading it would give.
+
+use super::verdict::Verdict;
+use crate::model::{
+    Binding, Dynamic, Inclusion, Kind, Module, ModuleIndex, Need, Needed, State, Symbol, Version,
+    VersionRef, Visibility, text,
+};
+use crate::resolve::link::exports::Scope;
+use crate::resolve::link::inputs::Input;
+use crate::resolve::link::names::Name;
+use crate::resolve::link::plan::{Linker, OutputKind};
+use crate::resolve::link::rules::Keeping;
+use crate::resolve::link::table::{Definer, Slot, Use};
+use foldhash::{HashMap, HashSet};
+
+/// The output's versions, each given an index as it first comes up.
+struct Versions<'a>(Vec<Version<'a>>);
+
+impl<'a> Versions<'a> {
+    fn refer(&mut self, name: &'a [u8], library: Option<&'a [u8]>, hidden: bool) -> VersionRef {
+        let version = Version { name, library, weak: false };
+        let index = self.0.iter().position(|known| *known == version).unwrap_or_else(|| {
+            self.0.push(version);
+            self.0.len() - 1
+        });
+        VersionRef { index: index as u16, hidden }
+    }
+}
+
+impl<'a> Verdict<'_, '_, 'a> {
+    fn objects(&self) -> impl Iterator<Item = ModuleIndex> {
+        (0..self.table.parts.len()).filter(|&place| !self.table.binary(place).is_linked())
+    }
+
+    /// Each object's references to names that the output will not hold, with the commons that a
+    /// library took over.
+    fn outward(&self) -> Vec<(ModuleIndex, Name, Symbol<'a>)> {
+        let table = self.table;
+        let mut references = Vec::new();
+        for place in self.objects() {
+            let names = &table.parts[place].names;
+            let is_taken_over =
+                |entry: &(&Name, _)| table.slot(*entry.0).definer == Definer::Library;
+            let commons =
+                names.definitions.iter().zip(names.module.definitions.all()).filter(is_taken_over);
+            let used = table.outward(names).filter(|(_, symbol)| symbol.state != State::Wished);
+            let outward = used.chain(commons.map(|(&name, &symbol)| (name, symbol)));
+            references.extend(outward.map(|(name, symbol)| (place, name, symbol)));
+        }
+        references
+    }
+
+    /// The libraries that the output will list as needed.
+    fn kept(&self, outward: &[(ModuleIndex, Name, Symbol)]) -> Vec<ModuleIndex> {
+        let (table, keeping) = (self.table, self.table.rules.keeping);
+        let pinned = table
+            .inputs
+            .list
+            .iter()
+            .filter(|input| table.rules.merges_as_needed && !input.switches.as_needed);
+        let pinned: HashSet<_> =
+            pinned.filter(|input| input.shared().is_some()).map(Input::soname).collect();
+        let is_settled = |place: ModuleIndex| {
+            table.parts[place].input.is_some_and(|input| {
+                let input = &table.inputs.list[input];
+                keeping == Keeping::InPlace
+                    || !input.switches.as_needed
+                    || pinned.contains(input.soname())
+            })
+        };
+        let mut used =
+            if keeping == Keeping::OnceUsed { table.once_used.clone() } else { HashSet::default() };
+        for run in outward.chunk_by(|a, b| a.0 == b.0) {
+            let mut uses = None;
+            for (place, name, symbol) in run {
+                let slot = table.slot(*name);
+                let owner = slot.owner as ModuleIndex;
+                let counts = slot.by_objects == Use::Strong || keeping == Keeping::Any;
+                if slot.definer != Definer::Library
+                    || !counts
+                    || is_settled(owner)
+                    || self.is_indirect(slot)
+                    || used.contains(&owner)
+                {
+                    continue;
+                }
+                let is_dead = keeping == Keeping::Live
+                    && self.live.collects()
+                    && !uses.get_or_insert_with(|| self.live.uses(*place))(symbol.index);
+                used.extend((!is_dead).then_some(owner));
+            }
+        }
+        let libraries = (0..table.parts.len()).filter(|&place| table.binary(place).is_linked());
+        libraries.filter(|&place| is_settled(place) || used.contains(&place)).collect()
+    }
+
+    fn needed_name(&self, place: ModuleIndex) -> &'a [u8] {
+        let table = self.table;
+        let name = match (table.parts[place].input, &table.resolution.modules[place].inclusion) {
+            (Some(input), _) => text(table.inputs.list[input].soname()).into_owned(),
+            (None, Inclusion::Needed { name, .. }) => name.clone(),
+            (None, _) => table.binary(place).name(),
+        };
+        // A relative path is loaded from where the program is started, taken to be the link's folder.
+        let name = if name.contains('/') {
+            table.plan.path(name).to_string_lossy().into_owned()
+        } else {
+            name
+        };
+        table.arena.keep(name)
+    }
+
+    /// The output, and the places of the libraries that it needs.
+    pub fn predict(&self) -> (Module<'a>, Vec<ModuleIndex>) {
+        let (table, options) = (self.table, &self.table.plan.options);
+        let outward = self.outward();
+        let kept = self.kept(&outward);
+        let needed: HashMap<ModuleIndex, &[u8]> =
+            kept.iter().map(|&place| (place, self.needed_name(place))).collect();
+        let kind = Kind::from(options.kind);
+        let mut versions = Versions(vec![Version::default(); 2]);
+        let mut module = Module::new(kind, table.platform, &[]);
+        module.parts =
+            self.objects().skip(1).map(|place| table.binary(place).module.clone()).collect();
+        module.definitions = self.exported(&mut versions).into();
+        let is_static = kind == Kind::Program && options.interpreter.is_none() && kept.is_empty();
+        if !is_static {
+            module.imports = self.imported(&outward, &needed, &mut versions);
+        }
+        module.versions = if versions.0.len() > 2 { versions.0 } else { Vec::new() };
+        let keep = |text: &String| table.arena.keep(text.clone());
+        let run_path = table
+            .plan
+            .environment
+            .get("LD_RUN_PATH")
+            .and_then(|path| path.to_str())
+            .map(str::to_owned)
+            .filter(|_| table.rules.reads_run_path);
+        let path = if options.rpath.is_empty() { run_path } else { Some(options.rpath.join(":")) };
+        // A relative entry, too, is taken from the link's folder.
+        let anchor = |entry: &str| {
+            if entry.starts_with('$') {
+                entry.into()
+            } else {
+                table.plan.path(entry).to_string_lossy().into_owned()
+            }
+        };
+        let path =
+            path.map(|path| keep(&path.split(':').map(anchor).collect::<Vec<_>>().join(":")));
+        module.dynamic = Dynamic {
+            soname: options.soname.as_ref().map(keep),
+            needed: kept
+                .iter()
+                .map(|place| Needed { name: needed[place], kind: Need::Required })
+                .collect(),
+            rpath: path.filter(|_| options.old_dtags),
+            runpath: path.filter(|_| !options.old_dtags),
+            interpreter: options.interpreter.as_ref().filter(|_| kind == Kind::Program).map(keep),
+            no_default_folders: options.no_default_load,
+            // Only LLD has a way to pack them that does not tell glibc.
+            packs_relocations: table.plan.linker == Linker::Lld
+                && options.packs_relocations
+                && !options.marks_packing,
+        };
+        (module, kept)
+    }
+
+    fn imported(
+        &self,
+        outward: &[(ModuleIndex, Name, Symbol<'a>)],
+        needed: &HashMap<ModuleIndex, &'a [u8]>,
+        versions: &mut Versions<'a>,
+    ) -> Vec<Symbol<'a>> {
+        let table = self.table;
+        let is_final = table.plan.options.kind != OutputKind::Relocatable;
+        let (mut imports, mut seen, mut first_bindings) =
+            (Vec::new(), HashSet::default(), HashMap::default());
+        for run in outward.chunk_by(|a, b| a.0 == b.0) {
+            let mut uses = None;
+            for &(place, name, symbol) in run {
+                let slot = table.slot(name);
+
+                let first_is_weak = *first_bindings.entry(name).or_insert(symbol.is_weak());
+                let is_strong = match table.rules.judges_each_reference && slot.is_undefined() {
+                    true => !first_is_weak,
+                    false => slot.by_objects == Use::Strong,
+                };
+                let is_hole = slot.is_undefined() && is_strong;
+                if seen.contains(&name)
+                    || (is_hole
+                        && is_final
+                        && (self.is_supplied(name, symbol.name) || !self.leaves_to_loader(slot)))
+                {
+                    continue;
+                }
+                let is_dropped = slot.definer == Definer::Library
+                    && !needed.contains_key(&(slot.owner as ModuleIndex));
+                if (is_hole || is_dropped)
+                    && !uses.get_or_insert_with(|| self.live.uses(place))(symbol.index)
+                {
+                    continue;
+                }
+                seen.insert(name);
+                let owner = slot.owner as ModuleIndex;
+                let version = table
+                    .definition(slot)
+                    .and_then(|definition| table.binary(owner).version_of(definition));
+                let version = version
+                    .zip(needed.get(&owner))
+                    .map(|(version, library)| versions.refer(version.name, Some(library), false));
+                imports.push(Symbol {
+                    binding: if is_strong { Binding::Global } else { Binding::Weak },
+                    version: version.unwrap_or_default(),
+                    ..Symbol::new(symbol.name, State::Undefined)
+                });
+            }
+        }
+        imports
+    }
+
+    /// Whether an undefined name that the link lets through becomes an import, and not just zero.
+    fn leaves_to_loader(&self, slot: Slot) -> bool {
+        let (table, options) = (self.table, &self.table.plan.options);
+        let is_dynamic = table.plan.linker == Linker::Bfd
+            && (options.export_dynamic || slot.by_libraries != Use::None);
+        slot.visibility == Visibility::Default
+            && (options.kind == OutputKind::Shared
+                || table.rules.imports_ignored_names
+                || is_dynamic)
+    }
+
+    fn exported(&self, versions: &mut Versions<'a>) -> Vec<Symbol<'a>> {
+        let (table, exports) = (self.table, self.exports);
+        let nodes: Vec<_> = (exports.nodes.iter())
+            .map(|node| {
+                (!node.name.is_empty())
+                    .then(|| versions.refer(table.arena.keep(node.name.clone()), None, false))
+            })
+            .collect();
+        let is_final = table.plan.options.kind != OutputKind::Relocatable;
+        let (mut symbols, mut seen) = (Vec::new(), HashSet::default());
+        let mut export = |name: Name, text: &'a [u8]| {
+            let slot = table.slot(name);
+            let is_supplied = slot.is_undefined() && table.assigned.contains(&name);
+            if !(slot.is_in_objects() || is_supplied)
+                || !exports.is_dynamic(table, slot, text)
+                || !seen.insert(name)
+            {
+                return;
+            }
+            let symbol =
+                table.definition(slot).copied().unwrap_or(Symbol::new(text, State::Defined));
+            let own = table
+                .definition(slot)
+                .and_then(|symbol| table.binary(slot.owner as ModuleIndex).version_of(symbol));
+            let version = match (own, exports.scope(table, slot, text)) {
+                (_, Scope::Local) if is_final => return,
+                (Some(own), _) => Some(versions.refer(own.name, None, symbol.version.hidden)),
+                (None, Scope::Global(Some(node))) => nodes[node],
+                _ => None,
+            };
+            symbols.push(Symbol {
+                version: version.unwrap_or_default(),
+                visibility: slot.visibility,
+                ..symbol
+            });
+        };
+        for names in table.parts.iter().map(|part| &part.names) {
+            if names.module.is_linked() {
+                // The loader gives a program's plain definition to a versioned reference too.
+                names
+                    .module
+                    .imports
+                    .iter()
+                    .for_each(|symbol| export(table.names.of(symbol.name), symbol.name));
+            } else if exports.is_wide(table) {
+                let definitions = names.definitions.iter().zip(names.module.definitions.all());
+                definitions.for_each(|(&name, symbol)| export(name, symbol.name));
+            }
+        }
+        for (&name, (_, assignment)) in
+            table.assigned.iter().zip(&table.inputs.scripted.assignments)
+        {
+            if !assignment.hidden && !assignment.provide {
+                export(name, table.arena.keep(assignment.name.clone()));
+            }
+        }
+        symbols
+    }
+}

@@ -1,0 +1,231 @@
+//! What is wrong with a link once all of its files are in.
+
+use super::live::Liveness;
+use super::needed::copies_needed;
+use crate::formats::elf::linker_names::{bounded_section, is_defined_by};
+use crate::model::{
+    Duplicate, Inclusion, MissingVersion, ModuleIndex, State, Symbol, Unresolved, Visibility,
+};
+use crate::resolve::link::exports::{Exports, Scope};
+use crate::resolve::link::names::Name;
+use crate::resolve::link::plan::{Linker, OutputKind};
+use crate::resolve::link::rules::{LibraryCheck, UndefinedVersion};
+use crate::resolve::link::table::{Clash, Definer, Slot, Table, Use};
+use foldhash::HashSet;
+
+pub struct Verdict<'v, 't, 'a> {
+    pub table: &'v Table<'t, 'a>,
+    pub exports: &'v Exports,
+    pub live: Liveness<'v, 't, 'a>,
+}
+
+impl<'a> Verdict<'_, '_, 'a> {
+    pub fn duplicates(&self) -> Vec<Duplicate<'a>> {
+        let table = self.table;
+        let options = &table.plan.options;
+        let is_unchecked = |clash: &Clash| {
+            let name = table.parts[clash.second.0].names.definitions[clash.second.1 as usize];
+            table.rules.overlooks_some_duplicates
+                && (options.kind == OutputKind::Relocatable || table.overridden.contains(&name))
+        };
+        let clashes =
+            table.clashes.iter().filter(|clash| !options.allow_duplicates && !is_unchecked(clash));
+        let is_dropped = |(place, position)| self.live.is_later_copy(place, position);
+        let real = clashes.filter(|clash| !is_dropped(clash.second) && !is_dropped(clash.first));
+        real.map(|clash| table.duplicate(clash)).collect()
+    }
+
+    /// Whether the linker, a script or the driver defines a name that no input does.
+    pub fn is_supplied(&self, name: Name, text: &[u8]) -> bool {
+        let (table, options) = (self.table, &self.table.plan.options);
+        let has_own_script = table.inputs.scripted.replaces_layout;
+        table.assigned.contains(&name)
+            || is_defined_by(text, table.plan.linker, has_own_script)
+            || options.generated.iter().any(|prefix| text.starts_with(prefix.as_bytes()))
+            // In a program, the linker rewrites thread-local accesses so that they make no call.
+            || (options.kind == OutputKind::Program && matches!(text, b"__tls_get_addr" | b"___tls_get_addr"))
+            || bounded_section(text).is_some_and(|section| self.live.has_section(section))
+    }
+
+    /// Whether an undefined name's reference must be satisfied.
+    fn is_strong(&self, slot: Slot, symbol: &Symbol) -> bool {
+        if self.table.rules.judges_each_reference { !symbol.is_weak() } else { slot.is_wanted() }
+    }
+
+    /// Whether a name is bound to a library that only another library names.
+    pub fn is_indirect(&self, slot: Slot) -> bool {
+        let owner = slot.owner as ModuleIndex;
+        slot.definer == Definer::Library
+            && matches!(self.table.resolution.modules[owner].inclusion, Inclusion::Needed { .. })
+            && !copies_needed(self.table, owner)
+    }
+
+    pub fn unresolved(&self) -> Vec<Unresolved<'a>> {
+        let table = self.table;
+        if table.plan.options.kind == OutputKind::Relocatable {
+            return Vec::new();
+        }
+        let checked = self.checked_libraries();
+        let mut unresolved = self.undefined_versions();
+        for by in 0..table.parts.len() {
+            let symbols = match table.binary(by).is_linked() {
+                true => self.in_library(by, checked.contains(&by)),
+                false => self.in_object(by),
+            };
+            unresolved.extend(symbols.into_iter().map(|symbol| Unresolved { by, symbol }));
+        }
+        let ignored = &table.plan.options.ignored;
+        unresolved.retain(|gap| !ignored.iter().any(|name| name.as_bytes() == gap.symbol.name));
+        unresolved
+    }
+
+    fn in_object(&self, place: ModuleIndex) -> Vec<Symbol<'a>> {
+        let table = self.table;
+        let strict = table.strictness;
+        let (mut failed, mut open) = (Vec::new(), Vec::new());
+        let outward = table.outward(&table.parts[place].names);
+        for (name, symbol) in outward.filter(|(_, symbol)| symbol.state != State::Wished) {
+            let slot = table.slot(name);
+            let is_hidden = slot.visibility != Visibility::Default;
+            let is_misplaced = || {
+                is_hidden
+                    && table.rules.refuses_hidden_imports
+                    && Exports::interposes(table, symbol.name)
+            };
+
+            if self.is_indirect(slot) && !symbol.is_weak() {
+                failed.push(symbol);
+            } else if slot.is_undefined()
+                && (self.is_strong(slot, &symbol) || is_misplaced())
+                && !self.is_supplied(name, symbol.name)
+            {
+                // No loader could bind a hidden name, and no version can be written for an absent one.
+                let is_unbindable =
+                    (is_hidden && strict.hidden) || (symbol.version.index > 1 && strict.unbindable);
+
+                let must_bind = place == 0 || is_unbindable || is_misplaced();
+                let is_reported = strict.fatal
+                    && (strict.objects || (strict.shared_names && slot.by_libraries != Use::None));
+                if is_reported || must_bind {
+                    open.push(symbol);
+                }
+            }
+        }
+        if !open.is_empty() {
+            let uses = self.live.uses(place);
+            failed.extend(open.into_iter().filter(|symbol| uses(symbol.index)));
+        }
+        failed
+    }
+
+    fn checked_libraries(&self) -> HashSet<ModuleIndex> {
+        let table = self.table;
+        let libraries = (0..table.parts.len()).filter(|&place| table.binary(place).is_linked());
+        let on_line: HashSet<_> =
+            table.inputs.list.iter().filter(|i| i.shared().is_some()).map(|i| i.soname()).collect();
+        let is_complete = |&place: &ModuleIndex| {
+            table.binary(place).dynamic.needed.iter().all(|need| on_line.contains(need.name))
+        };
+
+        match table.rules.library_check {
+            _ if !(table.strictness.libraries && table.strictness.libraries_fatal) => {
+                HashSet::default()
+            }
+            LibraryCheck::FollowNeeded => libraries.collect(),
+            LibraryCheck::EachComplete => libraries.filter(is_complete).collect(),
+            LibraryCheck::AllComplete if libraries.clone().all(|place| is_complete(&place)) => {
+                libraries.collect()
+            }
+            LibraryCheck::AllComplete => HashSet::default(),
+        }
+    }
+
+    fn in_library(&self, place: ModuleIndex, is_checked: bool) -> Vec<Symbol<'a>> {
+        let table = self.table;
+        let (linker, is_program) =
+            (table.plan.linker, table.plan.options.kind == OutputKind::Program);
+        let fails = |&(name, symbol): &(Name, Symbol)| {
+            let slot = table.slot(name);
+            if slot.is_in_objects() {
+                let is_checked = match linker {
+                    Linker::Bfd => is_program && self.live.holds(name),
+                    Linker::Lld => is_checked,
+                    _ => false,
+                };
+                return is_checked
+                    && self.exports.scope(table, slot, symbol.name) == Scope::Local
+                    && !Exports::interposes(table, symbol.name);
+            }
+            // GNU ld and gold leave a name that an object also uses to the object's relocations.
+            let is_ours = match linker {
+                Linker::Bfd => slot.by_objects == Use::None || self.live.collects(),
+                Linker::Gold => {
+                    slot.is_wanted()
+                        && slot.by_objects != Use::Strong
+                        && [0, place].contains(&(slot.referrer as ModuleIndex))
+                }
+                Linker::Lld => {
+                    slot.is_wanted()
+                        && (slot.visibility == Visibility::Default
+                            || !Exports::interposes(table, symbol.name))
+                }
+                _ => true,
+            };
+            is_checked && slot.is_undefined() && is_ours && !self.is_supplied(name, symbol.name)
+        };
+        let strong =
+            table.imports(&table.parts[place].names).filter(|(_, symbol)| !symbol.is_weak());
+        strong.filter(fails).map(|(_, symbol)| symbol).collect()
+    }
+
+    /// The versions that `.symver` gives a library's definitions, and that no script declares.
+    pub fn undeclared_versions(&self) -> Vec<MissingVersion<'a>> {
+        let (table, mut missing) = (self.table, Vec::new());
+        if table.plan.options.kind != OutputKind::Shared {
+            return missing;
+        }
+        for (by, part) in table.parts.iter().enumerate() {
+            let object = &part.names.module;
+            if object.is_linked() || object.versions.is_empty() {
+                continue;
+            }
+            for (&name, symbol) in part.names.definitions.iter().zip(object.definitions.all()) {
+                let Some(version) = object.version_of(symbol).map(|v| v.name) else { continue };
+                let is_declared = self.exports.nodes.iter().any(|n| n.name.as_bytes() == version);
+                let is_local =
+                    || self.exports.scope(table, table.slot(name), symbol.name) == Scope::Local;
+                if !is_declared && (table.rules.checks_local_versions || !is_local()) {
+                    missing.push(MissingVersion { by, library: 0, version, fatal: true });
+                }
+            }
+        }
+        missing
+    }
+
+    /// Names that a version script lists outright, and that the link does not define.
+    fn undefined_versions(&self) -> Vec<Unresolved<'a>> {
+        let table = self.table;
+        let is_error = match (table.plan.options.undefined_version, table.rules.undefined_version) {
+            (Some(true), _) | (None, UndefinedVersion::Allowed) => false,
+            (_, UndefinedVersion::Warned) => table.plan.options.fatal_warnings,
+            _ => true,
+        };
+        if !is_error {
+            return Vec::new();
+        }
+        let patterns =
+            self.exports.nodes.iter().flat_map(|node| node.global.iter().chain(&node.local));
+        let names = patterns
+            .filter(|p| !p.is_glob && !p.demangled)
+            .map(|p| table.arena.keep(p.text.clone()));
+        let is_defined = |text| {
+            let name = table.names.of(text);
+            !matches!(table.slot(name).definer, Definer::None | Definer::Library)
+                || self.is_supplied(name, text)
+        };
+        let missing = names.filter(|&text| !is_defined(text));
+        missing
+            .map(|name| Unresolved { by: 0, symbol: Symbol::new(name, State::Undefined) })
+            .collect()
+    }
+}

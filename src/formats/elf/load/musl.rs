@@ -1,0 +1,73 @@
+//! Where musl's loader looks for a library.
+
+use crate::catalog::{Catalog, folder_of, path_from};
+use crate::formats::elf::tokens::expand_origin;
+use crate::model::{Binary, Module, Via, file_name, text};
+use crate::resolve::load::Search;
+use std::path::{Path, PathBuf};
+
+/// Whether a library or program was linked against musl.
+pub fn is_musl(module: &Module) -> bool {
+    let needs = |test: fn(&[u8]) -> bool| module.dynamic.needed.iter().any(|need| test(need.name));
+    match module.dynamic.interpreter {
+        Some(path) => text(path).contains("ld-musl-"),
+        None => needs(|name| name == b"libc.so" || name.starts_with(b"libc.musl-")),
+    }
+}
+
+/// musl's loader is also its C library, and answers to the names that others split it into.
+pub fn is_built_in(name: &[u8]) -> bool {
+    let stem = name.strip_prefix(b"lib").and_then(|rest| rest.split(|&b| b == b'.').next());
+    name.contains(&b'.')
+        && matches!(stem, Some(b"c" | b"pthread" | b"rt" | b"m" | b"dl" | b"util" | b"xnet"))
+}
+
+pub struct System<'a> {
+    pub interpreter: Option<Binary<'a>>,
+    folders: Vec<PathBuf>,
+}
+
+impl<'a> System<'a> {
+    pub fn find(catalog: &Catalog<'a>, root: &Binary) -> Self {
+        let paths = match root.dynamic.interpreter {
+            Some(path) => vec![catalog.files.on_target(path_from(path))],
+            None => catalog.list(&catalog.files.on_target("/lib"), 1),
+        };
+        let loaders = paths.iter().filter(|path| file_name(path).starts_with("ld-musl-"));
+        let mut loaders = loaders.filter_map(|path| catalog.binary(path).ok());
+        let interpreter = loaders.find(|loader| loader.platform == root.platform);
+        let listed = interpreter.as_ref().and_then(|loader| {
+            let file = file_name(&loader.path).replace(".so.1", ".path");
+            catalog.bytes(&folder_of(folder_of(&loader.path)).join("etc").join(file)).ok()
+        });
+        let list = text(listed.unwrap_or(b"/lib:/usr/local/lib:/usr/lib"));
+        Self {
+            interpreter,
+            folders: entries(&list).map(|dir| catalog.files.on_target(dir)).collect(),
+        }
+    }
+
+    /// `chain` is the module that asks, then the one that asked for it, and so on to the root.
+    pub fn search_for(&self, search: &mut Search<'_, '_, 'a>, chain: &[&Binary<'a>]) {
+        let (files, settings) = (&search.context.catalog.files, &search.context.settings);
+        for folder in entries(&settings.environment.text("LD_LIBRARY_PATH")) {
+            search.try_folder(&files.on_target(folder), Via::LibraryPath);
+        }
+        for owner in chain {
+            let via = if owner.dynamic.runpath.is_some() { Via::Runpath } else { Via::Rpath };
+            let list = text(owner.dynamic.runpath.or(owner.dynamic.rpath).unwrap_or_default());
+            // Any token but `$ORIGIN` voids the whole path.
+            if !expand_origin(&list, Path::new("")).to_string_lossy().contains('$') {
+                for entry in entries(&list) {
+                    let entry = files.on_target(entry);
+                    search.try_folder(&expand_origin(&entry.to_string_lossy(), &owner.path), via);
+                }
+            }
+        }
+        self.folders.iter().for_each(|folder| search.try_folder(folder, Via::Default));
+    }
+}
+
+fn entries(list: &str) -> impl Iterator<Item = &str> {
+    list.split([':', '\n']).filter(|entry| !entry.is_empty())
+}

@@ -1,0 +1,152 @@
+//! Shared libraries and programs, read as the loader reads them: through the dynamic segment.
+
+use super::dynamic::{Segment, items};
+use super::exports::{DynamicSymbols, Exports, GnuHash};
+use super::file::{File, Header, MIN_SHARE};
+use super::versions;
+use crate::model::{
+    Definitions, Dynamic, Kind, Machine, Module, Need, Needed, Reason, State, Symbol,
+};
+use crate::read::string_at;
+use foldhash::HashSet;
+use object::read::elf::{ProgramHeader, SectionHeader, Sym};
+use object::{Endianness, U32, U64, elf};
+use rayon::prelude::*;
+
+pub(super) fn read<'a, H: Header>(file: &File<'a, H>) -> Result<Module<'a>, Reason> {
+    let segment = Segment::find(file)?;
+    let dynamic = dynamic(&segment)?;
+    let is_program = file.header.e_type(file.endian) == elf::ET_EXEC
+        || has_flag(&segment, elf::DF_1_PIE)
+        // Older linkers set no flag, but leave the debugger a slot only in a program.
+        || (dynamic.interpreter.is_some() && segment.value(elf::DT_DEBUG).is_some());
+    let kind = if is_program { Kind::Program } else { Kind::Shared };
+    let mut module = Module::new(kind, file.platform(), file.data);
+    module.dynamic = dynamic;
+    module.versions = versions::read(&segment)?;
+
+    let hash = segment.table(elf::DT_GNU_HASH)?;
+    let hash = hash.map(|table| GnuHash::parse::<H>(table, file.endian)).transpose()?;
+    let table = symbols(&segment, hash.as_ref())?;
+    // Exports are read later, when a bad name could no longer be reported.
+    let names_end = memchr::memrchr(0, table.strings).map_or(0, |last| last + 1);
+    let is_import = |raw: &H::Sym| raw.is_undefined(table.endian) && !raw.is_local();
+    let is_notable =
+        |raw: &H::Sym| is_import(raw) || raw.st_name(table.endian) as usize >= names_end;
+    let notable: Vec<_> =
+        table.symbols.par_iter().with_min_len(MIN_SHARE).positions(is_notable).collect();
+    for index in notable.into_iter().filter(|&index| index != 0) {
+        let outside = || Reason::damaged("a name lies outside its table");
+        module
+            .imports
+            .extend(Some(table.get(index).ok_or_else(outside)?).filter(|s| !s.name.is_empty()));
+    }
+    if is_program && let Some(copy) = copy_relocation(module.platform.machine) {
+        let copies = segment.relocations(|relocation| relocation.r_type == copy)?;
+        let copies = copies.iter().filter_map(|relocation| table.get(relocation.r_sym as usize));
+        module.imports.extend(copies.map(|symbol| Symbol { state: State::Copied, ..symbol }));
+    }
+    module.definitions = match hash {
+        Some(hash) => Definitions::hashed(Exports { table, hash }),
+        None => table.exports().into(),
+    };
+    Ok(module)
+}
+
+/// `None` where symbols are also bound through tables that are not plain relocations.
+pub(super) fn relocated<H: Header>(
+    file: &File<H>,
+    last: u32,
+) -> Result<Option<HashSet<u32>>, Reason> {
+    let segment = Segment::find(file)?;
+    let packed = [elf::DT_ANDROID_REL, elf::DT_ANDROID_RELA].map(|tag| segment.value(tag));
+    if file.platform().machine == Machine::MIPS || packed != [None, None] {
+        return Ok(None);
+    }
+    let relocations = segment.relocations(|relocation| relocation.r_sym <= last)?;
+    Ok(Some(relocations.iter().map(|relocation| relocation.r_sym).collect()))
+}
+
+fn has_flag<H: Header>(segment: &Segment<H>, flag: elf::DynamicFlags1) -> bool {
+    segment.value(elf::DT_FLAGS_1).is_some_and(|flags| flags & flag.0 != 0)
+}
+
+fn dynamic<'a, H: Header>(segment: &Segment<'_, 'a, H>) -> Result<Dynamic<'a>, Reason> {
+    let mut needed = Vec::new();
+    for (tag, offset) in segment.entries() {
+        let kind = match tag {
+            elf::DT_NEEDED | elf::DT_FILTER => Need::Required,
+            elf::DT_AUXILIARY => Need::Optional,
+            _ => continue,
+        };
+        needed.push(Needed { name: string_at(segment.strings, offset as usize)?, kind });
+    }
+    let mut interpreter = None;
+    for header in segment.program_headers {
+        interpreter = interpreter.or(header.interpreter(segment.file.endian, segment.file.data)?);
+    }
+    Ok(Dynamic {
+        soname: segment.string(elf::DT_SONAME)?,
+        needed,
+        rpath: segment.string(elf::DT_RPATH)?,
+        runpath: segment.string(elf::DT_RUNPATH)?,
+        interpreter,
+        no_default_folders: has_flag(segment, elf::DF_1_NODEFLIB),
+        packs_relocations: segment.value(elf::DT_RELR).is_some(),
+    })
+}
+
+fn symbols<'a, H: Header>(
+    segment: &Segment<'_, 'a, H>,
+    hash: Option<&GnuHash>,
+) -> Result<DynamicSymbols<'a, H>, Reason> {
+    let (endian, strings) = (segment.file.endian, segment.strings);
+    let Some(table) = segment.table(elf::DT_SYMTAB)? else {
+        return Ok(DynamicSymbols { endian, symbols: &[], strings, versions: &[] });
+    };
+    let count = hash.and_then(GnuHash::symbol_count).map_or_else(|| symbol_count(segment), Ok)?;
+    let versions = segment.table(elf::DT_VERSYM)?;
+    Ok(DynamicSymbols {
+        endian,
+        symbols: items(table, count, "the symbol table")?,
+        strings,
+        versions: versions.map_or(Ok(&[][..]), |table| items(table, count, "the version table"))?,
+    })
+}
+
+/// The length of the dynamic symbol table, when no GNU hash table gives it.
+fn symbol_count<H: Header>(segment: &Segment<H>) -> Result<usize, Reason> {
+    let (file, endian) = (segment.file, segment.file.endian);
+    if let Some(table) = segment.table(elf::DT_HASH)? {
+        let wide = file.platform().machine == Machine::S390 && H::is_type_64_sized();
+        return Ok(match wide {
+            true => items::<U64<Endianness>>(table, 2, "the hash table")?[1].get(endian) as usize,
+            false => items::<U32<Endianness>>(table, 2, "the hash table")?[1].get(endian) as usize,
+        });
+    }
+    if let Some(section) = file.section_of_type(elf::SHT_DYNSYM) {
+        return Ok(section.sh_size(endian).into() as usize / size_of::<H::Sym>());
+    }
+    Ok(segment
+        .relocations(|_| true)?
+        .iter()
+        .map(|relocation| relocation.r_sym as usize + 1)
+        .max()
+        .unwrap_or(0))
+}
+
+fn copy_relocation(machine: Machine) -> Option<elf::RelocationType> {
+    Some(match machine {
+        Machine::X86 => elf::R_386_COPY,
+        Machine::X86_64 => elf::R_X86_64_COPY,
+        Machine::ARM => elf::R_ARM_COPY,
+        Machine::AARCH64 => elf::R_AARCH64_COPY,
+        Machine::PPC | Machine::PPC64 => elf::R_PPC_COPY,
+        Machine::MIPS => elf::R_MIPS_COPY,
+        Machine::S390 => elf::R_390_COPY,
+        Machine::SPARC64 => elf::R_SPARC_COPY,
+        Machine::RISCV => elf::R_RISCV_COPY,
+        Machine::LOONGARCH => elf::R_LARCH_COPY,
+        _ => return None,
+    })
+}

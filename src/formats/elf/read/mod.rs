@@ -1,0 +1,79 @@
+//! ELF files of either width and byte order.
+
+mod dynamic;
+mod exports;
+mod file;
+pub mod layout;
+mod linked;
+mod relocatable;
+pub mod sites;
+mod versions;
+
+use crate::model::{Binding, Key, Kind, Module, Reason, State, Symbol};
+use crate::read::string_at;
+use file::{File, at_width, symbol};
+use foldhash::HashSet;
+use object::elf;
+use object::read::elf::{FileHeader, SectionHeader, Sym};
+
+pub fn read(data: &[u8]) -> Result<Module<'_>, Reason> {
+    at_width!(data, |file| match file.header.e_type(file.endian) {
+        _ if file.is_debug_file() => Err(Reason::DebugFile),
+        elf::ET_REL => relocatable::read(&file),
+        elf::ET_EXEC | elf::ET_DYN => linked::read(&file),
+        _ => Err(Reason::Foreign),
+    })
+}
+
+/// A program's global definitions are listed too, since it exports few of them.
+pub fn locals<'a>(module: &Module<'a>) -> Result<Vec<Symbol<'a>>, Reason> {
+    // A global with a version is a copy of some library's variable.
+    let is_shared = |name: &[u8]| name.contains(&b'@') || module.definitions.has(Key::new(name));
+    let is_own = |symbol: &Symbol| symbol.binding == Binding::Local || !is_shared(symbol.name);
+    at_width!(module.data, |file| {
+        let table = file.symbol_table()?;
+        let named = |raw: &_| !matches!(Sym::st_type(raw), elf::STT_FILE | elf::STT_SECTION);
+        let is_listed =
+            |raw: &_| (module.kind == Kind::Program || Sym::is_local(raw)) && named(raw);
+        let entries = (0..).zip(table.symbols).filter(|(_, raw)| is_listed(*raw));
+        let symbols = entries.filter_map(|(index, raw)| {
+            let name = string_at(table.strings, raw.st_name(file.endian) as usize).ok()?;
+            Some(symbol(raw, file.endian, name, index))
+        });
+        Ok(symbols
+            .filter(|s| s.state != State::Undefined && !s.name.is_empty() && is_own(s))
+            .collect())
+    })
+}
+
+/// Whether a library's variable is in `.bss`, and so may once have been a common symbol.
+pub fn is_zeroed(library: &Module, symbol: &Symbol) -> bool {
+    let is_zeroed = at_width!(library.data, |file| {
+        let table = file
+            .section_of_type(elf::SHT_DYNSYM)
+            .map(|table| file.symbols_in(table))
+            .transpose()?;
+        let raw = table.and_then(|table| table.symbols.get(symbol.index as usize));
+        let home = raw.and_then(|raw| file.sections.get(usize::from(raw.st_shndx(file.endian).0)));
+        Ok(home.is_some_and(|home| home.sh_type(file.endian) == elf::SHT_NOBITS))
+    });
+    is_zeroed.unwrap_or(false)
+}
+
+/// The indexes of the symbols that some relocation uses, where that can be told. Those past the
+/// last of `symbols` may be left out, which in a library is nearly all.
+pub fn relocated(module: &Module, symbols: &[Symbol]) -> Option<HashSet<u32>> {
+    let last = symbols.iter().map(|symbol| symbol.index).max()?;
+    if module.is_linked() {
+        return at_width!(module.data, |file| linked::relocated(&file, last)).ok().flatten();
+    }
+    let sections = layout::layout(module)?.sections;
+    Some(sections.into_iter().flat_map(|section| section.references).collect())
+}
+
+/// Linkers and loaders pass over an import that is in no relocation.
+pub fn retain_used(module: &Module, imports: &mut Vec<Symbol>) {
+    if let Some(used) = relocated(module, imports) {
+        imports.retain(|symbol| used.contains(&symbol.index));
+    }
+}

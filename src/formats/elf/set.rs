@@ -1,0 +1,109 @@
+//! Objects and archive members, resolved against everything in a set, in no order.
+
+use super::linker_names::{bounded_section, is_linker_defined};
+use super::load::provides;
+use super::read::retain_used;
+use crate::catalog::Catalog;
+use crate::model::{
+    Binary, Included, Key, Platform, Reason, Resolution, Stage, Symbol, Unresolved,
+};
+use crate::resolve::load::DynamicLoader;
+use crate::resolve::set::participants;
+use foldhash::HashSet;
+use itertools::Itertools;
+use rayon::prelude::*;
+use std::path::PathBuf;
+
+/// The shared libraries that a compiler driver adds to a link by itself.
+const SHARED_RUNTIMES: &[&str] = &[
+    "libc.so.6",
+    "libm.so.6",
+    "libstdc++.so.6",
+    "libgcc_s.so.1",
+    "libpthread.so.0",
+    "libdl.so.2",
+    "librt.so.1",
+    "libmvec.so.1",
+    "libc++.so.1",
+    "libc++abi.so.1",
+];
+const STATIC_RUNTIMES: &[&str] =
+    &["libc_nonshared.a", "libgcc.a", "crtbegin.o", "crtend.o", "crt1.o"];
+
+pub fn resolve<'s, 'a>(
+    catalog: &Catalog<'a>,
+    loader: &dyn DynamicLoader<'a>,
+    audited: &[&'s Binary<'a>],
+    set: &[Binary<'a>],
+) -> Resolution<'a> {
+    let platform = audited[0].platform;
+    let mut resolution = Resolution::new(Stage::Link);
+    let runtimes = runtimes(catalog, loader, platform);
+    let binaries = participants(audited, set).chain(&runtimes).unique_by(|b| b.id());
+    resolution.modules = binaries.cloned().map(Included::named).collect();
+
+    let (libraries, objects): (Vec<_>, Vec<_>) = resolution.binaries().partition(|b| b.is_linked());
+    let defined: HashSet<&[u8]> =
+        objects.iter().flat_map(|object| object.definitions.all()).map(|s| s.name).collect();
+    let outward = |object: &'s Binary<'a>| {
+        let strong = object.imports.iter().filter(|s| !s.is_weak() && !defined.contains(s.name));
+        strong.map(|symbol| (symbol, (symbol.name, object.version_of(symbol).map(|v| v.name))))
+    };
+    // Thousands of objects ask for the same few names, and each is sought in every library.
+    let wanted: HashSet<_> =
+        audited.par_iter().flat_map_iter(|object| outward(object).map(|entry| entry.1)).collect();
+    let is_absent = |&(name, version): &(&[u8], _)| {
+        let key = Key::new(name);
+        !libraries.iter().any(|library| provides(library, key, version))
+            && !is_linker_defined(name)
+            && bounded_section(name).is_none()
+    };
+    let absent: HashSet<_> = wanted.into_par_iter().filter(is_absent).collect();
+    let unresolved_in = |(by, &object): (usize, &&'s Binary<'a>)| {
+        let open = outward(object).filter(|entry| absent.contains(&entry.1));
+        let mut open: Vec<Symbol> = open.map(|entry| *entry.0).collect();
+        retain_used(object, &mut open);
+        open.into_iter().map(move |symbol| Unresolved { by, symbol })
+    };
+    let unresolved: Vec<_> = audited.par_iter().enumerate().flat_map_iter(unresolved_in).collect();
+    let has_libc = defined.contains(&b"abort"[..])
+        || libraries.iter().any(|library| library.definitions.has(Key::new(b"abort")));
+    match unresolved.first() {
+        Some(first) if !has_libc => {
+            let what = format!(
+                "is for {platform}, and no C library for that is here to judge it by; give --sysroot or --with"
+            );
+            resolution.holes.push(Reason::Usage(what).at(&audited[first.by].path));
+        }
+        _ => resolution.unresolved = unresolved,
+    }
+    resolution
+}
+
+/// The C and C++ runtimes for a platform: the system's own, or a cross toolchain's.
+fn runtimes<'a>(
+    catalog: &Catalog<'a>,
+    loader: &dyn DynamicLoader<'a>,
+    platform: Platform,
+) -> Vec<Binary<'a>> {
+    let inside = |folder: PathBuf| catalog.files.subfolders(&folder);
+    let mut folders = loader.default_folders(platform);
+    folders.extend(platform.triples().map(|t| catalog.files.on_target(format!("/usr/{t}/lib"))));
+    for gcc in ["/usr/lib/gcc", "/usr/lib64/gcc", "/usr/lib/gcc-cross"] {
+        folders.extend(inside(catalog.files.on_target(gcc)).into_iter().flat_map(inside).rev());
+    }
+    let in_folders = |name: &str| {
+        let paths =
+            folders.iter().map(|folder| folder.join(name)).filter(|path| catalog.exists(path));
+        let mut found = paths.map(|path| catalog.gather(&[path]).binaries);
+        found.find(|found| found.first().is_some_and(|first| first.platform == platform))
+    };
+    let shared =
+        |name: &str| loader.system_library(name, platform).or_else(|| in_folders(name)?.pop());
+    let mut runtimes: Vec<_> = SHARED_RUNTIMES.iter().filter_map(|name| shared(name)).collect();
+    // The C library needs only the loader, which holds `__tls_get_addr`.
+    let needs = runtimes.first().map(|libc| libc.dynamic.needed.clone()).unwrap_or_default();
+    runtimes.extend(needs.iter().filter_map(|need| shared(&crate::model::text(need.name))));
+    runtimes.extend(STATIC_RUNTIMES.iter().filter_map(|name| in_folders(name)).flatten());
+    runtimes
+}

@@ -1,0 +1,56 @@
+//! What a link or load for Windows ran into, other than a missing name or library.
+
+use super::ModuleIndex;
+
+/// Who installs a library that a build or a program takes for granted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Supplier {
+    Windows,
+    /// Visual C++, or MinGW.
+    Compiler,
+    Python,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Remark<'a> {
+    /// With none, it is about the command line.
+    pub by: Option<ModuleIndex>,
+    pub kind: RemarkKind<'a>,
+    /// It stops the link.
+    pub fatal: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum RemarkKind<'a> {
+    /// A library that is not on this host, and is taken to be on the target.
+    AssumedLibrary(String, Supplier),
+    /// A name that is taken to be in such a library.
+    AssumedName(&'a [u8]),
+    /// `__imp_X`, which the linker makes up for an `X` in the same output.
+    LocalImport { name: &'a [u8], definer: ModuleIndex },
+    /// A setting on which this object and an earlier one disagree.
+    Mismatch { key: &'a [u8], value: &'a [u8], other: ModuleIndex, other_value: &'a [u8] },
+    /// A DLL on the line, where Microsoft's linkers take only its import library.
+    DllAsInput,
+    /// The pointer of data in a DLL that is to be delay-loaded.
+    DelayedData(&'a [u8]),
+    /// A function that MinGW imports as it would data, by patching its calls at start-up.
+    PatchedCall(&'a [u8]),
+    /// A DLL of MinGW's runtime that a link's output needs, and does not have beside it yet.
+    CompilerDll(String),
+}
+
+/// A chain of forwarders that leads to no definition.
+#[derive(Clone)]
+pub struct DeadEnd {
+    /// Each step as `dll!name`.
+    pub chain: Vec<String>,
+    pub end: End,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum End {
+    NoLibrary(String),
+    NoExport(ModuleIndex),
+    Cycle,
+}

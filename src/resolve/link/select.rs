@@ -1,0 +1,171 @@
+//! Which archive members and libraries come into a link.
+
+use super::format::LinkFormat;
+use super::inputs::{Body, Input};
+use super::names::{ArchiveNames, ModuleNames};
+use super::outcome::{Refusal, Refused};
+use super::plan::Linker;
+use super::table::{Definer, Part, Table};
+use crate::model::{Binary, Inclusion, Kind, LtoKind, Module, ModuleIndex, Reason};
+use foldhash::HashSet;
+use itertools::Itertools;
+use rayon::prelude::*;
+use std::sync::Arc;
+
+/// An input's names.
+#[derive(Clone)]
+pub enum Named<'a> {
+    Module(Arc<ModuleNames<'a>>),
+    Archive(Arc<ArchiveNames<'a>>),
+}
+
+/// An object or library: an input, or with a position, one of an archive's members.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Candidate {
+    pub input: usize,
+    pub member: usize,
+}
+
+pub struct Selector<'s, 't, 'a> {
+    pub table: &'s mut Table<'t, 'a>,
+    format: &'s dyn LinkFormat,
+    pub named: Vec<Named<'a>>,
+    /// For each input, which of its members have been taken; one entry if it has none.
+    taken: Vec<Vec<bool>>,
+    sonames: HashSet<&'t [u8]>,
+    refusals: Vec<Refusal>,
+}
+
+impl<'a> Named<'a> {
+    fn len(&self) -> usize {
+        match self {
+            Self::Module(_) => 1,
+            Self::Archive(archive) => archive.members.len(),
+        }
+    }
+
+    pub fn get(&self, member: usize) -> Option<&Arc<ModuleNames<'a>>> {
+        match self {
+            Self::Module(names) => Some(names),
+            Self::Archive(archive) => archive.members[member].as_ref(),
+        }
+    }
+}
+
+impl<'s, 't, 'a> Selector<'s, 't, 'a> {
+    pub fn new(table: &'s mut Table<'t, 'a>, format: &'s dyn LinkFormat) -> Self {
+        let names = table.names;
+        let named: Vec<_> = (table.inputs.list.par_iter())
+            .map(|input| match &input.body {
+                Body::Module(module) => Named::Module(names.of_module(module)),
+                Body::Archive(archive) => Named::Archive(names.of_archive(archive)),
+            })
+            .collect();
+        table.slots.resize(names.count(), Default::default());
+        let taken = named.iter().map(|named| vec![false; named.len()]).collect();
+        Self { table, format, named, taken, sonames: HashSet::default(), refusals: Vec::new() }
+    }
+
+    pub fn finish(mut self) -> Vec<Refusal> {
+        self.assign(..);
+        self.refusals.into_iter().unique().collect()
+    }
+
+    pub fn input(&self, input: usize) -> &'t Input<'a> {
+        &self.table.inputs.list[input]
+    }
+
+    pub fn candidates(&self, input: usize) -> impl Iterator<Item = Candidate> + use<> {
+        (0..self.named[input].len()).map(move |member| Candidate { input, member })
+    }
+
+    pub fn names(&self, candidate: Candidate) -> Option<Arc<ModuleNames<'a>>> {
+        self.named[candidate.input].get(candidate.member).cloned()
+    }
+
+    pub fn is_taken(&self, candidate: Candidate) -> bool {
+        self.taken[candidate.input][candidate.member]
+    }
+
+    /// Whether an input's members come in only when something wants them.
+    pub fn is_on_demand(&self, input: usize) -> bool {
+        matches!(self.named[input], Named::Archive(_)) && !self.input(input).switches.whole_archive
+    }
+
+    /// Applies the assignments that stand before these numbers of inputs.
+    pub fn assign(&mut self, range: impl std::ops::RangeBounds<usize>) {
+        let assignments = self.table.inputs.scripted.assignments.iter();
+        for (position, (before, assignment)) in assignments.enumerate() {
+            if range.contains(before) && !assignment.provide {
+                let name = self.table.assigned[position];
+                self.table.slot_mut(name).definer = Definer::Script;
+            }
+        }
+    }
+
+    pub fn refuse(&mut self, input: usize, why: Refused) {
+        self.refusals.push(Refusal { path: self.input(input).path.clone(), why });
+    }
+
+    fn objection(&self, input: &Input, module: &Module) -> Option<Refused> {
+        let (linker, plugins) = (self.table.plan.linker, &self.table.plan.options.plugins);
+        let has_plugin = |name: &str| plugins.iter().any(|plugin| plugin.contains(name));
+        let is_lld = matches!(linker, Linker::Lld | Linker::LldLink);
+        match module.kind {
+            _ if !module.platform.fits(self.table.platform) => {
+                Some(Refused::Platform(module.platform))
+            }
+            Kind::Lto(LtoKind::Msvc) if linker != Linker::Link => Some(Refused::Lto(LtoKind::Msvc)),
+            Kind::Program => Some(Refused::Program),
+            Kind::Lto(LtoKind::Gcc) if is_lld || !has_plugin("lto_plugin") => {
+                Some(Refused::Lto(LtoKind::Gcc))
+            }
+            Kind::Lto(LtoKind::Llvm) if !is_lld && !has_plugin("LLVMgold") => {
+                Some(Refused::Lto(LtoKind::Llvm))
+            }
+            _ => self.format.objection(self.table.plan, input, module),
+        }
+    }
+
+    /// Brings in a candidate's definitions, unless it is in already or cannot be.
+    pub fn place(&mut self, candidate: Candidate, inclusion: Inclusion<'a>) -> Option<ModuleIndex> {
+        if std::mem::replace(&mut self.taken[candidate.input][candidate.member], true) {
+            return None;
+        }
+        let input = self.input(candidate.input);
+        let Some(names) = self.names(candidate) else {
+            let Body::Archive(archive) = &input.body else { return None };
+            let member = &archive.members[candidate.member];
+            let reason = member.module.as_ref().err().filter(|&reason| *reason != Reason::Foreign);
+            self.table
+                .resolution
+                .holes
+                .extend(reason.map(|reason| member.fault(&input.path, reason)));
+            return None;
+        };
+        if let Some(why) = self.objection(input, &names.module) {
+            // It still comes in, so that its names are not reported a second time as missing.
+            self.refuse(candidate.input, why);
+        }
+        if names.module.is_linked() && !self.sonames.insert(input.soname()) {
+            return None;
+        }
+        let binary = Binary { path: input.path.clone(), module: names.module.clone() };
+        let place =
+            self.table.place(binary, inclusion, Part { names, input: Some(candidate.input) });
+        self.format.define(self.table, place);
+        Some(place)
+    }
+
+    /// The same, with its references.
+    pub fn add(&mut self, candidate: Candidate, inclusion: Inclusion<'a>) {
+        if let Some(place) = self.place(candidate, inclusion) {
+            self.table.refer_all(place);
+        }
+    }
+}
+
+/// Module 0 is the command line.
+pub fn extracted(referrer: u32, symbol: &[u8]) -> Inclusion<'_> {
+    Inclusion::Extracted { by: (referrer != 0).then_some(referrer as ModuleIndex), symbol }
+}
