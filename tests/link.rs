@@ -251,3 +251,24 @@ fn what_cannot_be_judged_is_refused_by_name() {
     let harmless = "-O2 -g -Wall -DX=1 -I . -Wl,--build-id=sha1,-Map,map,--sort-common,-z,now,--no-warn-mismatch";
     dir.audit(&format!("link -- gcc main.o {harmless}")).expect(0, &[]);
 }
+
+#[test]
+fn variables_set_in_the_command_bear_on_its_search() {
+    let dir = Dir::new();
+    dir.write("m.c", "int f(void); int main(void) { return f(); }")
+        .write("f.c", "int f(void) { return 0; }");
+    dir.sh("gcc -c m.c f.c; mkdir lib; ar rc lib/libf.a f.o");
+    for (start, code) in
+        [("", 1), ("LIBRARY_PATH=lib", 0), ("env A=b LIBRARY_PATH=lib", 0), ("LIBRARY_PATH=.", 1)]
+    {
+        let command = format!("{start} gcc m.o -lf -o app");
+        assert_eq!(
+            (dir.try_sh(&command).code, dir.audit(&format!("link -- {command}")).code),
+            (code, code)
+        );
+    }
+    // This compiler works only if it gets none of the other variables.
+    let script = "#!/bin/sh\ntest -z \"$OTHER\" && test \"$TMPDIR\" != /mine && exec gcc \"$@\"\n";
+    dir.write("own/own-cc", script).sh("chmod +x own/own-cc");
+    dir.sh("$SYMAUDIT link -- PATH=$PWD/own:$PATH OTHER=1 TMPDIR=/mine own-cc m.o f.o");
+}

@@ -148,3 +148,22 @@ fn slips_in_a_def_file_are_forgiven_as_each_linker_does() {
         }
     }
 }
+
+#[test]
+fn response_files_that_fan_out_are_refused_at_once() {
+    let dir = objects();
+    for level in 1..=12 {
+        dir.write(&format!("r{level}"), format!("@r{0} @./r{0} ", level - 1).repeat(10));
+    }
+    let spread = "-Wl,@r4 ".repeat(500);
+    for innermost in ["", "f.o"] {
+        dir.write("r0", innermost);
+        for words in ["@r12", "-Wl,@r12", "-Xlinker @r12", &spread] {
+            let start = std::time::Instant::now();
+            let run = dir.symaudit(&format!("link -- gcc m.o {words}"));
+            assert!(run.code == 2 && run.stderr.contains("a million words"), "{run:?}");
+            assert!(start.elapsed().as_secs() < 5, "{words}");
+        }
+    }
+    dir.write("r0", "").sh("gcc m.o f.o @r1 && $SYMAUDIT link -- gcc m.o f.o @r1");
+}

@@ -3,7 +3,8 @@
 pub mod build;
 pub mod link;
 pub mod log;
-pub mod msvc;
+mod program;
+mod shell;
 
 use crate::model::{Reason, Result, number};
 use std::fs;

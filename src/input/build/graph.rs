@@ -3,8 +3,8 @@
 use super::files::locate;
 use super::job::{Job, LastRun};
 use super::readiness::Readiness;
+use super::step::{Action, Step};
 use super::tool::msvc_option;
-use super::{Action, Step};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;

@@ -1,10 +1,19 @@
 //! One rule of a build, whichever tool runs it.
 
-use super::Flaw;
 use super::files::{locate, modified, read_text};
-use super::shell::{self, Command, Dialect};
+use super::step::Flaw;
+use crate::input::shell::{self, Dialect};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+
+/// What wrote the build files, and so whose words a fix is given in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Generator {
+    CMake,
+    Meson,
+    Gn,
+    Unknown,
+}
 
 /// The latest of some files, and its time.
 pub type Newest = (SystemTime, PathBuf);
@@ -56,11 +65,6 @@ pub struct Script {
 }
 
 impl Script {
-    pub fn commands(&self) -> Vec<Command> {
-        let environment = |name: &str| Some(std::env::var(name).unwrap_or_default());
-        shell::commands(&self.text, self.dialect, &environment)
-    }
-
     /// The words, with those of each response file in its place. One that cannot be read is left
     /// for the command's own reader to report.
     pub fn expand(&self, words: Vec<String>, folder: &Path) -> Vec<String> {

@@ -3,7 +3,7 @@
 
 use super::files::{cmake_target, is_compiled, locate, modified, read_text};
 use super::job::{Job, LastRun, Newest, Role, Script};
-use super::shell::{self, Dialect};
+use crate::input::shell::{self, Dialect};
 use crate::model::{Reason, Result, is_object};
 use foldhash::HashMap;
 use rayon::prelude::*;

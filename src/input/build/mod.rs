@@ -7,26 +7,20 @@ mod job;
 mod make;
 mod ninja;
 mod readiness;
-pub mod shell;
-mod steps;
+mod scripts;
+mod step;
 #[cfg(test)]
 mod tests;
 pub mod tool;
 
-use crate::model::{Reason, Result, file_name, is_object};
+pub use job::Generator;
+pub use step::{Action, Flaw, Step, Unready};
+
+use crate::model::{Environment, Reason, Result, file_name, is_object};
 use foldhash::HashSet;
 use job::{Job, Role};
 use std::fs;
 use std::path::{Path, PathBuf};
-
-/// What wrote the build files, and so whose words a fix is given in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Generator {
-    CMake,
-    Meson,
-    Gn,
-    Unknown,
-}
 
 /// What runs the build.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,98 +39,31 @@ pub struct Build {
     jobs: Vec<Job>,
 }
 
-pub struct Step {
-    /// The build system's name for it, or else its output's path.
-    pub target: String,
-    /// Where its command runs.
-    pub folder: PathBuf,
-    pub output: PathBuf,
-    /// The output's soname links and copies.
-    pub other_paths: Vec<PathBuf>,
-    pub import_library: Option<PathBuf>,
-    /// A `.def` file that CMake writes just before the link, to export everything.
-    pub exports_all: Option<PathBuf>,
-    pub action: Action,
-    /// The steps whose outputs it reads, as positions in [`Build::steps`].
-    pub needs: Vec<usize>,
-    /// Its own inputs that the build has yet to make.
-    pub unready: Vec<Unready>,
-    /// The output on disk came from this very command, and is newer than its inputs.
-    pub up_to_date: bool,
-    job: usize,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum Action {
-    /// The command's words, free of launchers, with response files expanded.
-    Link(Vec<String>),
-    Archive {
-        members: Vec<PathBuf>,
-        indexed: bool,
-    },
-    /// A link that cannot be followed, and why.
-    Unknown(&'static str),
-}
-
-/// An object or generated file that must be made before a step can be judged.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Unready {
-    pub file: PathBuf,
-    pub flaw: Flaw,
-    /// The makefile with its rule, from the build folder.
-    pub makefile: Option<PathBuf>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Flaw {
-    Absent,
-    OlderThan(PathBuf),
-    OtherCommand,
-    /// It is made from this file, which is not ready.
-    Behind(PathBuf),
-    /// It is made from this source, which is gone.
-    Orphaned(PathBuf),
-}
-
-impl Step {
-    pub fn is_library(&self) -> bool {
-        let name = file_name(&self.output);
-        let is_shared = name.contains(".so.") || name.ends_with(".so") || name.ends_with(".dll");
-        is_shared || (matches!(self.action, Action::Archive { .. }) && !self.is_intermediate())
-    }
-
-    /// Whether it only gathers objects for the next step, as CMake's MinGW rules do.
-    pub fn is_intermediate(&self) -> bool {
-        self.output.ends_with("objects.a")
-    }
-
-    /// Every path at which the step leaves something that a linker or loader can use.
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        let others = self.other_paths.iter().chain(&self.import_library);
-        std::iter::once(&self.output).chain(others).map(PathBuf::as_path)
-    }
+// SHIM
+pub fn read(path: &Path) -> Result<Vec<Build>> {
+    open(path, &Environment::of_this_process())
 }
 
 /// Reads a build folder, or one Ninja file. Of a folder's several configurations it gives those
-/// in which something is compiled, or else the default one.
-pub fn read(path: &Path) -> Result<Vec<Build>> {
+/// in which something is compiled, or else the default one. `environment` is the build tool's.
+pub fn open(path: &Path, environment: &Environment) -> Result<Vec<Build>> {
+    let read = |folder, runner| Build::read(folder, runner, environment);
     let found = files::real_path(path).map_err(|error| Reason::from(error).at(path))?;
     if !found.is_dir() {
         return match found.parent().filter(|_| found.extension().is_some_and(|e| e == "ninja")) {
-            Some(folder) => Ok(vec![Build::read(folder, Runner::Ninja(file_name(&found)))?]),
+            Some(folder) => Ok(vec![read(folder, Runner::Ninja(file_name(&found)))?]),
             None => Err(Reason::Usage("is not a build folder or a Ninja file".into()).at(path)),
         };
     }
-    let mut builds = Vec::new();
-    for file in configurations(&found) {
-        builds.push(Build::read(&found, Runner::Ninja(file))?);
-    }
+    let configured =
+        configurations(&found).into_iter().map(|file| read(&found, Runner::Ninja(file)));
+    let mut builds = configured.collect::<Result<Vec<_>>>()?;
     if builds.iter().any(Build::is_started) {
         builds.retain(Build::is_started);
     } else if found.join("build.ninja").exists() {
-        builds = vec![Build::read(&found, Runner::Ninja("build.ninja".into()))?];
+        builds = vec![read(&found, Runner::Ninja("build.ninja".into()))?];
     } else if found.join("CMakeFiles/Makefile.cmake").exists() {
-        builds = vec![Build::read(&found, Runner::Make)?];
+        builds = vec![read(&found, Runner::Make)?];
     } else if builds.is_empty() {
         return Err(Reason::Usage(unknown_folder(&found).into()).at(path));
     }
@@ -164,7 +91,7 @@ fn unknown_folder(folder: &Path) -> &'static str {
 }
 
 impl Build {
-    fn read(folder: &Path, runner: Runner) -> Result<Self> {
+    fn read(folder: &Path, runner: Runner, environment: &Environment) -> Result<Self> {
         let marks = [
             ("CMakeCache.txt", Generator::CMake),
             ("meson-private", Generator::Meson),
@@ -177,7 +104,7 @@ impl Build {
             Runner::Ninja(file) => ninja::read(folder, file, generator)?,
             Runner::Make => make::read(folder)?,
         };
-        let mut steps = steps::find(&jobs, folder);
+        let mut steps = scripts::steps(&jobs, folder, environment);
         graph::connect(&mut steps, &jobs);
         Ok(Self { folder: folder.to_owned(), generator, runner, steps, jobs })
     }

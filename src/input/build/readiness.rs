@@ -2,7 +2,7 @@
 
 use super::files::is_compiled;
 use super::job::{Job, Role};
-use super::{Flaw, Unready};
+use super::step::{Flaw, Unready};
 use crate::model::{Memo, ends_in};
 use foldhash::HashMap;
 use std::path::{Path, PathBuf};

@@ -12,7 +12,7 @@ fn folder(files: &[(&str, &str)]) -> TempDir {
 }
 
 fn build(files: &[(&str, &str)]) -> Result<Build> {
-    Ok(read(folder(files).path())?.remove(0))
+    Ok(open(folder(files).path(), &Environment::default())?.remove(0))
 }
 
 fn words(step: &Step) -> String {
@@ -167,7 +167,8 @@ fn mutated_build_files_never_panic() {
                 }
             }
             fs::write(dir.path().join(name), bytes).unwrap();
-            outcomes.insert(read(dir.path()).map(|b| b[0].waves(&b[0].select("all"))).is_ok());
+            let builds = open(dir.path(), &Environment::default());
+            outcomes.insert(builds.map(|b| b[0].waves(&b[0].select("all"))).is_ok());
             fs::write(dir.path().join(name), text).unwrap();
         }
         assert_eq!(outcomes.len(), 2, "both sound and refused files are expected");

@@ -1,43 +1,6 @@
 //! Recognises the commands that link, archive or give a file another name.
 
-use crate::input::link::DRIVERS;
-use crate::model::last_part;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tool {
-    /// A compiler driver, which calls a linker.
-    Driver,
-    Linker,
-    MsvcLinker,
-    Ar,
-    MsvcLib,
-    Ranlib,
-}
-
-/// A program's name without folder, `.exe` or version: `x86_64-linux-gnu-g++`.
-pub fn program_name(word: &str) -> String {
-    let name = last_part(word).to_ascii_lowercase();
-    let name = name.trim_end_matches(".exe").trim_end_matches("-posix").trim_end_matches("-win32");
-    name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-').to_owned()
-}
-
-impl Tool {
-    pub fn named(word: &str) -> Option<Self> {
-        if word.starts_with('-') || word.contains('=') {
-            return None;
-        }
-        Some(match program_name(word).rsplit('-').next()? {
-            name if DRIVERS.contains(&name) => Self::Driver,
-            "nvcc" | "cl" | "icc" | "icpc" | "hipcc" => Self::Driver,
-            "ld" | "ld.bfd" | "ld.gold" | "ld.lld" | "ld.mold" | "mold" => Self::Linker,
-            "link" => Self::MsvcLinker,
-            "ar" => Self::Ar,
-            "lib" => Self::MsvcLib,
-            "ranlib" => Self::Ranlib,
-            _ => return None,
-        })
-    }
-}
+use crate::input::program::{Program, program_name};
 
 /// What one command does to files.
 #[derive(Debug, PartialEq, Eq)]
@@ -77,10 +40,10 @@ pub fn effect(words: &[String]) -> Option<Effect<'_>> {
 }
 
 /// The tool behind launchers: `ccache cc`, `cmake -E vs_link_dll ... -- link`, `env A=b cc`.
-fn unwrap(words: &[String]) -> Option<(Tool, &[String])> {
+fn unwrap(words: &[String]) -> Option<(Program, &[String])> {
     let mut launched = true;
     for (at, word) in words.iter().enumerate() {
-        if let Some(tool) = Tool::named(word).filter(|_| launched) {
+        if let Some(tool) = Program::named(word).filter(|_| launched) {
             // `symaudit link -- cc` is a launcher, not link.exe.
             if at == 0 || program_name(&words[at - 1]) != "symaudit" {
                 return Some((tool, &words[at..]));
@@ -95,19 +58,19 @@ fn unwrap(words: &[String]) -> Option<(Tool, &[String])> {
     None
 }
 
-fn tool_effect(tool: Tool, words: &[String]) -> Option<Effect<'_>> {
+fn tool_effect(tool: Program, words: &[String]) -> Option<Effect<'_>> {
     let has = |flags: &[&str]| words.iter().any(|word| flags.contains(&word.as_str()));
     match tool {
-        Tool::Driver if has(&["-c", "/c", "-E", "-S", "-dlink", "--device-link"]) => None,
-        Tool::MsvcLinker if words.get(1).is_some_and(|w| msvc_option(w, "lib") == Some("")) => {
+        Program::Driver if has(&["-c", "/c", "-E", "-S", "-dlink", "--device-link"]) => None,
+        Program::MsvcLinker if words.get(1).is_some_and(|w| msvc_option(w, "lib") == Some("")) => {
             msvc_archive(words)
         }
-        Tool::Driver | Tool::Linker | Tool::MsvcLinker => {
+        Program::Driver | Program::Linker | Program::MsvcLinker => {
             Some(Effect::Link { words, output: output(words) })
         }
-        Tool::Ar => archive(words),
-        Tool::MsvcLib => msvc_archive(words),
-        Tool::Ranlib => words[1..].last().map(|file| Effect::Index(file)),
+        Program::Ar => archive(words),
+        Program::MsvcLib => msvc_archive(words),
+        Program::Ranlib => words[1..].last().map(|file| Effect::Index(file)),
     }
 }
 

@@ -1,18 +1,12 @@
 //! The user's own command: its words, and edits to them.
 
 use super::context::{Context, Reading};
-use super::tool::{Dialect, Responses, Tool};
-use crate::input::msvc::{self, Program};
-use crate::input::read_whole;
-use crate::model::{Addition, Edit, Environment, Reason, Result, SyntaxFlaw};
+use super::response;
+use super::tool::{Dialect, Tool, assignment};
+use crate::model::{Addition, Edit, Environment, Invocation, Result};
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-const MAX_RESPONSE_DEPTH: usize = 16;
-/// Bounds the work of response files that each name the next several times.
-const MAX_WORDS: usize = 1_000_000;
-const MAX_RESPONSE_MB: usize = 64;
 
 #[derive(Clone, Debug)]
 pub struct Command {
@@ -20,6 +14,7 @@ pub struct Command {
     pub words: Vec<String>,
     /// Where it runs. Empty for here.
     pub folder: PathBuf,
+    /// As it was passed in, without the variables that the words set.
     pub environment: Environment,
     pub(super) tool: Tool,
     /// The response file that each word came from, as long as no edit has moved the word.
@@ -32,61 +27,42 @@ struct Response {
     length: usize,
 }
 
-/// A word, or the words of the `@file` that it names.
-pub(super) fn expand(word: &str, context: Context, form: Responses) -> Result<Vec<String>> {
-    let (mut words, mut pending) = (Vec::new(), vec![(word.to_owned(), 0)]);
-    let mut work = 0;
-    while let Some((word, depth)) = pending.pop() {
-        let Some(name) = word.strip_prefix('@').filter(|_| context.is_exact()) else {
-            words.push(word);
-            continue;
-        };
-        let (folder, is_msvc) = (context.folder, form == Responses::Msvc);
-        let path = if is_msvc { folder.join(name.replace('\\', "/")) } else { folder.join(name) };
-        let inner = read_response(&path, form)?;
-        work += inner.len();
-        if depth == MAX_RESPONSE_DEPTH || work > MAX_WORDS {
-            let limit = format!(
-                "response files name each other, nest over {MAX_RESPONSE_DEPTH} deep, or hold over a million words"
-            );
-            return Err(Reason::Limit(limit).at(&path));
-        }
-        pending.extend(inner.into_iter().rev().map(|word| (word, depth + 1)));
-    }
-    Ok(words)
-}
-
-fn read_response(path: &Path, form: Responses) -> Result<Vec<String>> {
-    let bytes = read_whole(path, MAX_RESPONSE_MB)?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0.replace('\r', "\n");
-    match (form, SyntaxFlaw::of_encoding(&bytes).map(SyntaxFlaw::words)) {
-        (Responses::Msvc, _) => Ok(msvc::split(&text)),
-        (Responses::Gnu, Some((fault, fix))) => {
-            Err(Reason::Usage(format!("GNU tools cannot read it, since {fault}; {fix}")).at(path))
-        }
-        _ => shlex::split(&text).ok_or_else(|| Reason::damaged("a quote is not closed").at(path)),
-    }
-}
-
 impl Command {
-    pub fn new(given: &[String], folder: &Path) -> Result<Self> {
-        let tool = Tool::find(given, Reading::Exact)?;
+    // SHIM
+    pub fn new(words: &[String], folder: &Path) -> Result<Self> {
         let environment = Environment::of_this_process();
-        let context = Context { folder, environment: &environment, reading: Reading::Exact };
-        let (mut words, mut responses) = (Vec::new(), Vec::new());
-        for word in given {
-            let expanded = expand(word, context, Responses::of(&given[tool.at], tool.dialect))?;
+        Self::of(Invocation { words: words.to_vec(), folder: folder.to_owned(), environment })
+    }
+
+    pub fn of(invocation: Invocation) -> Result<Self> {
+        Self::read(invocation, Reading::Exact)
+    }
+
+    pub(super) fn read(invocation: Invocation, reading: Reading) -> Result<Self> {
+        let Invocation { mut words, folder, environment } = invocation;
+        let tool = Tool::find(&words, reading)?;
+        let (given, mut responses) = (words.split_off(tool.at + 1), vec![None; tool.at + 1]);
+        let context = Context {
+            folder: &folder,
+            environment: &environment,
+            tool_environment: &environment,
+            reading,
+        };
+        for (word, expanded) in
+            given.iter().zip(response::expand(given.iter(), context, tool.responses)?)
+        {
             let response = || Arc::new(Response { spelling: word.clone(), length: expanded.len() });
             responses.resize(words.len() + expanded.len(), word.starts_with('@').then(response));
             words.extend(expanded);
         }
-        Ok(Self { words, folder: folder.to_owned(), environment, tool, responses })
+        Ok(Self { words, folder, environment, tool, responses })
     }
 
-    pub(super) fn as_written(words: &[String]) -> Result<Self> {
-        let (tool, responses) = (Tool::find(words, Reading::AsWritten)?, vec![None; words.len()]);
-        let (folder, environment) = Default::default();
-        Ok(Self { words: words.to_vec(), folder, environment, tool, responses })
+    /// Its environment, with those of its own `NAME=value` words whose names are wanted.
+    pub(super) fn environment_with(&self, is_wanted: impl Fn(&str) -> bool) -> Environment {
+        let set = self.words[..self.tool.at].iter().filter_map(|word| assignment(word));
+        let wanted = set.filter(|(name, _)| is_wanted(name));
+        wanted.fold(self.environment.clone(), |all, (name, value)| all.with(name, value))
     }
 
     /// The words as the user would type them: a response file that no edit touched stays one word.
@@ -105,15 +81,15 @@ impl Command {
     pub fn spell(&self, addition: &Addition) -> Vec<String> {
         match (addition, self.tool.dialect) {
             (Addition::Input(word), _) => vec![word.clone()],
-            (Addition::Linker(words), Dialect::Linker | Dialect::Msvc(_)) => words.clone(),
             (Addition::Linker(words), Dialect::Driver)
                 if !words.iter().any(|word| word.contains(',')) =>
             {
                 vec![format!("-Wl,{}", words.join(","))]
             }
-            (Addition::Linker(words), _) => {
+            (Addition::Linker(words), Dialect::Driver | Dialect::Nvcc) => {
                 words.iter().flat_map(|word| ["-Xlinker".to_owned(), word.clone()]).collect()
             }
+            (Addition::Linker(words), _) => words.clone(),
         }
     }
 
@@ -124,7 +100,7 @@ impl Command {
         let mut before = vec![Vec::new(); length + 1];
         let mut after = before.clone();
         let mut removed = vec![false; length];
-        let mut has_link_flag = self.tool.dialect != Dialect::Msvc(Program::Compiler)
+        let mut has_link_flag = self.tool.dialect != Dialect::Cl
             || self.words.iter().any(|word| word == "/link" || word == "-link");
         for edit in edits {
             match edit {

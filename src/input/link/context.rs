@@ -1,6 +1,7 @@
 //! What a command's parsers may consult beside its words.
 
-use crate::model::{Environment, Result};
+use super::word::{Rest, Word};
+use crate::model::{Environment, Reason, Result};
 use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,6 +16,8 @@ pub enum Reading {
 pub struct Context<'c> {
     pub folder: &'c Path,
     pub environment: &'c Environment,
+    /// What programs are found on, and compilers are asked with.
+    pub tool_environment: &'c Environment,
     pub reading: Reading,
 }
 
@@ -27,8 +30,20 @@ impl Context<'_> {
         self.is_exact() && self.folder.join(path).is_file()
     }
 
-    /// Only an exact reading stops at an argument that is refused.
-    pub fn enforce(self, argument: Result<()>) -> Result<()> {
-        if self.is_exact() { argument } else { Ok(()) }
+    /// Hands each argument to `read`, which takes any value from the rest. Only an exact reading
+    /// stops at one that is refused.
+    pub fn each_argument<'w>(
+        self,
+        words: &'w [Word],
+        mut read: impl FnMut(&'w Word, &mut Rest<'w>) -> Result<(), Reason>,
+    ) -> Result<()> {
+        let mut rest = words.iter();
+        while let Some(word) = rest.next() {
+            match read(word, &mut rest) {
+                Err(reason) if self.is_exact() => return Err(reason.about(&word.text)),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 }

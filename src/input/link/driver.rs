@@ -4,10 +4,10 @@
 //! every link with those flags, the inputs need not exist, and each keeps its place in the command.
 
 use super::context::Context;
-use super::driver_args::{Split, Trust, split};
+use super::driver_args::{Split, Trust};
 use super::dry_run::DryRun;
-use super::tool;
-use super::word::Word;
+use super::word::{Line, Word};
+use super::{msvc, tool};
 use crate::model::{Memo, Reason, Result};
 use crate::resolve::link::plan::Linker;
 use std::path::Path;
@@ -15,12 +15,6 @@ use std::sync::{Arc, OnceLock};
 
 /// A library, because gfortran adds its runtime only to a command that has an input.
 const MARKER: &str = "-lsymaudit-inputs";
-
-/// The words that the linker gets, and which linker that is.
-pub struct Line {
-    pub linker: Result<Linker>,
-    pub words: Vec<Word>,
-}
 
 /// Asks each driver once for each set of flags.
 pub struct Drivers {
@@ -34,12 +28,13 @@ impl Drivers {
     }
 
     pub(super) fn line(&self, program: &str, context: Context, arguments: &[Word]) -> Result<Line> {
-        let (mut split, folder) = (split(arguments, context)?, context.folder);
+        let mut split = Split::default();
+        context.each_argument(arguments, |word, rest| split.add(word, rest, context))?;
         if !context.is_exact() {
             return Ok(unasked(split, context));
         }
-        let asked = [vec![MARKER.to_owned()], split.flags(folder, self.trust)?].concat();
-        let answer = self.ask(program, "-###", asked, folder)?;
+        let asked = [vec![MARKER.to_owned()], split.flags(context.folder, self.trust)?].concat();
+        let answer = self.ask(program, "-###", asked, context)?;
         // For MSVC, clang turns `-lNAME` into `NAME.lib`.
         let answer = answer.replace(&format!("{}.lib", &MARKER[2..]), MARKER);
         let words = marked_line(&answer, MARKER, program)?;
@@ -59,7 +54,7 @@ impl Drivers {
         let words = [split.folders, hidden(before), split.ordered, hidden(after)].concat();
         if is_msvc {
             let linker = if linker == Ok(Linker::Lld) { Linker::LldLink } else { Linker::Link };
-            return Ok(Line { linker: Ok(linker), words: crate::input::msvc::respell(words) });
+            return Ok(Line { linker: Ok(linker), words: msvc::respell(words) });
         }
         Ok(Line { linker, words })
     }
@@ -70,20 +65,20 @@ impl Drivers {
         program: &str,
         switch: &'static str,
         arguments: Vec<String>,
-        folder: &Path,
+        context: Context,
     ) -> Result<String> {
         let path = match self.trust {
             Trust::User if program.contains(['/', '\\']) => {
-                std::path::absolute(folder.join(program)).ok()
+                std::path::absolute(context.folder.join(program)).ok()
             }
-            _ => tool::on_path(tool::base_name(program)),
+            _ => tool::on_path(tool::base_name(program), context.tool_environment),
         };
         let absent = || {
             Reason::Usage("is not installed here, and is needed to learn the real link line".into())
                 .about(program)
         };
         let path = path.filter(|path| path.is_file()).ok_or_else(absent)?;
-        let run = DryRun::new(path, switch, arguments, folder);
+        let run = DryRun::new(path, switch, arguments, context.folder, context.tool_environment);
         let answer = self.answers.get_or(&run, Arc::default);
         answer.get_or_init(|| run.output().map_err(|reason| reason.about(program))).clone()
     }

@@ -1,13 +1,12 @@
 //! Sorts a compiler driver's arguments into those for the linker and those for the driver.
 
 use super::context::Context;
-use super::word::{Word, value};
+use super::word::{Rest, Word, does_not_link};
 use crate::knowledge::{NameSet, embedded};
 use crate::model::{Reason, Result};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::slice::Iter;
 use std::sync::LazyLock;
 
 #[derive(Deserialize)]
@@ -44,56 +43,36 @@ pub struct Split {
     pub ordered: Vec<Word>,
 }
 
-pub fn refuse_source(word: &str, context: Context) -> Result<()> {
-    let ending = word.rsplit_once('.').map(|parts| parts.1.to_ascii_lowercase());
-    if context.is_exact()
-        && !word.starts_with('-')
-        && ending.is_some_and(|ending| OPTIONS.sources.contains(ending))
-    {
+/// The word, unless it names a source file that would have to be compiled first.
+pub fn input(word: &Word, context: Context) -> Result<Word, Reason> {
+    let ending = word.text.rsplit_once('.').map(|parts| parts.1.to_ascii_lowercase());
+    if context.is_exact() && ending.is_some_and(|ending| OPTIONS.sources.contains(ending)) {
         let advice = "is a source file, and symaudit compiles nothing; compile it with -c, and put its object on the line";
-        return Err(Reason::Usage(advice.into()).about(word));
+        return Err(Reason::Usage(advice.into()));
     }
-    Ok(())
-}
-
-pub fn split(arguments: &[Word], context: Context) -> Result<Split> {
-    let (mut split, mut rest) = (Split::default(), arguments.iter());
-    while let Some(word) = rest.next() {
-        context.enforce(split.argument(word, &mut rest, context))?;
-    }
-    Ok(split)
+    Ok(word.clone())
 }
 
 impl Split {
-    fn argument(&mut self, word: &Word, rest: &mut Iter<Word>, context: Context) -> Result<()> {
-        let options = &*OPTIONS;
-        let spelled = |text: &str| Word { text: text.to_owned(), words: word.words.clone() };
+    pub fn add(&mut self, word: &Word, rest: &mut Rest, context: Context) -> Result<(), Reason> {
+        let (options, spelled) = (&*OPTIONS, |text: &str| word.with(text));
         let (name, attached) = word.text.split_once('=').unzip();
         let short = options.synonyms.get(name.unwrap_or(&word.text));
         let text = short.unwrap_or(&word.text).as_str();
-        let mut value = || match attached.filter(|_| short.is_some()) {
-            Some(attached) => Ok(spelled(attached)),
-            None => value(word, rest),
-        };
+        let mut value = || word.value(attached.filter(|_| short.is_some()), rest);
         let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
         let reading = options.reading.iter().find(|option| option.trim_end_matches('=') == text);
         match text {
-            "-c" | "-S" | "-E" | "-fsyntax-only" => {
-                return Err(
-                    Reason::Usage("makes this a command that does not link".into()).about(text)
-                );
-            }
+            "-c" | "-S" | "-E" | "-fsyntax-only" => return Err(does_not_link()),
             "-Xlinker" => self.ordered.push(value()?),
             _ if options.linker_with_value.contains(text) => {
                 let value = value()?;
                 let list = if text == "-L" { &mut self.folders } else { &mut self.ordered };
-                list.extend([Word { text: text.to_owned(), ..value.clone() }, value]);
+                list.extend([value.with(text), value]);
             }
-            _ if short.is_some() || reading.is_some() => self.flags.push(format!(
-                "{}{}",
-                reading.map_or(text, String::as_str),
-                value()?.text
-            )),
+            _ if short.is_some() || reading.is_some() => {
+                self.flags.push(reading.map_or(text, String::as_str).to_owned() + &value()?.text)
+            }
             "-export-dynamic" | "--no-undefined" => self.ordered.push(word.clone()),
             _ if starts(&["-Wl,"]) => {
                 self.ordered.extend(text[4..].split(',').filter(|w| !w.is_empty()).map(spelled))
@@ -103,10 +82,7 @@ impl Split {
             _ if starts(&["-l", "-T", "-z", "-u"]) && !options.harmless.contains(text) => {
                 self.ordered.push(word.clone())
             }
-            _ if !starts(&["-"]) => {
-                refuse_source(text, context)?;
-                self.ordered.push(word.clone());
-            }
+            _ if !starts(&["-"]) => self.ordered.push(input(word, context)?),
             _ if options.compiling_with_value.contains(text) => drop(value()?),
             _ if options.compiling.contains(text) => {}
             _ => self.flags.push(text.to_owned()),

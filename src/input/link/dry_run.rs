@@ -1,13 +1,13 @@
 //! Runs a compiler so that it only prints its commands. No other part of an audit starts a program.
 
-use crate::model::Reason;
+use crate::model::{Environment, Reason};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::{env, io};
 
 /// Lists of folders that a compiler searches, in which an entry may be relative.
-const SEARCH_PATHS: [&str; 2] = ["LIBRARY_PATH", "COMPILER_PATH"];
+const SEARCH_PATHS: [&str; 3] = ["LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX"];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct DryRun {
@@ -15,6 +15,8 @@ pub struct DryRun {
     /// `-###` or the like. It goes first, where no option can take it for its value.
     switch: &'static str,
     arguments: Vec<String>,
+    environment: Environment,
+    /// Those of its variables that depend on the folder, made whole.
     variables: Vec<(&'static str, OsString)>,
 }
 
@@ -25,14 +27,15 @@ impl DryRun {
         switch: &'static str,
         arguments: Vec<String>,
         folder: &Path,
+        environment: &Environment,
     ) -> Self {
         let anchored = |name| {
-            let list = env::var_os(name)?;
+            let list = environment.get(name)?;
             let whole = |entry| std::path::absolute(Path::new(".").join(folder).join(entry)).ok();
-            Some((name, env::join_paths(env::split_paths(&list).filter_map(whole)).ok()?))
+            Some((name, env::join_paths(env::split_paths(list).filter_map(whole)).ok()?))
         };
         let variables = SEARCH_PATHS.into_iter().filter_map(anchored).collect();
-        Self { program, switch, arguments, variables }
+        Self { program, switch, arguments, environment: environment.clone(), variables }
     }
 
     /// What the compiler prints.
@@ -42,9 +45,8 @@ impl DryRun {
         })?;
         let mut command = Command::new(&self.program);
         command.arg(self.switch).args(&self.arguments).current_dir(&scratch).stdin(Stdio::null());
-        command
-            .envs(self.variables.iter().cloned())
-            .envs([("LC_ALL", "C"), ("CCACHE_DISABLE", "1")]);
+        command.env_clear().envs(self.environment.iter()).envs(self.variables.iter().cloned());
+        command.envs([("LC_ALL", "C"), ("CCACHE_DISABLE", "1")]);
         command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, scratch.path())));
         let output = confined(&mut command, scratch.path())?;
         let printed = String::from_utf8_lossy(&output.stderr).into_owned();

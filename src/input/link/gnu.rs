@@ -1,52 +1,40 @@
 //! The command line that GNU ld, gold, LLD and mold share.
 
 use super::context::Context;
-use super::gnu_options::{Unread, classify};
-use super::tool::Responses;
-use super::word::{self, Word};
-use super::{command, mingw};
-use crate::model::{Error, Reason, Result, Words};
+use super::gnu_options::OTHERS;
+use super::response::{self, Syntax};
+use super::word::{Rest, Word, unknown_option, unmodelled_option};
+use crate::model::{Machine, Reason, Result};
 use crate::read::script::read_assignment;
-use crate::resolve::link::coff::options::WindowsOptions;
+use crate::resolve::link::coff::options::ImportLibrary;
 use crate::resolve::link::plan::{
-    Item, Options, OutputKind, Plan, SearchFolder, Step, Switch, UndefinedPolicy,
+    Item, OutputKind, Plan, SearchFolder, Step, Switch, UndefinedPolicy,
 };
 
-pub fn plan(given: Vec<Word>, context: Context, responses: Responses) -> Result<Plan> {
-    let mut words = Vec::with_capacity(given.len());
-    for word in given {
-        let expanded = command::expand(&word.text, context, responses)?;
-        words.extend(expanded.into_iter().map(|text| Word { text, words: word.words.clone() }));
-    }
-    let plan = Plan { folder: context.folder.to_owned(), ..Plan::default() };
-    let mut parser = Parser {
-        plan,
-        context,
-        windows: WindowsOptions::default(),
-        rest: words.iter(),
-        word: Word::hidden(""),
-        attached: None,
-    };
-    while let Some(word) = parser.rest.next() {
-        context.enforce(parser.argument(word))?;
-    }
-    parser.plan.options.windows = parser.windows;
-    Ok(parser.plan)
+pub fn plan(given: &[Word], context: Context, syntax: Syntax) -> Result<Plan> {
+    let expanded = response::expand(given.iter().map(|word| &word.text), context, syntax)?;
+    let words = given
+        .iter()
+        .zip(expanded)
+        .flat_map(|(word, texts)| texts.into_iter().map(|text| word.with(text)));
+    let mut plan = Plan::default();
+    context.each_argument(&Vec::from_iter(words), |word, rest| {
+        Argument { plan: &mut plan, context, rest, word: word.clone(), attached: None }.read(word)
+    })?;
+    Ok(plan)
 }
 
-struct Parser<'w> {
-    plan: Plan,
-    context: Context<'w>,
-    windows: WindowsOptions,
-    rest: std::slice::Iter<'w, Word>,
-    /// The argument being read, whose words grow to take in its value.
+struct Argument<'p, 'w> {
+    plan: &'p mut Plan,
+    context: Context<'p>,
+    rest: &'p mut Rest<'w>,
+    /// Its words grow to take in its value.
     word: Word,
     attached: Option<&'w str>,
 }
 
-impl<'w> Parser<'w> {
-    fn argument(&mut self, word: &'w Word) -> Result<()> {
-        self.word = word.clone();
+impl<'w> Argument<'_, 'w> {
+    fn read(&mut self, word: &'w Word) -> Result<(), Reason> {
         let Some(option) = word.text.strip_prefix('-').filter(|option| !option.is_empty()) else {
             self.push(Step::File(word.text.clone()));
             return Ok(());
@@ -67,58 +55,31 @@ impl<'w> Parser<'w> {
             self.option(short)?;
             return Ok(());
         }
-        Err(self
-            .unmodelled("an option that symaudit does not know, which may change what resolves"))
-    }
-
-    fn unmodelled(&self, what: &str) -> Error {
-        Reason::Unmodelled(what.into()).about(&self.word.text)
-    }
-
-    fn words(&self) -> Option<Words> {
-        self.word.words.clone()
+        Err(unknown_option())
     }
 
     fn push(&mut self, step: Step) {
-        self.plan.items.push(Item { step, words: self.words() });
-    }
-
-    fn value(&mut self) -> Result<String> {
-        if let Some(value) = self.attached {
-            return Ok(value.to_owned());
-        }
-        let value = word::value(&self.word, &mut self.rest)?;
-        self.word.words = value.words;
-        Ok(value.text)
+        self.plan.items.push(Item { step, words: self.word.words.clone() });
     }
 
     /// False if there is no option of that name.
-    fn option(&mut self, name: &str) -> Result<bool> {
-        if let Some(step) = positional(name) {
-            self.push(step);
-        } else if !self.flag(name) && !self.with_value(name)? && !self.for_windows(name)? {
-            match classify(name) {
-                Some(Unread::Inert) => {}
-                Some(Unread::InertWithValue) => drop(self.value()?),
-                Some(Unread::Unmodelled) => {
-                    return Err(self.unmodelled(
-                        "it changes what resolves, in a way that symaudit cannot predict",
-                    ));
-                }
-                None => return Ok(false),
+    fn option(&mut self, name: &str) -> Result<bool, Reason> {
+        match positional(name) {
+            Some(step) => self.push(step),
+            None if self.flag(name) || self.with_value(name)? => {}
+            None if OTHERS.unmodelled.contains(name) => return Err(unmodelled_option()),
+            None if OTHERS.is_inert_with_value(name) => {
+                drop(self.word.value(self.attached, self.rest)?)
             }
+            None => return Ok(OTHERS.is_inert(name)),
         }
         Ok(true)
     }
 
-    fn for_windows(&mut self, name: &str) -> Result<bool> {
-        let value = if mingw::takes_value(name) { self.value()? } else { String::new() };
-        Ok(mingw::apply(&mut self.windows, name, value))
-    }
-
     fn flag(&mut self, name: &str) -> bool {
         let options = &mut self.plan.options;
-        let (policy, on) = (&mut options.undefined_policy, !name.starts_with("no-"));
+        let (policy, mingw) = (&mut options.undefined_policy, &mut options.windows.mingw);
+        let on = !name.starts_with("no-") && !name.starts_with("disable-");
         match name {
             "shared" | "Bshareable" | "dll" => options.kind = OutputKind::Shared,
             "r" | "i" | "Ur" | "relocatable" => options.kind = OutputKind::Relocatable,
@@ -139,97 +100,112 @@ impl<'w> Parser<'w> {
             "gc-keep-exported" => options.gc_keep_exported = true,
             "E" | "export-dynamic" | "no-export-dynamic" => options.export_dynamic = on,
             "undefined-version" | "no-undefined-version" => options.undefined_version = Some(on),
-            "enable-new-dtags" | "disable-new-dtags" => {
-                options.old_dtags = name.starts_with("disable")
-            }
+            "enable-new-dtags" | "disable-new-dtags" => options.old_dtags = !on,
             "nostdlib" => options.no_default_folders = true,
             "noinhibit-exec" => {
                 policy.push(UndefinedPolicy::Forced);
                 options.allow_duplicates = true;
             }
+            "enable-auto-import" | "disable-auto-import" => mingw.no_auto_import = !on,
+            "enable-stdcall-fixup" | "disable-stdcall-fixup" => mingw.no_stdcall_fixup = !on,
+            "export-all-symbols" => mingw.export_all = mingw.export_all.or(Some(true)),
+            "exclude-all-symbols" => mingw.export_all = Some(false),
+            "kill-at" => mingw.kill_at = true,
+            "add-stdcall-alias" => mingw.stdcall_aliases = true,
             _ => return false,
         }
         true
     }
 
-    fn with_value(&mut self, name: &str) -> Result<bool> {
+    fn with_value(&mut self, name: &str) -> Result<bool, Reason> {
+        let Self { plan: Plan { options, items, search, .. }, word, rest, .. } = self;
+        let mut value = || {
+            *word = word.value(self.attached, rest)?;
+            Ok::<_, Reason>(word.text.clone())
+        };
+        let unmodelled =
+            |value: &str| Reason::Unmodelled(format!("with `{value}`, it changes what resolves"));
+        let mut step = None;
         match name {
-            "o" | "output" => self.plan.options.output = Some(self.value()?),
-            "h" | "soname" => self.plan.options.soname = Some(self.value()?),
-            "I" | "dynamic-linker" => self.plan.options.interpreter = Some(self.value()?),
-            "e" | "entry" => self.plan.options.entry = Some(self.value()?),
-            "rpath" => self.add_to(|options| &mut options.rpath)?,
-            "rpath-link" => self.add_to(|options| &mut options.rpath_link)?,
-            "u" | "undefined" => self.add_to(|options| &mut options.wanted)?,
-            "init" | "fini" => self.add_to(|options| &mut options.roots)?,
-            "require-defined" => self.add_to(|options| &mut options.required)?,
-            "ignore-unresolved-symbol" => self.add_to(|options| &mut options.ignored)?,
-            "wrap" => self.add_to(|options| &mut options.wrapped)?,
-            "export-dynamic-symbol" => self.add_to(|options| &mut options.exported)?,
-            "dynamic-list" | "export-dynamic-symbol-list" => {
-                self.add_to(|options| &mut options.dynamic_lists)?
+            "l" | "library" => step = Some(Step::Library(value()?)),
+            "T" | "script" => step = Some(Step::Script(value()?)),
+            "defsym" => {
+                let invalid = || Reason::Usage("needs NAME=EXPRESSION".into());
+                step = Some(Step::Define(read_assignment(&value()?).ok_or_else(invalid)?));
             }
-            "version-script" => self.add_to(|options| &mut options.version_scripts)?,
-            "plugin" => self.add_to(|options| &mut options.plugins)?,
-            "l" | "library" | "L" | "library-path" | "T" | "script" | "defsym" | "sysroot"
-            | "exclude-libs" | "R" | "z" | "unresolved-symbols" | "m" | "b" | "format"
-            | "pack-dyn-relocs" => {
-                let value = self.value()?;
-                self.interpret(name, value)?;
+            "L" | "library-path" => {
+                search.push(SearchFolder { path: value()?, words: word.words.clone() })
             }
+            "o" | "output" => options.output = Some(value()?),
+            "h" | "soname" => options.soname = Some(value()?),
+            "I" | "dynamic-linker" => options.interpreter = Some(value()?),
+            "e" | "entry" => options.entry = Some(value()?),
+            "sysroot" => options.sysroot = value()?,
+            "rpath" => options.rpath.push(value()?),
+            "rpath-link" => options.rpath_link.push(value()?),
+            "u" | "undefined" => options.wanted.push(value()?),
+            "init" | "fini" => options.roots.push(value()?),
+            "require-defined" => options.required.push(value()?),
+            "ignore-unresolved-symbol" => options.ignored.push(value()?),
+            "wrap" => options.wrapped.push(value()?),
+            "export-dynamic-symbol" => options.exported.push(value()?),
+            "dynamic-list" | "export-dynamic-symbol-list" => options.dynamic_lists.push(value()?),
+            "version-script" => options.version_scripts.push(value()?),
+            "plugin" => options.plugins.push(value()?),
+            "exclude-libs" => {
+                options.exclude_libs.extend(value()?.split([',', ':']).map(str::to_owned))
+            }
+            "pack-dyn-relocs" => options.packs_relocations = value()?.contains("relr"),
+            "R" => match value()? {
+                file if self.context.is_file(&file) => return Err(unmodelled(&file)),
+                folder => options.rpath.push(folder),
+            },
+            "b" | "format" => match value()? {
+                format if format.starts_with("elf") || format == "default" => {}
+                other => return Err(unmodelled(&other)),
+            },
+            "z" => match value()?.as_str() {
+                "defs" => options.undefined_policy.push(UndefinedPolicy::Objects { report: true }),
+                "undefs" => {
+                    options.undefined_policy.push(UndefinedPolicy::Objects { report: false })
+                }
+                "pack-relative-relocs" => options.marks_packing = true,
+                "muldefs" => options.allow_duplicates = true,
+                "nodefaultlib" => options.no_default_load = true,
+                // No other keyword bears on resolution.
+                _ => {}
+            },
+            "unresolved-symbols" => {
+                let (objects, libraries) = match value()?.as_str() {
+                    "report-all" => (true, true),
+                    "ignore-all" => (false, false),
+                    "ignore-in-object-files" => (false, true),
+                    "ignore-in-shared-libs" => (true, false),
+                    other => return Err(unmodelled(other)),
+                };
+                options.undefined_policy.push(UndefinedPolicy::Both { objects, libraries });
+            }
+            "m" => options.windows.machine = windows_machine(&value()?),
+            "out-implib" => options.windows.import_library = ImportLibrary::At(value()?),
+            "exclude-symbols" => options.windows.directives.push(format!("-{name}:{}", value()?)),
+            "dll-search-prefix" => options.windows.mingw.dll_prefix = Some(value()?),
+            "delayload" => options.windows.delay_loads.push(value()?.to_lowercase()),
             _ => return Ok(false),
         }
+        items.extend(step.map(|step| Item { step, words: word.words.clone() }));
         Ok(true)
     }
+}
 
-    fn add_to(&mut self, list: fn(&mut Options) -> &mut Vec<String>) -> Result<()> {
-        self.value().map(|value| list(&mut self.plan.options).push(value))
-    }
-
-    /// The options whose value is more than a name to keep.
-    fn interpret(&mut self, name: &str, value: String) -> Result<()> {
-        let words = self.words();
-        let is_folder = name == "R" && !self.context.is_file(&value);
-        let options = &mut self.plan.options;
-        let both = |objects, libraries| UndefinedPolicy::Both { objects, libraries };
-        match (name, value.as_str()) {
-            ("l" | "library", _) => self.push(Step::Library(value)),
-            ("L" | "library-path", _) => self.plan.search.push(SearchFolder { path: value, words }),
-            ("T" | "script", _) => self.push(Step::Script(value)),
-            ("defsym", _) => {
-                let invalid = || Reason::Usage("needs NAME=EXPRESSION".into()).about("--defsym");
-                self.push(Step::Define(read_assignment(&value).ok_or_else(invalid)?));
-            }
-            ("sysroot", _) => options.sysroot = value,
-            ("exclude-libs", _) => {
-                options.exclude_libs.extend(value.split([',', ':']).map(str::to_owned))
-            }
-            ("R", _) if is_folder => options.rpath.push(value),
-            ("z", "defs" | "undefs") => {
-                options.undefined_policy.push(UndefinedPolicy::Objects { report: value == "defs" })
-            }
-            ("pack-dyn-relocs", _) => options.packs_relocations = value.contains("relr"),
-            ("z", "pack-relative-relocs") => options.marks_packing = true,
-            ("z", "muldefs") => options.allow_duplicates = true,
-            ("z", "nodefaultlib") => options.no_default_load = true,
-            ("unresolved-symbols", "report-all") => options.undefined_policy.push(both(true, true)),
-            ("unresolved-symbols", "ignore-all") => {
-                options.undefined_policy.push(both(false, false))
-            }
-            ("unresolved-symbols", "ignore-in-object-files") => {
-                options.undefined_policy.push(both(false, true))
-            }
-            ("unresolved-symbols", "ignore-in-shared-libs") => {
-                options.undefined_policy.push(both(true, false))
-            }
-            ("m", _) => self.windows.machine = mingw::machine(&value),
-            // No other keyword bears on resolution.
-            ("z", _) => {}
-            ("b" | "format", _) if value.starts_with("elf") || value == "default" => {}
-            _ => return Err(self.unmodelled(&format!("with `{value}`, it changes what resolves"))),
-        }
-        Ok(())
-    }
+/// The machine of an emulation for Windows, as `-m` names it.
+fn windows_machine(emulation: &str) -> Option<Machine> {
+    Some(match emulation {
+        "i386pe" => Machine::X86,
+        "i386pep" => Machine::X86_64,
+        "arm64pe" => Machine::AARCH64,
+        "thumb2pe" => Machine::ARM,
+        _ => return None,
+    })
 }
 
 /// The options that hold from where they stand.

@@ -1,5 +1,6 @@
 //! A link command, as the plan that the linker will follow.
 
+mod cl;
 mod command;
 mod context;
 mod driver;
@@ -7,25 +8,24 @@ mod driver_args;
 mod dry_run;
 mod gnu;
 mod gnu_options;
-mod mingw;
+mod msvc;
 mod nvcc;
+mod response;
 #[cfg(test)]
 mod tests;
 mod tool;
 mod word;
 
 pub use command::Command;
-pub use context::Context;
 pub use driver::Drivers;
-pub use driver_args::{Trust, refuse_source};
-pub use tool::DRIVERS;
-pub use word::Word;
+pub use driver_args::Trust;
 
-use super::msvc::{self, Program};
-use crate::model::{Reason, Result, last_part};
+use super::program::PROGRAMS;
+use crate::model::{Invocation, Reason, Result, last_part};
 use crate::resolve::link::plan::{Linker, Plan, Step};
-use context::Reading;
-use tool::{Dialect, Responses};
+use context::{Context, Reading};
+use tool::Dialect;
+use word::{Line, Word};
 
 /// `linker` overrides the one that the command would use.
 pub fn plan(command: &Command, drivers: &Drivers, linker: Option<Linker>) -> Result<Plan> {
@@ -36,7 +36,8 @@ pub fn plan(command: &Command, drivers: &Drivers, linker: Option<Linker>) -> Res
 /// the plan lacks what those would add. Sources are inputs, and unknown options are passed over.
 #[allow(dead_code)] // SHIM
 pub fn as_written(words: &[String]) -> Option<(Command, Plan)> {
-    let command = Command::as_written(words).ok()?;
+    let invocation = Invocation { words: words.to_vec(), ..Invocation::default() };
+    let command = Command::read(invocation, Reading::AsWritten).ok()?;
     let mut plan = read(&command, &Drivers::new(Trust::Log), None, Reading::AsWritten).ok()?;
     // A bare word is more likely the value of an unknown option than a file.
     let is_input = |file: &str| !file.starts_with('@') && last_part(file).contains('.');
@@ -55,18 +56,18 @@ fn read(
     let arguments: Vec<Word> =
         arguments.map(|(at, text)| Word { text: text.clone(), words: Some(at..at + 1) }).collect();
     let program = command.words[tool.at].as_str();
-    let context = Context { folder: &command.folder, environment: &command.environment, reading };
+    let environment = command.environment_with(|_| true);
+    // A log could otherwise choose which program runs.
+    let may_set =
+        |name: &str| drivers.trust == Trust::User && PROGRAMS.search_variables.contains(name);
+    let (folder, tool_environment) = (&command.folder, &command.environment_with(may_set));
+    let context = Context { folder, environment: &environment, tool_environment, reading };
     let line = match tool.dialect {
-        Dialect::Linker => {
-            driver::Line { linker: tool::linker_named(program, context), words: arguments }
+        Dialect::GnuLinker => {
+            Line { linker: tool::linker_named(program, context), words: arguments }
         }
-        Dialect::Msvc(Program::Linker(linker)) => {
-            driver::Line { linker: Ok(linker), words: arguments }
-        }
-        Dialect::Msvc(Program::Compiler) => {
-            let (linker, words) = msvc::cl_words(&arguments, context)?;
-            driver::Line { linker: Ok(linker), words }
-        }
+        Dialect::MsvcLinker(linker) => Line { linker: Ok(linker), words: arguments },
+        Dialect::Cl => cl::line(&arguments, context)?,
         Dialect::Driver => drivers.line(program, context, &arguments)?,
         Dialect::Nvcc => nvcc::line(drivers, program, context, &arguments)?,
     };
@@ -76,9 +77,10 @@ fn read(
     }
     let mut plan = match is_msvc {
         true => msvc::plan(line.words, context, program.to_lowercase().ends_with(".exe"))?,
-        false => gnu::plan(line.words, context, Responses::of(program, Dialect::Linker))?,
+        false => gnu::plan(&line.words, context, tool.responses)?,
     };
     plan.linker = linker.or(tool.linker).map_or(line.linker, Ok)?;
+    (plan.folder, plan.environment) = (folder.clone(), environment);
     plan.first_argument = tool.at + 1;
     plan.driver = matches!(tool.dialect, Dialect::Driver | Dialect::Nvcc)
         .then(|| tool::base_name(program).to_owned());

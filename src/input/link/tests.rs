@@ -34,3 +34,15 @@ fn a_logged_option_moves_with_its_value() {
     assert_eq!(moved.spelled().join(" "), "icc m.o @more.rsp -l zork");
     assert_eq!(plan.driver.as_deref(), Some("icc"));
 }
+
+#[test]
+#[cfg(unix)]
+fn only_a_user_may_choose_where_the_compiler_is_found() {
+    let path = std::env::var("PATH").unwrap();
+    let words = [&format!("PATH={path}"), "LD_RUN_PATH=/x", "gcc", "m.o"].map(str::to_owned).into();
+    let command = Command::of(Invocation { words, ..Invocation::default() }).unwrap();
+    let users = plan(&command, &Drivers::new(Trust::User), None).unwrap();
+    assert_eq!(users.environment.text("LD_RUN_PATH"), "/x");
+    let logged = plan(&command, &Drivers::new(Trust::Log), None).unwrap_err();
+    assert!(logged.to_string().contains("gcc: is not installed"), "{logged}");
+}

@@ -1,6 +1,7 @@
-//! One of the words that the linker itself gets.
+//! The words that a linker gets, and why one may be refused.
 
 use crate::model::{Reason, Result, Words};
+use crate::resolve::link::plan::Linker;
 
 #[derive(Clone)]
 pub struct Word {
@@ -9,16 +10,45 @@ pub struct Word {
     pub words: Option<Words>,
 }
 
+/// The words that the linker gets, and which linker that is.
+pub struct Line {
+    pub linker: Result<Linker>,
+    pub words: Vec<Word>,
+}
+
 impl Word {
     pub fn hidden(text: &str) -> Self {
         Self { text: text.to_owned(), words: None }
     }
+
+    /// Other text that comes from the same words of the user's.
+    pub fn with(&self, text: impl Into<String>) -> Self {
+        Self { text: text.into(), words: self.words.clone() }
+    }
+
+    /// This option's value: the attached one, or else the next word, as one argument with it.
+    pub fn value(&self, attached: Option<&str>, rest: &mut Rest) -> Result<Self, Reason> {
+        if let Some(attached) = attached {
+            return Ok(self.with(attached));
+        }
+        let next = rest.next().ok_or_else(|| Reason::Usage("needs a value".into()))?;
+        let words = self.words.clone().zip(next.words.clone()).map(|(a, b)| a.start..b.end);
+        Ok(Self { text: next.text.clone(), words })
+    }
 }
 
-/// The word after the option `first`, as one argument with it.
-pub fn value<'w>(first: &Word, rest: &mut impl Iterator<Item = &'w Word>) -> Result<Word> {
-    let next =
-        rest.next().ok_or_else(|| Reason::Usage("needs a value".into()).about(&first.text))?;
-    let words = first.words.clone().zip(next.words.clone()).map(|(a, b)| a.start..b.end);
-    Ok(Word { text: next.text.clone(), words })
+/// The words after the one being read.
+pub type Rest<'w> = std::slice::Iter<'w, Word>;
+
+pub fn does_not_link() -> Reason {
+    Reason::Usage("makes this a command that does not link".into())
+}
+
+pub fn unknown_option() -> Reason {
+    let what = "an option that symaudit does not know, which may change what resolves";
+    Reason::Unmodelled(what.into())
+}
+
+pub fn unmodelled_option() -> Reason {
+    Reason::Unmodelled("it changes what resolves, in a way that symaudit cannot predict".into())
 }

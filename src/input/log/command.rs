@@ -3,8 +3,8 @@
 use super::attempts::Collector;
 use super::phrases::Message;
 use super::pieces::{bare, base_name, binaries, first_word, is_binary, offset, tail};
-use crate::input::build::shell::{self, Dialect};
-use crate::input::build::tool::Tool;
+use crate::input::program::Program;
+use crate::input::shell::{self, Dialect};
 use foldhash::HashSet;
 use std::sync::OnceLock;
 
@@ -22,8 +22,8 @@ impl<'t> LinkCommand<'t> {
     /// The program and its arguments, up to the first shell operator. None if a shell would have
     /// computed some of them.
     pub fn words(&self) -> Option<Vec<String>> {
-        let msvc =
-            Tool::named(self.program) == Some(Tool::MsvcLinker) && self.arguments.contains('\\');
+        let msvc = Program::named(self.program) == Some(Program::MsvcLinker)
+            && self.arguments.contains('\\');
         let dialect = if msvc { Dialect::Windows } else { Dialect::of(self.program) };
         let command = shell::commands(self.arguments, dialect, &|_| None).into_iter().next()?;
         let words = std::iter::once(self.program.to_owned()).chain(command.words);
@@ -57,7 +57,10 @@ fn is_program(word: &str) -> bool {
     !word.starts_with('-')
         && !word.ends_with(':')
         && !is_binary(word)
-        && matches!(Tool::named(bare(word)), Some(Tool::Driver | Tool::Linker | Tool::MsvcLinker))
+        && matches!(
+            Program::named(bare(word)),
+            Some(Program::Driver | Program::Linker | Program::MsvcLinker)
+        )
 }
 
 /// Whether the word after this one could be mistaken for a program.

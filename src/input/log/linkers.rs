@@ -4,7 +4,7 @@ use super::attempts::Collector;
 use super::phrases::Message;
 use super::pieces::{self, QUOTES, bare, binaries, first_word, last_binary, last_path, tail};
 use super::{Fault, Speaker, Spelled, loaders};
-use crate::input::build::tool::program_name;
+use crate::input::program::program_name;
 
 /// The linker whose name stands last before a message.
 fn speaker(before: &str) -> Option<Speaker> {

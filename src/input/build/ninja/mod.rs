@@ -4,10 +4,9 @@ mod history;
 mod lexer;
 mod syntax;
 
-use super::Generator;
 use super::files::{cmake_target, is_compiled, locate, read_text};
-use super::job::{Job, LastRun, Role, Script};
-use super::shell::Dialect;
+use super::job::{Generator, Job, LastRun, Role, Script};
+use crate::input::shell::Dialect;
 use crate::model::{Reason, Result, is_object};
 use foldhash::HashMap;
 use history::History;

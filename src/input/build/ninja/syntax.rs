@@ -2,7 +2,7 @@
 
 use super::lexer::{binding, lines, tokens};
 use crate::input::build::files::read_text;
-use crate::input::build::shell::Dialect;
+use crate::input::shell::Dialect;
 use crate::model::{Reason, Result};
 use foldhash::HashMap;
 use std::path::{Path, PathBuf};

@@ -1,41 +1,54 @@
 //! The command line that link.exe and lld-link share.
 
-use super::options::{is_inert, is_unmodelled};
-use crate::input::link::{Context, Word};
+use super::context::Context;
+use super::response::windows_words;
+use super::word::{Word, does_not_link, unknown_option, unmodelled_option};
+use crate::knowledge::{NameSet, embedded};
 use crate::model::{Machine, Reason, Result, file_name};
 use crate::read::coff::directive;
-use crate::resolve::link::coff::options::{ImportLibrary, WindowsOptions};
+use crate::resolve::link::coff::options::ImportLibrary;
 use crate::resolve::link::plan::{
     Item, OutputKind, Plan, SearchFolder, Step, Switch, UndefinedPolicy,
 };
 use crate::resolve::windows::spelling::library_file;
+use serde::Deserialize;
 use std::path::Path;
+use std::sync::LazyLock;
+
+/// The options that are not read here.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct OtherOptions {
+    unmodelled: NameSet,
+    inert: NameSet,
+}
+
+static OTHERS: LazyLock<OtherOptions> = embedded!("options/msvc-linker.toml");
 
 /// `from_windows` says that the program's own name shows the command to be written on Windows.
 pub fn plan(given: Vec<Word>, context: Context, from_windows: bool) -> Result<Plan> {
-    let variable = |name| super::split(&context.environment.text(name));
+    let variable = |name| windows_words(&context.environment.text(name));
     let hidden = |name| variable(name).into_iter().map(|text| Word::hidden(&text));
-    let plan = Plan { folder: context.folder.to_owned(), ..Plan::default() };
-    let windows = WindowsOptions { from_windows, ..WindowsOptions::default() };
-    let mut parser = Parser { plan, windows, ..Parser::default() };
+    let mut parser = Parser::default();
+    parser.plan.options.windows.from_windows = from_windows;
     // `LINK` is a common name in makefiles, where it means the linker itself.
     let prefix = hidden("LINK").filter(|word| {
         word.text.starts_with(['/', '-']) && word.text.contains(':') || word.text.ends_with(".lib")
     });
-    for word in prefix.chain(given).chain(hidden("_LINK_")) {
-        context
-            .enforce(parser.argument(&word, context).map_err(|reason| reason.about(&word.text)))?;
-    }
+    let words: Vec<_> = prefix.chain(given).chain(hidden("_LINK_")).collect();
+    context.each_argument(&words, |word, _| parser.argument(word, context))?;
+    let options = &mut parser.plan.options;
+    options.gc_sections = parser.collects.unwrap_or(!parser.debug);
+    options.windows.local_imports_fail = parser.warnings_fail && !parser.ignores_local_imports;
     if context.is_exact() {
-        parser.windows.sdk_folders = parser.sdk.folders(&parser.plan);
+        options.windows.sdk_folders = parser.sdk.folders(context.folder);
     }
-    Ok(parser.finish())
+    Ok(parser.plan)
 }
 
 #[derive(Default)]
 struct Parser {
     plan: Plan,
-    windows: WindowsOptions,
     debug: bool,
     /// `/OPT:REF` or `/OPT:NOREF`
     collects: Option<bool>,
@@ -67,39 +80,32 @@ impl Parser {
             text.starts_with('/') && (name.contains(['/', '.']) || context.is_file(text))
         };
         let Some((name, value)) = option.filter(|(name, _)| !is_path(name)) else {
-            self.windows.from_windows |= text.contains('\\');
+            self.plan.options.windows.from_windows |= text.contains('\\');
             self.push(Step::File(text.into()), word);
             return Ok(());
         };
         let value = value.map(|value| &text[text.len() - value.len()..]);
-        if directive::parse(text.as_bytes())
-            .map_err(|why| Reason::Usage(format!("cannot be read: {why}")))?
-            .is_some()
+        let unreadable = |why| Reason::Usage(format!("cannot be read: {why}"));
+        if directive::parse(text.as_bytes()).map_err(unreadable)?.is_some() {
+            self.plan.options.windows.directives.push(text.into());
+        } else if OTHERS.unmodelled.contains(&name) {
+            return Err(unmodelled_option());
+        } else if !self.flag(&name, value, word)?
+            && !self.with_value(&name, value, word)?
+            && !OTHERS.inert.contains(&name)
         {
-            self.windows.directives.push(text.into());
-        } else if is_unmodelled(&name) {
-            return Err(Reason::Unmodelled(
-                "it changes what resolves, in a way that symaudit cannot predict".into(),
-            ));
-        } else if !(self.flag(&name, value, word)?
-            || self.with_value(&name, value, word)?
-            || is_inert(&name))
-        {
-            return Err(Reason::Unmodelled(
-                "an option that symaudit does not know, which may change what resolves".into(),
-            ));
+            return Err(unknown_option());
         }
         Ok(())
     }
 
     /// False if there is no such option.
     fn flag(&mut self, name: &str, value: Option<&str>, word: &Word) -> Result<bool, Reason> {
-        let (options, windows) = (&mut self.plan.options, &mut self.windows);
+        let options = &mut self.plan.options;
+        let windows = &mut options.windows;
         let value = value.map(str::to_ascii_lowercase);
         match (name, value.as_deref()) {
-            ("lib" | "dump" | "edit", None) => {
-                return Err(Reason::Usage("makes this a command that does not link".into()));
-            }
+            ("lib" | "dump" | "edit", None) => return Err(does_not_link()),
             ("dll", _) => options.kind = OutputKind::Shared,
             ("noentry", _) => windows.no_entry = true,
             ("noimplib", _) => windows.import_library = ImportLibrary::None,
@@ -127,14 +133,14 @@ impl Parser {
         };
         match name {
             "out" => self.plan.options.output = Some(given()?),
-            "implib" => self.windows.import_library = ImportLibrary::At(given()?),
+            "implib" => self.plan.options.windows.import_library = ImportLibrary::At(given()?),
             "libpath" => {
                 self.plan.search.push(SearchFolder { path: given()?, words: word.words.clone() })
             }
             "def" => self.push(Step::Exports(given()?), word),
-            "delayload" => self.windows.delay_loads.push(given()?.to_lowercase()),
+            "delayload" => self.plan.options.windows.delay_loads.push(given()?.to_lowercase()),
             "includeoptional" => self.plan.options.wanted.push(given()?),
-            "machine" => self.windows.machine = Some(machine(&given()?)?),
+            "machine" => self.plan.options.windows.machine = Some(machine(&given()?)?),
             "ignore" => {
                 self.ignores_local_imports |= given()?.split(',').any(|code| code == "4217")
             }
@@ -160,13 +166,6 @@ impl Parser {
         }
         Ok(true)
     }
-
-    fn finish(mut self) -> Plan {
-        self.plan.options.gc_sections = self.collects.unwrap_or(!self.debug);
-        self.windows.local_imports_fail = self.warnings_fail && !self.ignores_local_imports;
-        self.plan.options.windows = self.windows;
-        self.plan
-    }
 }
 
 fn machine(name: &str) -> Result<Machine, Reason> {
@@ -180,9 +179,9 @@ fn machine(name: &str) -> Result<Machine, Reason> {
 }
 
 impl Sdk {
-    fn folders(&self, plan: &Plan) -> Vec<String> {
+    fn folders(&self, here: &Path) -> Vec<String> {
         let versioned = |folder: String, version: &Option<String>| {
-            let version = version.clone().or_else(|| newest(&plan.path(&folder)));
+            let version = version.clone().or_else(|| newest(&here.join(&folder)));
             format!("{folder}/{}", version.unwrap_or_default())
         };
         let in_root = |path: &str| self.root.as_ref().map(|root| format!("{root}/{path}"));
@@ -206,4 +205,29 @@ fn newest(folder: &Path) -> Option<String> {
     let number =
         |name: &str| name.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<u32>>>();
     names.filter_map(|name| Some((number(&name)?, name))).max().map(|newest| newest.1)
+}
+
+/// Clang, with MSVC as its target, respells the `-l`, `-L` and `-o` that it was given.
+pub fn respell(words: Vec<Word>) -> Vec<Word> {
+    let (mut words, mut respelled) = (words.into_iter(), Vec::new());
+    while let Some(word) = words.next() {
+        let is_users = word.words.is_some();
+        let mut value = || match &word.text[2..] {
+            "" => words.next().map(|next| next.text).unwrap_or_default(),
+            attached => attached.to_owned(),
+        };
+        let text = match word.text.get(..2) {
+            // It was asked without the output's name, so the one that it gave this is wrong.
+            _ if !is_users && word.text.starts_with("-implib:") => continue,
+            _ if !is_users || word.text.contains(':') && !word.text.starts_with("-L") => {
+                word.text.clone()
+            }
+            Some("-l") => library_file(&value()),
+            Some("-L") => format!("/libpath:{}", value()),
+            Some("-o") => format!("/out:{}", value()),
+            _ => word.text.clone(),
+        };
+        respelled.push(Word { text, words: word.words });
+    }
+    respelled
 }

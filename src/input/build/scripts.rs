@@ -2,47 +2,53 @@
 
 use super::files::locate;
 use super::job::{Job, Role, Script};
+use super::step::{Action, Step};
 use super::tool::{self, Effect};
-use super::{Action, Step};
+use crate::input::shell;
+use crate::model::Environment;
 use foldhash::HashMap;
 use rayon::prelude::*;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// What one job's script was found to do.
+/// What one job's script makes.
 #[derive(Default)]
-struct Done {
+struct Outputs {
     steps: Vec<Step>,
     /// A file, and another path at which it will be.
     copies: Vec<(PathBuf, PathBuf)>,
     exports_all: Option<PathBuf>,
 }
 
-pub fn find(jobs: &[Job], root: &Path) -> Vec<Step> {
-    let follow = |(number, job): (usize, &Job)| {
-        Some(Follower { job, number, root, done: Done::default() }.run(job.script.as_ref()?))
+pub fn steps(jobs: &[Job], root: &Path, environment: &Environment) -> Vec<Step> {
+    let read = |(number, job): (usize, &Job)| {
+        Some(
+            ScriptReader { job, number, root, outputs: Outputs::default() }
+                .run(job.script.as_ref()?, environment),
+        )
     };
     let (mut steps, mut copies) = (Vec::new(), Vec::new());
-    for done in jobs.par_iter().enumerate().filter_map(follow).collect::<Vec<_>>() {
-        steps.extend(done.steps);
-        copies.extend(done.copies);
+    for outputs in jobs.par_iter().enumerate().filter_map(read).collect::<Vec<_>>() {
+        steps.extend(outputs.steps);
+        copies.extend(outputs.copies);
     }
     copies.extend(links_on_disk(&steps));
     add_names(&mut steps, copies);
     steps
 }
 
-struct Follower<'j> {
+struct ScriptReader<'j> {
     job: &'j Job,
     number: usize,
     root: &'j Path,
-    done: Done,
+    outputs: Outputs,
 }
 
-impl Follower<'_> {
-    fn run(mut self, script: &Script) -> Done {
+impl ScriptReader<'_> {
+    fn run(mut self, script: &Script, environment: &Environment) -> Outputs {
         let mut folder = script.folder.clone();
-        for command in script.commands() {
+        let variables = |name: &str| Some(environment.text(name));
+        for command in shell::commands(&script.text, script.dialect, &variables) {
             let words = script.expand(command.words, &folder);
             match tool::effect(&words) {
                 Some(Effect::Enter(next)) => folder = locate(&folder, next),
@@ -54,11 +60,11 @@ impl Follower<'_> {
                 None => {}
             }
         }
-        if self.job.role == Role::Link && self.done.steps.is_empty() {
+        if self.job.role == Role::Link && self.outputs.steps.is_empty() {
             let why = "runs no linker or archiver that symaudit knows";
             self.add(&folder, None, Action::Unknown(why));
         }
-        self.done
+        self.outputs
     }
 
     fn apply(&mut self, effect: Effect, all_words: &[String], folder: &Path) {
@@ -68,7 +74,7 @@ impl Follower<'_> {
                 self.add(folder, output, Action::Link(words.to_vec()))
             }
             Effect::Writes(output) => {
-                if self.job.role == Role::Link && self.done.steps.is_empty() {
+                if self.job.role == Role::Link && self.outputs.steps.is_empty() {
                     self.add(folder, Some(output), Action::Link(all_words.to_vec()));
                 }
             }
@@ -88,19 +94,23 @@ impl Follower<'_> {
                 }
             }
             Effect::Names { file, names } => {
-                self.done.copies.extend(names.iter().map(|name| (at(file), at(name))));
+                self.outputs.copies.extend(names.iter().map(|name| (at(file), at(name))));
             }
             Effect::Copy { files, to } => {
                 let copies = files.iter().map(|file| copy(&at(file), at(to)));
-                self.done.copies.extend(copies);
+                self.outputs.copies.extend(copies);
             }
-            Effect::ExportAll(file) => self.done.exports_all = Some(at(file)),
+            Effect::ExportAll(file) => self.outputs.exports_all = Some(at(file)),
             Effect::Enter(_) => {}
         }
     }
 
     fn action_for(&mut self, output: &Path) -> Option<&mut Action> {
-        self.done.steps.last_mut().filter(|step| step.output == output).map(|step| &mut step.action)
+        self.outputs
+            .steps
+            .last_mut()
+            .filter(|step| step.output == output)
+            .map(|step| &mut step.action)
     }
 
     fn add(&mut self, folder: &Path, output: Option<&str>, action: Action) {
@@ -115,13 +125,13 @@ impl Follower<'_> {
             Action::Link(words) => tool::import_library(words).map(|file| locate(folder, file)),
             _ => None,
         };
-        self.done.steps.push(Step {
+        self.outputs.steps.push(Step {
             target: self.job.target.clone().unwrap_or_else(by_path),
             folder: folder.to_owned(),
             output,
             other_paths: Vec::new(),
             import_library,
-            exports_all: self.done.exports_all.clone(),
+            exports_all: self.outputs.exports_all.clone(),
             action,
             needs: Vec::new(),
             unready: Vec::new(),

@@ -1,0 +1,75 @@
+//! One link or archive step, and what it waits for.
+
+use crate::model::{LibraryForm, LibraryName};
+use std::path::{Path, PathBuf};
+
+pub struct Step {
+    /// The build system's name for it, or else its output's path.
+    pub target: String,
+    /// Where its command runs.
+    pub folder: PathBuf,
+    pub output: PathBuf,
+    /// The output's soname links and copies.
+    pub other_paths: Vec<PathBuf>,
+    pub import_library: Option<PathBuf>,
+    /// A `.def` file that CMake writes just before the link, to export everything.
+    pub exports_all: Option<PathBuf>,
+    pub action: Action,
+    /// The steps whose outputs it reads, as positions in the build's steps.
+    pub needs: Vec<usize>,
+    /// Its own inputs that the build has yet to make.
+    pub unready: Vec<Unready>,
+    /// The output on disk came from this very command, and is newer than its inputs.
+    pub up_to_date: bool,
+    pub(super) job: usize,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Action {
+    /// The command's words, free of launchers, with response files expanded.
+    Link(Vec<String>),
+    Archive {
+        members: Vec<PathBuf>,
+        indexed: bool,
+    },
+    /// A link that cannot be followed, and why.
+    Unknown(&'static str),
+}
+
+/// An object or generated file that must be made before a step can be judged.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Unready {
+    pub file: PathBuf,
+    pub flaw: Flaw,
+    /// The makefile with its rule, from the build folder.
+    pub makefile: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Flaw {
+    Absent,
+    OlderThan(PathBuf),
+    OtherCommand,
+    /// It is made from this file, which is not ready.
+    Behind(PathBuf),
+    /// It is made from this source, which is gone.
+    Orphaned(PathBuf),
+}
+
+impl Step {
+    pub fn is_library(&self) -> bool {
+        let is_shared = LibraryName::of(&self.output).form == LibraryForm::Shared;
+        is_shared || (matches!(self.action, Action::Archive { .. }) && !self.is_intermediate())
+    }
+
+    /// Whether it only gathers objects for the next step, as CMake's MinGW rules do.
+    pub fn is_intermediate(&self) -> bool {
+        self.output.ends_with("objects.a")
+    }
+
+    /// Every path at which the step leaves something that a linker or loader can use.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let others = self.other_paths.iter().chain(&self.import_library);
+        std::iter::once(&self.output).chain(others).map(PathBuf::as_path)
+    }
+}
