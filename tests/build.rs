@@ -289,15 +289,9 @@ fn the_driver_is_asked_once_for_each_set_of_flags() {
     let generate = concat!(env!("CARGO_MANIFEST_DIR"), "/bench/many-targets.sh");
     dir.sh(&format!("sh '{generate}' tree 6 5"));
     let driver = dir.sh("command -v c++");
-    dir.write(
-        "bin/c++",
-        format!(
-            "#!/bin/sh\necho >> '{}/calls'\nexec {} \"$@\"\n",
-            dir.path().display(),
-            driver.trim()
-        ),
-    );
-    dir.sh("chmod +x bin/c++; PATH=$PWD/bin:$PATH $SYMAUDIT build tree");
+    // A compiler that is asked may open no file for writing, so the count goes to one that is open.
+    dir.write("bin/c++", format!("#!/bin/sh\necho >&9\nexec {} \"$@\"\n", driver.trim()));
+    dir.sh("chmod +x bin/c++; PATH=$PWD/bin:$PATH $SYMAUDIT build tree 9>calls");
     assert_eq!(dir.read("calls").len(), 2, "once for programs, once for libraries");
 }
 

@@ -4,9 +4,9 @@
 //! several jobs, so there a failure goes to a command that has the blamed file on its line.
 
 use super::command::{self, LinkCommand};
-use super::phrases::Message;
+use super::message::Message;
 use super::pieces::{QUOTES, base_name, first_word, is_shared_library};
-use super::{Attempt, Failure, Fault, Speaker};
+use super::{Failure, Fault, Speaker};
 use crate::input::build::files::cmake_target;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
@@ -15,9 +15,24 @@ use std::sync::Arc;
 /// How many commands back a parallel job's own is looked for.
 const MAX_JOBS: usize = 64;
 
+/// One link, load or compilation that failed, with no failure in it twice.
+#[derive(Clone, Debug, Default)]
+pub struct Attempt<'t> {
+    /// The build system's name for it.
+    pub target: Option<&'t str>,
+    /// What the build tool was making, or the loader was starting.
+    pub output: Option<&'t str>,
+    /// The makefile that has its rule.
+    pub makefile: Option<&'t str>,
+    /// The folder that the build tool said it had entered.
+    pub entered: Option<&'t str>,
+    pub command: Option<Arc<LinkCommand<'t>>>,
+    pub failures: Vec<Failure<'t>>,
+}
+
 /// The link failures between two signs that a job began or ended.
 #[derive(Default)]
-struct Burst<'t> {
+struct Segment<'t> {
     /// What the build tool said of the job.
     job: Attempt<'t>,
     /// No other job's lines are among these.
@@ -28,14 +43,14 @@ struct Burst<'t> {
 
 #[derive(Default)]
 pub struct Collector<'t> {
-    current: Burst<'t>,
-    bursts: Vec<Burst<'t>>,
+    current: Segment<'t>,
+    segments: Vec<Segment<'t>>,
     commands: Vec<Arc<LinkCommand<'t>>>,
     /// The latest command that writes a file of each name.
     by_output: HashMap<&'t str, usize>,
     /// What make said of the commands that failed.
     failed_commands: HashMap<usize, Attempt<'t>>,
-    /// The jobs that make said failed, each with the last burst before it said so.
+    /// The jobs that make said failed, each with the last segment before it said so.
     failed_jobs: Vec<(Attempt<'t>, usize)>,
     folders: Vec<&'t str>,
     last_object: Option<&'t str>,
@@ -45,7 +60,7 @@ pub struct Collector<'t> {
 }
 
 impl<'t> Collector<'t> {
-    pub fn command(&mut self, command: LinkCommand<'t>) {
+    fn command(&mut self, command: LinkCommand<'t>) {
         let command = Arc::new(command);
         self.by_output.extend(command.output.map(|file| (base_name(file), self.commands.len())));
         self.commands.push(command.clone());
@@ -53,7 +68,7 @@ impl<'t> Collector<'t> {
         if self.current.unmixed && job.command.is_none() && job.failures.is_empty() {
             job.command = Some(command);
         } else if !job.failures.is_empty() || self.current.unmixed {
-            self.end_burst();
+            self.end_segment();
         }
     }
 
@@ -104,11 +119,8 @@ impl<'t> Collector<'t> {
     }
 
     pub fn compile_failure(&mut self, fault: Fault<'t>, file: Option<&'t str>) {
-        self.other(
-            None,
-            self.current.job.target,
-            Failure { fault, speaker: Speaker::Compiler, file },
-        );
+        let failure = Failure { fault, speaker: Speaker::Compiler, file };
+        self.other(None, self.current.job.target, failure);
     }
 
     fn other(&mut self, output: Option<&'t str>, target: Option<&'t str>, failure: Failure<'t>) {
@@ -123,14 +135,9 @@ impl<'t> Collector<'t> {
                 let (entered, failures) = (self.folders.last().copied(), vec![failure]);
                 let made_by = output.and_then(|file| self.by_output.get(base_name(file)));
                 let command = made_by.map(|&at| self.commands[at].clone());
-                self.others.push(Attempt {
-                    target,
-                    output,
-                    makefile: None,
-                    entered,
-                    command,
-                    failures,
-                });
+                let attempt =
+                    Attempt { target, output, makefile: None, entered, command, failures };
+                self.others.push(attempt);
             }
         }
     }
@@ -166,39 +173,39 @@ impl<'t> Collector<'t> {
     /// The failures from here on are this target's.
     pub fn begin_target(&mut self, target: Option<&'t str>) {
         if self.current.job.target != target {
-            self.end_burst();
+            self.end_segment();
             self.current.job.target = target;
         }
     }
 
-    fn end_burst(&mut self) {
-        let mut burst = std::mem::take(&mut self.current);
+    fn end_segment(&mut self) {
+        let mut segment = std::mem::take(&mut self.current);
         // GNU ld only warns of an absent dependency; it matters if that library's names fail.
         let undefined =
-            burst.job.failures.iter().filter(|f| matches!(f.fault, Fault::Undefined(_)));
+            segment.job.failures.iter().filter(|f| matches!(f.fault, Fault::Undefined(_)));
         let blamed: HashSet<_> =
             undefined.filter_map(|failure| failure.file.map(base_name)).collect();
-        burst.job.failures.retain(|failure| match (failure.fault, failure.file) {
+        segment.job.failures.retain(|failure| match (failure.fault, failure.file) {
             (Fault::NoLibrary(_), Some(file)) if failure.speaker == Speaker::GnuLinker => {
                 blamed.contains(base_name(file))
             }
             _ => true,
         });
-        if !burst.job.failures.is_empty() {
-            self.bursts.push(burst);
+        if !segment.job.failures.is_empty() {
+            self.segments.push(segment);
         }
     }
 
     pub fn finish(mut self) -> Vec<Attempt<'t>> {
-        self.end_burst();
+        self.end_segment();
         let mut attempts = Vec::new();
         let mut failed = std::mem::take(&mut self.failed_jobs).into_iter().peekable();
-        for (number, burst) in std::mem::take(&mut self.bursts).into_iter().enumerate() {
+        for (number, segment) in std::mem::take(&mut self.segments).into_iter().enumerate() {
             let named = std::iter::from_fn(|| failed.next_if(|(_, last)| *last <= number));
             let named: Vec<Attempt> = named.map(|(job, _)| job).take(MAX_JOBS).collect();
-            match burst.unmixed {
-                true => attempts.push(burst.job),
-                false => attempts.extend(self.share_out(burst, &named)),
+            match segment.unmixed {
+                true => attempts.push(segment.job),
+                false => attempts.extend(self.split_by_job(segment, &named)),
             }
         }
         attempts.append(&mut self.others);
@@ -210,37 +217,37 @@ impl<'t> Collector<'t> {
         attempts
     }
 
-    /// Splits a burst among the jobs that could have printed it. `named` are those that make gave
+    /// Splits a segment among the jobs that could have printed it. `named` are those that make gave
     /// as failed just after it.
-    fn share_out(&self, burst: Burst<'t>, named: &[Attempt<'t>]) -> Vec<Attempt<'t>> {
-        let mut shares: Vec<Attempt<'t>> = Vec::new();
+    fn split_by_job(&self, segment: Segment<'t>, named: &[Attempt<'t>]) -> Vec<Attempt<'t>> {
+        let mut attempts: Vec<Attempt<'t>> = Vec::new();
         let mut places = HashMap::default();
         let mut owners = HashMap::<Option<&str>, Vec<usize>>::default();
-        for failure in burst.job.failures.iter().unique() {
+        for failure in segment.job.failures.iter().unique() {
             let owners = owners.entry(failure.file).or_insert_with(|| {
-                let jobs = self.owners(&burst, failure.file, named).into_iter();
+                let jobs = self.owners(&segment, failure.file, named).into_iter();
                 let place = |job: Attempt<'t>| {
                     let key = (job.target, job.output, job.command.as_ref().map(Arc::as_ptr));
                     *places.entry(key).or_insert_with(|| {
-                        shares.push(job);
-                        shares.len() - 1
+                        attempts.push(job);
+                        attempts.len() - 1
                     })
                 };
                 jobs.map(place).collect()
             });
-            owners.iter().for_each(|&owner| shares[owner].failures.push(*failure));
+            owners.iter().for_each(|&owner| attempts[owner].failures.push(*failure));
         }
-        shares
+        attempts
     }
 
     fn owners(
         &self,
-        burst: &Burst<'t>,
+        segment: &Segment<'t>,
         file: Option<&'t str>,
         named: &[Attempt<'t>],
     ) -> Vec<Attempt<'t>> {
-        let target = burst.job.target.or(file.and_then(cmake_target));
-        let plain = Attempt { target, entered: burst.job.entered, ..Attempt::default() };
+        let target = segment.job.target.or(file.and_then(cmake_target));
+        let plain = Attempt { target, entered: segment.job.entered, ..Attempt::default() };
         let named = named
             .iter()
             .filter(|job| target.is_none() || job.target.is_none_or(|own| Some(own) == target));
@@ -253,7 +260,7 @@ impl<'t> Collector<'t> {
         if !users.is_empty() {
             return users;
         }
-        let recent = (0..burst.commands_before).rev().take(MAX_JOBS);
+        let recent = (0..segment.commands_before).rev().take(MAX_JOBS);
         let mut likely = recent.clone().filter(|&at| uses(&self.commands[at])).collect_vec();
         let named = named.cloned().collect_vec();
         if likely.is_empty() && !named.is_empty() {
@@ -272,18 +279,22 @@ impl<'t> Collector<'t> {
     }
 }
 
+pub fn link_command<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+    command::with_output(message).into_iter().for_each(|command| log.command(command));
+}
+
 /// `FAILED: [code=1] lib/libx.so`
 pub fn ninja_failed<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
-    log.end_burst();
+    log.end_segment();
     log.last_object = None;
     let outputs = message.after.strip_prefix("[code=").and_then(|rest| rest.split_once("] "));
     let output = first_word(outputs.map_or(message.after, |(_, outputs)| outputs));
     let job = Attempt { output, target: output.and_then(cmake_target), ..Attempt::default() };
-    log.current = Burst { job, unmixed: true, commands_before: 0 };
+    log.current = Segment { job, unmixed: true, commands_before: 0 };
 }
 
 pub fn rustc_failed<'t>(_: &Message<'t>, log: &mut Collector<'t>) {
-    log.end_burst();
+    log.end_segment();
     log.current.unmixed = true;
 }
 
@@ -310,15 +321,15 @@ pub fn make_failed<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
         compilation.into_iter().for_each(|last| last.target = last.target.or(target));
         return;
     }
-    log.end_burst();
+    log.end_segment();
     let shown = log.by_output.get(name).copied();
     let job = Attempt { command: shown.map(|at| log.commands[at].clone()), ..job };
     log.failed_commands.extend(shown.map(|at| (at, job.clone())));
-    log.failed_jobs.extend(log.bursts.len().checked_sub(1).map(|last| (job, last)));
+    log.failed_jobs.extend(log.segments.len().checked_sub(1).map(|last| (job, last)));
 }
 
 pub fn linker_ended<'t>(_: &Message<'t>, log: &mut Collector<'t>) {
-    log.end_burst();
+    log.end_segment();
     log.last_object = None;
 }
 

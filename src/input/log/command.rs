@@ -1,7 +1,6 @@
 //! The link commands that a log shows. They are only ever read as words.
 
-use super::attempts::Collector;
-use super::phrases::Message;
+use super::message::Message;
 use super::pieces::{bare, base_name, binaries, first_word, is_binary, offset, tail};
 use crate::input::program::Program;
 use crate::input::shell::{self, Dialect};
@@ -80,22 +79,16 @@ fn last_program(text: &str) -> Option<(usize, &str)> {
 }
 
 /// How much of `text` is still arguments. Where lines were joined, something else follows them.
-fn arguments_length(text: &str, mut previous: &str) -> usize {
+fn arguments_length(text: &str, mut is_value: bool) -> usize {
     let is_time = |word: &str| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains(':');
     for (at, word) in words(text) {
         let is_message = word.ends_with(':') || word.contains(":(") || word.contains(":function");
         let is_prefix = word.starts_with(['[', '#']) || is_time(word) || word == "=";
         let is_next = is_message || is_prefix || is_program(word);
-        if word == "&&" || (is_next && !word.starts_with('-') && !takes_value(previous)) {
+        if word == "&&" || (is_next && !word.starts_with('-') && !is_value) {
             return at;
         }
-        previous = if word == "-o" {
-            "-o"
-        } else if takes_value(word) {
-            "-L"
-        } else {
-            ""
-        };
+        is_value = takes_value(word);
     }
     text.len()
 }
@@ -115,19 +108,15 @@ fn command<'t>(
 }
 
 /// A command, found by its `-o` or `/OUT:`.
-pub fn found<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
+pub fn with_output<'t>(message: &Message<'t>) -> Option<LinkCommand<'t>> {
     let output = first_word(message.after);
     let is_object = output.is_some_and(|file| file.ends_with(".o") || file.ends_with(".obj"));
     if is_object && (message.after.contains(" -c ") || message.before.contains(" -c")) {
-        return;
+        return None;
     }
     let start = message.before.len() + message.phrase.len();
-    let end = start + arguments_length(message.after, "-o");
-    if let Some(program) = last_program(message.before)
-        && let Some(command) = command(message.line, program, end)
-    {
-        log.command(LinkCommand { output, ..command });
-    }
+    let end = start + arguments_length(message.after, true);
+    Some(LinkCommand { output, ..command(message.line, last_program(message.before)?, end)? })
 }
 
 /// A command that names no output, in the lines just before a linker's first message.
@@ -136,7 +125,7 @@ pub fn without_output(behind: &str) -> Option<LinkCommand<'_>> {
         let programs = words(line).filter(|(_, word)| is_program(word));
         let mut commands = programs.take(8).filter_map(|(at, program)| {
             let start = at + program.len();
-            command(line, (at, program), start + arguments_length(&line[start..], ""))
+            command(line, (at, program), start + arguments_length(&line[start..], false))
         });
         commands.find(|command| binaries(command.arguments).next().is_some())
     })

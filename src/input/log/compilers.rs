@@ -2,7 +2,7 @@
 
 use super::Fault;
 use super::attempts::Collector;
-use super::phrases::Message;
+use super::message::Message;
 use super::pieces::{head, last_path, tail};
 use regex::Regex;
 use std::sync::LazyLock;

@@ -1,7 +1,7 @@
 //! The messages of GNU ld, gold, LLD, lld-link, mold, Apple's ld and nvlink.
 
 use super::attempts::Collector;
-use super::phrases::Message;
+use super::message::Message;
 use super::pieces::{self, QUOTES, bare, binaries, first_word, last_binary, last_path, tail};
 use super::{Fault, Speaker, Spelled, loaders};
 use crate::input::program::program_name;
@@ -61,12 +61,8 @@ pub fn undefined_name_first<'t>(message: &Message<'t>, log: &mut Collector<'t>) 
     if let Some(name) = pieces::quoted_last(message.before)
         && let Some(file) = referrer(message, log)
     {
-        log.link_failure(
-            message,
-            Fault::Undefined(Spelled::new(name)),
-            Speaker::GnuLinker,
-            Some(file),
-        );
+        let fault = Fault::Undefined(Spelled::new(name));
+        log.link_failure(message, fault, Speaker::GnuLinker, Some(file));
     }
 }
 

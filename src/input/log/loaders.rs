@@ -1,7 +1,7 @@
 //! The messages of the glibc, musl, Windows and Apple loaders, bare or inside an exception.
 
 use super::attempts::Collector;
-use super::phrases::Message;
+use super::message::Message;
 use super::pieces::{self, bare, first_word, head, last_path, tail};
 use super::{Fault, Speaker, Spelled};
 
@@ -102,15 +102,9 @@ pub fn windows_no_entry_point<'t>(message: &Message<'t>, log: &mut Collector<'t>
         let file = bare(&line[..end.map_or(line.len(), |end| end + 4)]);
         let name = Spelled { text: name, version: None, cut: false };
         // Old versions of Windows name the DLL that lacks it, and new ones the file that asks.
-        match file.contains('\\') || file.ends_with(".exe") {
-            true => log.load_failure(
-                Some(file),
-                Fault::Undefined(name),
-                Speaker::WindowsLoader,
-                Some(file),
-            ),
-            false => log.load_failure(None, Fault::NotIn(name, file), Speaker::WindowsLoader, None),
-        }
+        let asker = Some(file).filter(|file| file.contains('\\') || file.ends_with(".exe"));
+        let fault = if asker.is_some() { Fault::Undefined(name) } else { Fault::NotIn(name, file) };
+        log.load_failure(asker, fault, Speaker::WindowsLoader, asker);
     }
 }
 

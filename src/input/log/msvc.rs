@@ -2,13 +2,9 @@
 //! the quotes and the names are read.
 
 use super::attempts::Collector;
-use super::phrases::Message;
+use super::message::{Message, TRANSLATIONS};
 use super::pieces::{self, bare, binaries, head, is_binary, last_binary};
 use super::{Failure, Fault, Speaker, Spelled};
-
-/// The plain ASCII words that stand before the name, in the languages of Visual Studio.
-const PROSE: &str = "unresolved external symbol verweis auf nicht externes symbole externe non \
-                     externo resolvido riferimento al simbolo esterno nierozpoznany sembol";
 
 fn fail<'t>(message: &Message<'t>, log: &mut Collector<'t>, fault: Fault<'t>) {
     // MSBuild ends each line with the project.
@@ -37,7 +33,7 @@ fn first_name<'t>(message: &Message<'t>) -> Option<Spelled<'t>> {
         let word = rest.split_whitespace().next()?;
         rest = &rest[word.len()..];
         let word = bare(word.trim_end_matches('?'));
-        let is_prose = PROSE.split(' ').any(|prose| prose.eq_ignore_ascii_case(word));
+        let is_prose = TRANSLATIONS.msvc_words.contains(word.to_ascii_lowercase());
         let is_lost = !word.is_ascii() || (word.contains('?') && !word.contains('@'));
         if !word.is_empty() && !is_prose && !is_lost {
             return Some(whole(word));

@@ -1,93 +1,28 @@
 //! The phrases that mark a message, and the scan that finds them.
 
 use super::attempts::{self, Collector};
-use super::{command, compilers, linkers, loaders, msvc, stated};
+use super::message::{Message, TRANSLATIONS};
+use super::{compilers, linkers, loaders, msvc, stated};
 use foldhash::HashMap;
 use itertools::Itertools;
 use regex::Regex;
 use std::cmp::Reverse;
-use std::ops::Range;
 use std::sync::LazyLock;
 
-/// A phrase and the text around it. No part reaches past a neighbouring phrase, so a whole log is
-/// read in linear time however it is broken into lines.
-pub struct Message<'t> {
-    pub phrase: &'t str,
-    /// All that lies before the phrase.
-    pub behind: &'t str,
-    /// The part of `behind` on the phrase's line.
-    pub before: &'t str,
-    /// All that lies after the phrase.
-    pub ahead: &'t str,
-    /// The part of `ahead` on the phrase's line.
-    pub after: &'t str,
-    /// `before`, the phrase and `after` together.
-    pub line: &'t str,
-    /// `before`, the phrase and `ahead` together.
-    pub onward: &'t str,
-    /// `after` runs to the end of a line, and so holds no start of another message.
-    pub ends_line: bool,
-}
-
-impl<'t> Message<'t> {
-    /// `text` is all between the phrases before and after this one.
-    pub fn new(text: &'t str, phrase: Range<usize>, is_last: bool) -> Self {
-        let (behind, ahead) = (&text[..phrase.start], &text[phrase.end..]);
-        let start = memchr::memrchr(b'\n', behind.as_bytes()).map_or(0, |at| at + 1);
-        let line_end = memchr::memchr(b'\n', ahead.as_bytes());
-        let (before, after) = (&behind[start..], &ahead[..line_end.unwrap_or(ahead.len())]);
-        let (line, onward) = (&text[start..phrase.end + after.len()], &text[start..]);
-        let ends_line = line_end.is_some() || is_last;
-        Self { phrase: &text[phrase], behind, before, ahead, after, line, onward, ends_line }
-    }
-}
-
-pub type Reader = for<'t> fn(&Message<'t>, &mut Collector<'t>);
+type Reader = for<'t> fn(&Message<'t>, &mut Collector<'t>);
 
 const PHRASES: &[(Reader, &[&str])] = &[
-    (command::found, &[" -o ", " \"-o\" ", " /out:", " /OUT:", " -out:", " -OUT:", " \"/OUT:"]),
+    (
+        attempts::link_command,
+        &[" -o ", " \"-o\" ", " /out:", " /OUT:", " -out:", " -OUT:", " \"/OUT:"],
+    ),
     (attempts::ninja_failed, &["FAILED: "]),
     (attempts::make_failed, &["*** ["]),
     (attempts::rustc_failed, &["error: linking with "]),
     (attempts::linker_ended, &["collect2:", "collect2.exe:", "linker command failed", "LNK1120"]),
     (attempts::entered, &["Entering directory "]),
     (attempts::left, &["Leaving directory "]),
-    (
-        linkers::undefined,
-        &[
-            "undefined reference to ",
-            "référence indéfinie vers ",
-            "неопределённая ссылка на ",
-            "неопределена отпратка към ",
-            "невизначене посилання ",
-            "недефинисана упута ка ",
-            "udefineret reference til ",
-            "odefinierad referens till ",
-            "Nicht definierter Verweis auf ",
-            "riferimento non definito a ",
-            "referência não definida para ",
-            "referencia sin definir al ",
-            "referință nedefinită la ",
-            "referensi tidak terdefinisi ke ",
-            "määrittelemätön viite kohteeseen ",
-            "tham chiếu chưa định nghĩa đến ",
-            "未定義參考到",
-        ],
-    ),
-    (
-        linkers::undefined_name_first,
-        &[
-            "未定义的引用",
-            " に対する定義されていない参照",
-            " への未定義の参照",
-            " sin definir",
-            " non définie",
-            " gan sainmhíniú",
-            " tidak terdefinisi",
-            " chưa xác định",
-            "ye tanımsız başvuru",
-        ],
-    ),
+    (linkers::undefined, &["undefined reference to "]),
     (linkers::indirect, &["DSO missing from command line"]),
     (
         linkers::undefined_symbol,
@@ -100,21 +35,7 @@ const PHRASES: &[(Reader, &[&str])] = &[
         ],
     ),
     (linkers::hidden, &["hidden symbol ", "non-exported symbol "]),
-    (
-        linkers::multiple_definition,
-        &[
-            "multiple definition of ",
-            "définitions multiples de ",
-            "definiciones múltiples de ",
-            "múltiplas definições de ",
-            "definizione multipla di ",
-            "flere definitioner af ",
-            "повторное определение ",
-            "повторне визначення ",
-            "многократни определения за ",
-            "вишеструка дефиниција за ",
-        ],
-    ),
+    (linkers::multiple_definition, &["multiple definition of "]),
     (linkers::duplicate_symbol, &["duplicate symbol"]),
     (
         linkers::no_library,
@@ -125,19 +46,6 @@ const PHRASES: &[(Reader, &[&str])] = &[
             "unable to find library ",
             "library not found: ",
             "library not found for ",
-            "ne peut pas trouver ",
-            "no se puede encontrar ",
-            "não foi possível localizar ",
-            "impossibile trovare ",
-            "kan ikke finde ",
-            "kan inte hitta ",
-            "невозможно найти ",
-            "не вдалося знайти ",
-            "не се намира ",
-            "не могу да нађем ",
-            "tidak dapat menemukan ",
-            "không tìm thấy ",
-            "找不到 ",
         ],
     ),
     (linkers::no_apple_library, &["ld: library '", "ld: framework '", "ld: framework not found "]),
@@ -193,7 +101,16 @@ const PHRASES: &[(Reader, &[&str])] = &[
 static READERS: LazyLock<HashMap<&str, Reader>> = LazyLock::new(|| {
     let coded =
         PHRASES.iter().flat_map(|(read, phrases)| phrases.iter().map(|phrase| (*phrase, *read)));
-    stated::phrases().map(|phrase| (phrase, stated::read as Reader)).chain(coded).collect()
+    let translated: [(Reader, _); 4] = [
+        (linkers::undefined, &TRANSLATIONS.undefined),
+        (linkers::undefined_name_first, &TRANSLATIONS.undefined_name_first),
+        (linkers::multiple_definition, &TRANSLATIONS.multiple_definition),
+        (linkers::no_library, &TRANSLATIONS.no_library),
+    ];
+    let translated =
+        translated.into_iter().flat_map(|(read, all)| all.iter().map(move |one| (&**one, read)));
+    let stated = stated::phrases().map(|phrase| (phrase, stated::read as Reader));
+    stated.chain(translated).chain(coded).collect()
 });
 
 static ANY_PHRASE: LazyLock<Regex> = LazyLock::new(|| {
@@ -202,7 +119,7 @@ static ANY_PHRASE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("all is escaped")
 });
 
-pub fn messages(text: &str) -> impl Iterator<Item = (Reader, Message<'_>)> {
+pub(super) fn messages(text: &str) -> impl Iterator<Item = (Reader, Message<'_>)> {
     // Linkers say "error: " too, in the middle of their own messages.
     let marks_a_message = |found: &regex::Match| {
         found.as_str() != "error: "

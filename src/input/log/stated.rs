@@ -1,7 +1,7 @@
 //! The messages of `knowledge/messages.toml`, which state their own cause.
 
 use super::attempts::Collector;
-use super::phrases::Message;
+use super::message::Message;
 use super::pieces::{bare, head, offset, tail};
 use super::{Failure, Fault, Speaker, Spelled};
 use crate::knowledge::embedded;

@@ -1,0 +1,79 @@
+//! What one message of a log says.
+
+use super::spelled::Spelled;
+use crate::model::{Cause, Stage};
+use serde::Deserialize;
+
+/// What went wrong. Every piece of text is the log's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fault<'t> {
+    Undefined(Spelled<'t>),
+    /// The library that the message blames: the Windows loader binds each name to one.
+    NotIn(Spelled<'t>, &'t str),
+    /// Defined by a library that is only a dependency of one on the line.
+    Indirect(Spelled<'t>, &'t str),
+    Hidden(Spelled<'t>),
+    /// With the file of the other definition.
+    Duplicate(Spelled<'t>, Option<&'t str>),
+    /// A `-l` argument, a needed name or a path.
+    NoLibrary(&'t str),
+    NoVersion {
+        version: &'t str,
+        library: &'t str,
+    },
+    /// Windows says that some DLL is absent, and not which.
+    SomeLibrary,
+    /// Windows says that some imported name is absent, and not which.
+    SomeName,
+    WrongPlatform,
+    NoIndex,
+    /// A `/FAILIFMISMATCH` key, with the file that disagrees.
+    Mismatch(&'t str, Option<&'t str>),
+    /// A name that the compiler saw no declaration of.
+    Undeclared(&'t str),
+    /// Any other message of a compiler.
+    Compiler(&'t str),
+    /// A message from `knowledge/messages.toml`. `form` is empty if its entry gives none.
+    Stated {
+        cause: Cause,
+        form: &'static str,
+        symbol: Option<Spelled<'t>>,
+        other: Option<&'t str>,
+    },
+}
+
+/// Whose message it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Speaker {
+    Compiler,
+    /// GNU ld or gold, which mind the order of their inputs.
+    GnuLinker,
+    /// LLD or mold.
+    OtherElfLinker,
+    /// link.exe or lld-link.
+    MsvcLinker,
+    AppleLinker,
+    DeviceLinker,
+    ElfLoader,
+    WindowsLoader,
+    AppleLoader,
+}
+
+impl Speaker {
+    pub fn stage(self) -> Stage {
+        match self {
+            Self::Compiler => Stage::Compile,
+            Self::ElfLoader | Self::WindowsLoader | Self::AppleLoader => Stage::Load,
+            _ => Stage::Link,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Failure<'t> {
+    pub fault: Fault<'t>,
+    pub speaker: Speaker,
+    /// The file that refers, needs or is unfit: a path, or `archive(member)`.
+    pub file: Option<&'t str>,
+}
