@@ -203,3 +203,85 @@ fn a_librarys_own_copy_of_gcov_is_not_the_one_to_export() {
         audit.json
     );
 }
+
+#[test]
+fn what_is_left_of_a_binary_is_reported_in_a_folder_and_in_a_wheel() {
+    let dir = Dir::new();
+    dir.sh("mkdir set");
+    library(&dir, "set/libgood.so", "int f(void) { return 0; }", "");
+    let zeroed = [&[0; 64], &dir.read("set/libgood.so")[64..]].concat();
+    let image = [b"MZ".as_slice(), &[1; 58], &[0x80, 0, 0, 0], &[1; 40]].concat();
+    let remains: [&[u8]; 10] = [
+        b"",
+        &zeroed,
+        b"\x7fEL",
+        b"!<ar",
+        &image,
+        b"\n<!DOCTYPE html><title>404</title>",
+        b"<?xml version=\"1.0\"?>\n<Error><Code>NoSuchKey</Code></Error>",
+        b"404: Not Found",
+        b"{\"error\": \"token expired\"}",
+        b"version https://git-lfs.github.com/spec/v1\n",
+    ];
+    let endings = ["so", "so.1.2", "a", "o", "OBJ", "Lib", "DLL", "pyd", "exe"];
+    let mut expected = Vec::new();
+    for (number, content) in remains.iter().enumerate() {
+        for ending in endings {
+            expected.push(format!("g{number}.{ending}"));
+            dir.write(&format!("set/g{number}.{ending}"), content);
+        }
+    }
+    let sound: [(&str, &[u8]); 14] = [
+        ("libscript.so", b"INPUT(libgood.so)"),
+        ("libgood.so.1-gdb.py", b"import error"),
+        ("libgood.so.1.hmac", b""),
+        ("ld.so.conf", b""),
+        ("ld.so.8", b".TH ld.so 8 errors"),
+        ("liblink.so", b"libgood.so"),
+        ("libnone.a", b"!<arch>\n"),
+        ("cube.obj", b"v 0 0 0\nv 1 0 0\n"),
+        ("diode.lib", b"* error amplifier\n.model D1 D\n"),
+        ("libmac.so", b"\xcf\xfa\xed\xfe\x0c\0\0\x01"),
+        ("._libgood.so", b"\0\x05\x16\x07"),
+        ("main.o", b"go object linux amd64"),
+        ("dummy.o", b""),
+        ("Inputs/tool.exe", b""),
+    ];
+    let mut wheel = zip::ZipWriter::new(std::fs::File::create(dir.path().join("a.whl")).unwrap());
+    sound.iter().for_each(|(name, content)| _ = dir.write(&format!("set/{name}"), content));
+    for name in
+        expected.iter().map(String::as_str).chain(sound.map(|file| file.0)).chain(["libgood.so"])
+    {
+        wheel.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut wheel, &dir.read(&format!("set/{name}"))).unwrap();
+    }
+    wheel.finish().unwrap();
+    expected.sort();
+    for input in ["set", "a.whl"] {
+        let audit = dir.audit(&format!("check {input}"));
+        let holes = audit.expect(2, &[]).json["not_audited"].as_array().unwrap().iter();
+        let mut named: Vec<_> =
+            holes.map(|hole| &string(&hole["subject"])[input.len() + 1..]).collect();
+        named.sort();
+        assert_eq!(named, expected);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn too_little_memory_ends_in_one_line() {
+    let dir = Dir::new();
+    dir.sh("truncate -s 900M long; truncate -s 2G too-long");
+    for (arguments, reason) in [
+        ("explain long", "out of memory"),
+        ("explain too-long", "1 GB at most"),
+        ("explain - < too-long", "1 GB at most"),
+    ] {
+        let run =
+            dir.try_sh(&format!("ulimit -v 500000; RAYON_NUM_THREADS=2 $SYMAUDIT {arguments}"));
+        assert!(
+            run.code == 2 && run.stderr.lines().count() == 1 && run.stderr.contains(reason),
+            "{run:?}"
+        );
+    }
+}

@@ -2,6 +2,7 @@
 
 use super::maps;
 use super::package::{Packages, may_be_packaged};
+use super::paths::{MAX_LINKS, folder_of};
 use crate::model::{Arena, Reason, Result};
 use crate::read::Reader;
 use itertools::Itertools;
@@ -11,8 +12,6 @@ use std::path::{Component, Path, PathBuf};
 
 /// Smaller files are cheaper to read than to map, and use up none of the process's mappings.
 const MIN_MAPPED: u64 = 32 << 10;
-/// As in Linux.
-pub(super) const MAX_LINKS: usize = 40;
 
 /// The same for every path to one file.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -70,11 +69,8 @@ impl Files {
                 if links > MAX_LINKS {
                     return Err(io::Error::other("its symbolic links form a loop"));
                 }
-                parts.extend(reversed(&if real.starts_with(root) {
-                    self.on_target(target)
-                } else {
-                    target
-                }));
+                let target = if real.starts_with(root) { self.on_target(target) } else { target };
+                parts.extend(reversed(&target));
             } else {
                 real.push(part);
             }
@@ -248,17 +244,4 @@ impl Files {
             _ => path.to_owned(),
         }
     }
-}
-
-/// The folder that holds a file; `.` for a bare name.
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// A path as a binary spells it.
-pub fn path_from(bytes: &[u8]) -> PathBuf {
-    #[cfg(unix)]
-    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
-    #[cfg(not(unix))]
-    return crate::model::text(bytes).as_ref().into();
 }

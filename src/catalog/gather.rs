@@ -1,8 +1,8 @@
 //! Turns the paths that a user names into the binaries that they hold.
 
 use super::package::{is_pure_wheel, is_wheel};
-use super::{Catalog, folder_of, members};
-use crate::model::{Binary, Error, ModuleId, Reason, Result, ends_in, file_name};
+use super::{Catalog, damage, folder_of, members};
+use crate::model::{Binary, Error, ModuleId, Reason, Result};
 use crate::read::Contents;
 use crate::read::script::{self, Command, Script};
 use foldhash::HashSet;
@@ -22,7 +22,7 @@ pub struct Gathered<'a> {
 
 impl<'a> Catalog<'a> {
     /// Folders are walked by content. A file that is named must be a binary; one that is only
-    /// found is passed over if it is not.
+    /// found is passed over if it is not, unless it is what is left of one.
     pub fn gather(&self, paths: &[PathBuf]) -> Gathered<'a> {
         let mut gatherer = Gatherer {
             catalog: self,
@@ -48,6 +48,7 @@ impl<'a> Catalog<'a> {
             return vec![self.open(path).map(|contents| (path.to_owned(), contents))];
         }
         self.files.packages.install(path);
+        let folder = path;
         let open = |path: Result<PathBuf>| {
             let path = path?;
             match self.open_if(&path, |_| true) {
@@ -55,13 +56,9 @@ impl<'a> Catalog<'a> {
                 Err(_) if self.files.is_link(&path) && self.files.real_path(&path).is_none() => {
                     Ok(None)
                 }
-                // What a failed link or a partial checkout leaves in a library's place.
-                Ok(None) if is_shared_name(&path) => match self.open(&path) {
-                    Err(error @ Error { reason: Reason::Empty | Reason::LfsPointer, .. }) => {
-                        Err(error)
-                    }
-                    _ => Ok(None),
-                },
+                Ok(None) => {
+                    self.damage(&path, folder).map_or(Ok(None), |reason| Err(reason.at(&path)))
+                }
                 opened => Ok(opened?.map(|contents| (path, contents))),
             }
         };
@@ -75,6 +72,14 @@ impl<'a> Catalog<'a> {
         opened
     }
 
+    /// What is wrong with a file under `folder` that is no binary, if its name says that it is one.
+    fn damage(&self, path: &Path, folder: &Path) -> Option<Reason> {
+        let name = path.strip_prefix(folder).unwrap_or(path);
+        let find = |data: &[u8]| damage::find(name, data).filter(|_| !self.reader.is_binary(data));
+        let read = || self.bytes_if(path, |data| find(data).is_some()).ok()?;
+        find(damage::has_binary_name(name).then(read)??)
+    }
+
     /// A wheel in a folder stands for its members. Other zip files there are data, more often
     /// than not.
     fn unpacked(&self, path: Result<PathBuf>) -> Vec<Result<PathBuf>> {
@@ -86,12 +91,6 @@ impl<'a> Catalog<'a> {
             other => vec![other],
         }
     }
-}
-
-fn is_shared_name(path: &Path) -> bool {
-    let name = file_name(path);
-    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    ends_in(Path::new(unversioned), &["so", "dll", "pyd"])
 }
 
 type Opened<'a> = Result<(PathBuf, Contents<'a>)>;

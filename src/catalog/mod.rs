@@ -1,13 +1,16 @@
 //! The only road to binaries: each file is parsed once, however many links and loads use it.
 
+mod damage;
 mod files;
 mod gather;
 mod maps;
 mod package;
+mod paths;
 mod predicted;
 
-pub use files::{Files, folder_of, path_from};
+pub use files::Files;
 pub use gather::Gathered;
+pub use paths::{folder_of, path_from};
 
 use crate::model::{Archive, Arena, Binary, Memo, Reason, Result};
 use crate::read::{Contents, Reader};

@@ -1,6 +1,7 @@
 //! Files that a build has yet to write.
 
-use super::files::{Files, folder_of};
+use super::files::Files;
+use super::paths::folder_of;
 use crate::read::Contents;
 use foldhash::HashMap;
 use std::ffi::OsString;

@@ -5,7 +5,7 @@ use super::output::{Output, Status};
 use crate::audit::explain::explain;
 use crate::audit::policy::Scope;
 use crate::model::{Reason, Result};
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -40,14 +40,19 @@ pub fn run(args: Args, output: &Output) -> Result<Status> {
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Reason> {
-    let source: Box<dyn Read> = match path == Path::new("-") {
-        true => Box::new(io::stdin()),
-        false => Box::new(File::open(path)?),
+    let too_long = || Reason::Limit("a log may have 1 GB at most".into());
+    let (source, path): (Box<dyn Read>, _) = match path == Path::new("-") {
+        true => (Box::new(io::stdin()), Path::new("/dev/stdin")),
+        false => (Box::new(File::open(path)?), path),
     };
+    // Only a pipe has to be read to learn its length.
+    if fs::metadata(path).is_ok_and(|file| file.len() > MAX_LOG) {
+        return Err(too_long());
+    }
     let mut log = Vec::new();
     match source.take(MAX_LOG + 1).read_to_end(&mut log)? as u64 {
         0 => Err(Reason::Empty),
         1..=MAX_LOG => Ok(log),
-        _ => Err(Reason::Limit("a log may have 1 GB at most".into())),
+        _ => Err(too_long()),
     }
 }

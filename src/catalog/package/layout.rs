@@ -7,9 +7,9 @@ const SITE: &str = "lib/python3/site-packages";
 
 /// A path within the Python environment that every package is installed into.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Installed(pub PathBuf);
+pub struct InstallPath(pub PathBuf);
 
-impl Installed {
+impl InstallPath {
     /// Follows `path` from the top of a package. `None` if it leads out of the environment.
     /// `data` is a wheel's `NAME-VERSION.data` folder, whose parts go to other places.
     pub fn of(path: &Path, data: Option<&Path>) -> Option<Self> {
@@ -52,7 +52,7 @@ mod tests {
     use super::*;
 
     fn installed(path: &str) -> Option<PathBuf> {
-        Installed::of(Path::new(path), Some(Path::new("a-1.data"))).map(|place| place.0)
+        InstallPath::of(Path::new(path), Some(Path::new("a-1.data"))).map(|place| place.0)
     }
 
     #[test]

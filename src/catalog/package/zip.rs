@@ -1,6 +1,7 @@
 //! One wheel or zip file. Members are inflated when first read, and never under their own names.
 
-use super::layout::Installed;
+use super::layout::InstallPath;
+use crate::catalog::{damage, paths::path_from};
 use crate::model::{Reason, ends_in, file_name, number};
 use crate::read::Reader;
 use memmap2::Mmap;
@@ -26,9 +27,9 @@ const HEAD: u64 = 4096;
 
 /// Bytes that several threads, and the arena, can hold at once.
 #[derive(Clone)]
-pub struct Shared(Arc<dyn AsRef<[u8]> + Send + Sync>);
+pub struct SharedBytes(Arc<dyn AsRef<[u8]> + Send + Sync>);
 
-impl AsRef<[u8]> for Shared {
+impl AsRef<[u8]> for SharedBytes {
     fn as_ref(&self) -> &[u8] {
         (*self.0).as_ref()
     }
@@ -72,8 +73,8 @@ pub struct Package {
     archive: Archive,
     /// A wheel's `NAME-VERSION.data` folder.
     pub data: Option<PathBuf>,
-    /// Only what an audit can use: binaries, links, and what could not be told.
-    pub members: BTreeMap<Installed, Member>,
+    /// Only what an audit can use: binaries, what stands in for one, links, and what could not be told.
+    pub members: BTreeMap<InstallPath, Arc<Member>>,
 }
 
 pub struct Member {
@@ -82,7 +83,7 @@ pub struct Member {
     pub index: usize,
     pub link: Option<PathBuf>,
     size: u64,
-    content: OnceLock<Result<Shared, Reason>>,
+    content: OnceLock<Result<SharedBytes, Reason>>,
 }
 
 /// A wheel is one by its name, so that a damaged one is reported rather than passed over.
@@ -134,27 +135,28 @@ impl Package {
         let tops = members.iter().filter_map(|member| member.name.iter().next()).map(Path::new);
         let is_data = |top: &&Path| top.extension().is_some_and(|end| end == "data");
         let data = tops.filter(|_| wheel).find(is_data).map(Path::to_owned);
-        let place = |member: Member| Some((Installed::of(&member.name, data.as_deref())?, member));
+        let place =
+            |member: Member| Some((InstallPath::of(&member.name, data.as_deref())?, member.into()));
         let members = members.into_iter().filter_map(place).collect();
         Ok(Self { archive, data, members })
     }
 
-    pub fn content(&self, member: &Member) -> Result<Shared, Reason> {
+    pub fn content(&self, member: &Member) -> Result<SharedBytes, Reason> {
         member.content.get_or_init(|| self.inflate(member)).clone()
     }
 
-    fn inflate(&self, member: &Member) -> Result<Shared, Reason> {
+    fn inflate(&self, member: &Member) -> Result<SharedBytes, Reason> {
         let mut archive = self.archive.clone();
         let packed = archive.by_index(member.index)?;
         if member.size <= MAX_IN_MEMORY {
             let mut bytes = Vec::new();
             copy(packed, member.size, &mut bytes)?;
-            return Ok(Shared(Arc::new(bytes)));
+            return Ok(SharedBytes(Arc::new(bytes)));
         }
         let mut file = tempfile::tempfile().map_err(no_room)?;
         copy(packed, member.size, &mut file)?;
         // SAFETY: the file has no name, so nothing else can change it.
-        Ok(Shared(Arc::new(unsafe { Mmap::map(&file) }?)))
+        Ok(SharedBytes(Arc::new(unsafe { Mmap::map(&file) }?)))
     }
 }
 
@@ -209,7 +211,7 @@ impl Member {
         let name = PathBuf::from(entry.name()?.replace('\\', "/"));
         // Installers make no links: in a wheel, one is a small text file.
         let (size, is_link) = (entry.size(), entry.is_symlink() && !wheel);
-        if entry.is_dir() || size == 0 {
+        if entry.is_dir() || size == 0 && damage::find(&name, b"").is_none() {
             return Ok(None);
         }
         let mut head = Vec::new();
@@ -217,13 +219,14 @@ impl Member {
         let mut member = Self { name, index, link: None, size, content: OnceLock::new() };
         match read {
             Err(error) => member.content = Err(Reason::damaged(error)).into(),
-            Ok(_) if is_link => member.link = Some(crate::catalog::path_from(&head)),
+            Ok(_) if is_link => member.link = Some(path_from(&head)),
             Ok(_) if is_wheel(&member.name) && !is_pure_wheel(&member.name) => {
                 let nested = "a wheel inside a zip; take it out first";
                 member.content = Err(Reason::Unmodelled(nested.into())).into();
             }
             // An image's header can lie further in than the head reaches.
             Ok(_) if reader.is_binary(&head) || head.starts_with(b"MZ") => {}
+            Ok(_) if damage::find(&member.name, &head).is_some() => {}
             Ok(_) => return Ok(None),
         }
         let plain = |part| matches!(part, Component::Normal(_) | Component::CurDir);
