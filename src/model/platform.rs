@@ -61,47 +61,11 @@ pub struct Platform {
     pub order: ByteOrder,
 }
 
-const BITS_32: Width = Width::Bits32;
-const BITS_64: Width = Width::Bits64;
-
-/// Debian's multiarch names, which also name cross toolchains' folders.
-const TRIPLES: &[(Machine, Width, ByteOrder, &str)] = &[
-    (Machine::X86_64, BITS_64, ByteOrder::Little, "x86_64-linux-gnu"),
-    (Machine::X86_64, BITS_32, ByteOrder::Little, "x86_64-linux-gnux32"),
-    (Machine::X86, BITS_32, ByteOrder::Little, "i386-linux-gnu"),
-    (Machine::X86, BITS_32, ByteOrder::Little, "i686-linux-gnu"),
-    (Machine::AARCH64, BITS_64, ByteOrder::Little, "aarch64-linux-gnu"),
-    (Machine::ARM, BITS_32, ByteOrder::Little, "arm-linux-gnueabihf"),
-    (Machine::ARM, BITS_32, ByteOrder::Little, "arm-linux-gnueabi"),
-    (Machine::PPC, BITS_32, ByteOrder::Big, "powerpc-linux-gnu"),
-    (Machine::PPC64, BITS_64, ByteOrder::Big, "powerpc64-linux-gnu"),
-    (Machine::PPC64, BITS_64, ByteOrder::Little, "powerpc64le-linux-gnu"),
-    (Machine::S390, BITS_64, ByteOrder::Big, "s390x-linux-gnu"),
-    (Machine::RISCV, BITS_64, ByteOrder::Little, "riscv64-linux-gnu"),
-    (Machine::MIPS, BITS_32, ByteOrder::Big, "mips-linux-gnu"),
-    (Machine::MIPS, BITS_32, ByteOrder::Little, "mipsel-linux-gnu"),
-    (Machine::MIPS, BITS_64, ByteOrder::Little, "mips64el-linux-gnuabi64"),
-    (Machine::SPARC64, BITS_64, ByteOrder::Big, "sparc64-linux-gnu"),
-    (Machine::LOONGARCH, BITS_64, ByteOrder::Little, "loongarch64-linux-gnu"),
-];
-
 impl Platform {
     /// Whether code for `other` can be linked with code for this platform.
     pub fn fits(self, other: Self) -> bool {
         let open = self.machine == Machine::ANY || other.machine == Machine::ANY;
         self == other || (open && self.format == other.format)
-    }
-
-    /// The usual names of its library folders under a prefix, the most particular first.
-    pub fn library_folders(self) -> impl Iterator<Item = String> {
-        let wide = (self.width == Width::Bits64).then(|| "lib64".to_owned());
-        self.triples().map(|triple| format!("lib/{triple}")).chain(wide).chain(["lib".into()])
-    }
-
-    /// The GNU/Linux triples that name this platform's library folders.
-    pub fn triples(self) -> impl Iterator<Item = &'static str> {
-        let key = (self.machine, self.width, self.order);
-        TRIPLES.iter().filter(move |row| (row.0, row.1, row.2) == key).map(|row| row.3)
     }
 }
 

@@ -1,13 +1,14 @@
 //! Telling the runtimes' names from a project's own, where the runtimes are not here to ask.
 
 use super::spelling::plain;
-use super::vocabulary::{C_LIBRARY, WINDOWS_API};
 use crate::knowledge::c_library::is_mathematics;
+use crate::knowledge::{NameSet, embedded};
 use crate::model::coff::{Remark, RemarkKind, Supplier, pointee};
-use crate::model::{Machine, Reason, Resolution, Unresolved, count, is_listed, list, text};
+use crate::model::{Machine, Reason, Resolution, Unresolved, count, list, text};
 use crate::names::{Name, demangle};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use itertools::Itertools;
+use serde::Deserialize;
 use std::sync::LazyLock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,44 +19,24 @@ enum Guess {
     Own,
 }
 
-/// Reserved names that belong to libraries which a build must link for itself.
-const FOREIGN: &[&str] =
-    &["__cuda", "__nv", "__fatbin", "__hip", "__kmpc", "__device_stub", "_gfortran"];
-const NAMESPACES: &[&str] = &["std", "Concurrency", "type_info", "__cxxabiv1", "__gnu_cxx"];
-const PREFIXES: &[&str] = &[
-    "omp_",
-    "_vcomp",
-    "_aligned_",
-    "_invalid_parameter",
-    "_invoke_watson",
-    "_purecall",
-    "_fltused",
-    "_tls_",
-    "_errno",
-    "_assert",
-    "_wassert",
-    "_alloca",
-    "_chkstk",
-    "_all",
-    "_aull",
-    "_ftol",
-    "_except_handler",
-    "_libm_",
-    "_dclass",
-    "_fdclass",
-    "_ldclass",
-    "_dtest",
-    "_fdtest",
-    "_dsign",
-    "_fdsign",
-    "_beginthread",
-    "_endthread",
-    "_initterm",
-    "_onexit",
-    "_load_config_used",
-];
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Names {
+    third_party: NameSet,
+    namespaces: NameSet,
+    compiler_support: NameSet,
+    identifiers: NameSet,
+    linker_defined: NameSet,
+    mingw_defined: NameSet,
+    pub mingw_unexported: NameSet,
+    c_library: NameSet,
+    api: NameSet,
+}
 
-fn knows(list: &'static LazyLock<HashSet<&'static str>>, name: &str, endings: &[&[&str]]) -> bool {
+pub static NAMES: LazyLock<Names> = embedded!("windows-names.toml");
+
+/// Whether `name` is listed, as it is or without one ending of each set in turn.
+fn knows(list: &NameSet, name: &str, endings: &[&[&str]]) -> bool {
     let mut stem = name;
     list.contains(name)
         || endings.iter().any(|choices| {
@@ -65,30 +46,23 @@ fn knows(list: &'static LazyLock<HashSet<&'static str>>, name: &str, endings: &[
 }
 
 fn is_c_library(name: &str) -> bool {
-    static C: LazyLock<HashSet<&str>> = LazyLock::new(|| C_LIBRARY.split(' ').collect());
-
-    let standard = |name: &str| knows(&C, name, &[&["_s"]]) || is_mathematics(name.as_bytes());
+    let standard =
+        |name: &str| knows(&NAMES.c_library, name, &[&["_s"]]) || is_mathematics(name.as_bytes());
     // Microsoft's own variants: `_wfopen_s`, `_stat64i32`, `_strtod_l`.
     let endings: &[&[&str]] = &[&["_l"], &["_s", "_nolock"], &["64i32", "i64", "64", "32"]];
-    let variant = |name: &str| knows(&C, name, endings) || standard(name);
+    let variant = |name: &str| knows(&NAMES.c_library, name, endings) || standard(name);
     match name.strip_prefix('_') {
         Some(name) => variant(name) || name.strip_prefix('w').is_some_and(variant),
         None => standard(name),
     }
 }
 
-fn is_windows_api(name: &str) -> bool {
-    static API: LazyLock<HashSet<&str>> = LazyLock::new(|| WINDOWS_API.split(' ').collect());
-    knows(&API, name, &[&["A", "W"], &["Ex"]])
-}
-
 fn guess(symbol: &[u8], machine: Machine) -> Guess {
     let imported = pointee(symbol).is_some();
     let bytes = plain(symbol, machine);
     let name = &*text(bytes);
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     match bytes {
-        _ if starts(FOREIGN) => Guess::Own,
+        _ if NAMES.third_party.contains(name) => Guess::Own,
         [b'?', ..] | [b'_', b'Z', ..] if is_standard_cxx(bytes) => Guess::From(Supplier::Compiler),
         [b'?', ..] | [b'_', b'Z', ..] => Guess::Own,
         [b'P', b'y', b'A'..=b'Z' | b'_', ..] | [b'_', b'P', b'y', ..] => {
@@ -96,12 +70,14 @@ fn guess(symbol: &[u8], machine: Machine) -> Guess {
         }
         [b'_', b'_' | b'A'..=b'Z', ..] => Guess::From(Supplier::Compiler),
         _ if name.ends_with("CRTStartup") => Guess::From(Supplier::Compiler),
-        _ if is_c_library(name) || starts(PREFIXES) => Guess::From(Supplier::Compiler),
-        _ if is_windows_api(name) => Guess::From(Supplier::Windows),
+        _ if is_c_library(name) || NAMES.compiler_support.contains(name) => {
+            Guess::From(Supplier::Compiler)
+        }
+        _ if knows(&NAMES.api, name, &[&["A", "W"], &["Ex"]]) => Guess::From(Supplier::Windows),
         [b'_', ..] if imported => Guess::From(Supplier::Compiler),
         [b'_', ..] => Guess::Maybe(Supplier::Compiler),
         [b'A'..=b'Z', ..] if imported && !name.contains('_') => Guess::Maybe(Supplier::Windows),
-        _ if starts(&["IID_", "CLSID_", "GUID_", "FOLDERID_"]) => Guess::Maybe(Supplier::Windows),
+        _ if NAMES.identifiers.contains(name) => Guess::Maybe(Supplier::Windows),
         _ => Guess::Own,
     }
 }
@@ -116,9 +92,7 @@ fn is_standard_cxx(raw: &[u8]) -> bool {
         || Name::of(raw).is_some_and(|name| {
             let plain = name.plain();
             let first = plain.split("::").next().unwrap_or_default();
-            NAMESPACES.contains(&first)
-                || ["__", "operator new", "operator delete"].iter().any(|p| first.starts_with(p))
-                || raw.starts_with(b"_ZTI") && raw.len() <= 7
+            NAMES.namespaces.contains(first) || raw.starts_with(b"_ZTI") && raw.len() <= 7
         })
 }
 
@@ -161,26 +135,16 @@ pub fn assume<'a>(
 
 /// The names that link.exe and lld-link define themselves, without x86's underscore.
 pub fn is_linker_defined(name: &[u8]) -> bool {
-    const NAMES: &str = "__ImageBase __guard_fids_count __guard_fids_table __guard_flags \
-        __guard_iat_count __guard_iat_table __guard_longjmp_count __guard_longjmp_table \
-        __guard_eh_cont_count __guard_eh_cont_table __enclave_config __safe_se_handler_table \
-        __safe_se_handler_count __volatile_metadata __AbsoluteZero";
-    name.starts_with(b"__") && is_listed(NAMES, name)
+    name.starts_with(b"__") && NAMES.linker_defined.contains(name)
 }
 
 /// The names that MinGW's linkers define, whatever number of underscores a machine puts first.
 pub fn is_script_defined(name: &[u8]) -> bool {
-    const NAMES: &str = "ImageBase image_base CTOR_LIST DTOR_LIST IAT_start IAT_end end etext \
-        RUNTIME_PSEUDO_RELOC_LIST RUNTIME_PSEUDO_RELOC_LIST_END rt_psrelocs_start rt_psrelocs_end \
-        rt_psrelocs_size bss_start bss_end data_start data_end tls_start tls_end dll \
-        dll_characteristics file_alignment section_alignment loader_flags subsystem";
+    let undoubled = name.strip_prefix(b"_").filter(|rest| rest.starts_with(b"__")).unwrap_or(name);
     let bare = text(name);
     let bare = bare.trim_matches('_');
-    let starts = ["crt_x", "major_", "minor_", "size_of_"];
-    is_linker_defined(
-        name.strip_prefix(b"_").filter(|rest| rest.starts_with(b"__")).unwrap_or(name),
-    ) || is_listed(NAMES, bare) && (name.starts_with(b"__") || matches!(bare, "end" | "etext"))
-        || name.starts_with(b"__") && starts.iter().any(|start| bare.starts_with(start))
+    let is_reserved = name.starts_with(b"__") || matches!(bare, "end" | "etext");
+    is_linker_defined(undoubled) || is_reserved && NAMES.mingw_defined.contains(bare)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use super::read::uses;
 use super::runtime::{assume, is_linker_defined, is_script_defined};
 use super::settings;
 use super::spelling::{export_for, library_file, library_stem, unprefixed};
-use super::system::library_supplier;
+use super::system::{LIBRARIES, library_supplier};
 use super::toolchain::{is_mingw, lib_folders, mingw_folder, opaque};
 use crate::model::coff::{Directive, Remark, RemarkKind, Supplier, pointee, pointer};
 use crate::model::{
@@ -17,10 +17,6 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::cell::LazyCell;
-
-/// What MinGW's driver adds to every link.
-const MINGW_LIBRARIES: &str =
-    "mingw32 moldname mingwex msvcrt kernel32 advapi32 shell32 user32 pthread";
 
 pub fn resolve<'a>(
     context: &LoadContext<'_, 'a>,
@@ -75,7 +71,9 @@ fn add_default_libraries<'a>(
     let mut absent = HashSet::default();
     if binaries[..audited].iter().find(|b| !b.imports.is_empty()).is_some_and(|b| is_mingw(b)) {
         // The link may be static or not, and only an import library has the `__imp_` names.
-        for (name, end) in MINGW_LIBRARIES.split(' ').cartesian_product(["a", "dll.a"]) {
+        for (name, end) in
+            LIBRARIES.mingw_default_libraries.iter().cartesian_product(["a", "dll.a"])
+        {
             let path = format!("{}/lib{name}.{end}", mingw_folder(platform));
             binaries.extend(fitting(catalog.files.on_target(path)));
         }

@@ -1,39 +1,42 @@
-//! The names that ELF linkers define themselves.
+//! The names that ELF linkers define themselves, and the sections that they keep.
 
-use crate::model::is_listed;
+use crate::knowledge::{NameSet, embedded};
 use crate::resolve::link::plan::Linker;
+use serde::Deserialize;
+use std::sync::LazyLock;
 
-/// Defined by all four linkers, whatever the script.
-const ALWAYS: &str = "_GLOBAL_OFFSET_TABLE_ _DYNAMIC __ehdr_start _TLS_MODULE_BASE_";
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Names {
+    kept_sections: Vec<String>,
+    defined: Vec<Defined>,
+}
 
-/// In GNU ld these come from its own script, and so go when another replaces it.
-const TABLES: &str = "__executable_start __init_array_start __init_array_end __fini_array_start \
-    __fini_array_end __preinit_array_start __preinit_array_end __rela_iplt_start __rela_iplt_end \
-    __rel_iplt_start __rel_iplt_end";
+static NAMES: LazyLock<Names> = embedded!("elf-linkers.toml");
 
-/// The same, and LLD too leaves them to a script.
-const BOUNDS: &str = "__bss_start _edata edata _end end _etext etext";
-
-/// Defined on some machines only: ARM, MIPS, PowerPC and RISC-V.
-const PER_MACHINE: &str = "__exidx_start __exidx_end __bss_start__ __bss_end__ _bss_end__ __end__ \
-    __data_start _gp _gp_disp __gnu_local_gp _fbss _fdata _ftext __RLD_MAP .TOC. _SDA_BASE_ \
-    _SDA2_BASE_ __global_pointer$";
-
-/// 64-bit PowerPC's linkers write these routines as they are called.
-const ON_DEMAND: &str = "_savegpr* _restgpr* _savefpr* _restfpr* _savevr_* _restvr_*";
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Defined {
+    names: NameSet,
+    by: NameSet,
+    #[serde(default)]
+    unless_scripted: NameSet,
+}
 
 pub fn is_defined_by(name: &[u8], linker: Linker, has_own_script: bool) -> bool {
-    let lists: &[&str] = match (linker, has_own_script) {
-        (Linker::Bfd, true) => &[],
-        (Linker::Bfd, false) => &[TABLES, BOUNDS, "__etext __tdata_start"],
-        (Linker::Gold, _) => &[TABLES, BOUNDS, "__etext __stack"],
-        (Linker::Lld, true) => &[TABLES, "__dso_handle"],
-        (Linker::Lld, false) => &[TABLES, BOUNDS, "__dso_handle"],
-        _ => &[TABLES, BOUNDS, "__dso_handle __GNU_EH_FRAME_HDR _PROCEDURE_LINKAGE_TABLE_"],
+    let defines = |row: &Defined| {
+        let is_left_out = has_own_script && row.unless_scripted.contains(linker.id());
+        row.names.contains(name) && row.by.contains(linker.id()) && !is_left_out
     };
-    let mut lists = [ALWAYS, PER_MACHINE, ON_DEMAND].iter().chain(lists);
     // All are short, which rules out most C++ names at once.
-    name.len() < 32 && lists.any(|list| is_listed(list, name))
+    name.len() < 32 && NAMES.defined.iter().any(defines)
+}
+
+/// Whether garbage collection keeps a section for its name alone.
+pub fn is_kept_section(name: &[u8]) -> bool {
+    let mut rests =
+        NAMES.kept_sections.iter().filter_map(|kept| name.strip_prefix(kept.as_bytes()));
+    rests.any(|rest| matches!(rest, [] | [b'.', ..]))
 }
 
 /// Whether any of the linkers defines it.

@@ -2,6 +2,7 @@
 
 use super::linker_names::{bounded_section, is_linker_defined};
 use super::load::provides;
+use super::platforms::LINUX;
 use super::read::retain_used;
 use crate::catalog::Catalog;
 use crate::model::{
@@ -13,22 +14,6 @@ use foldhash::HashSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::PathBuf;
-
-/// The shared libraries that a compiler driver adds to a link by itself.
-const SHARED_RUNTIMES: &[&str] = &[
-    "libc.so.6",
-    "libm.so.6",
-    "libstdc++.so.6",
-    "libgcc_s.so.1",
-    "libpthread.so.0",
-    "libdl.so.2",
-    "librt.so.1",
-    "libmvec.so.1",
-    "libc++.so.1",
-    "libc++abi.so.1",
-];
-const STATIC_RUNTIMES: &[&str] =
-    &["libc_nonshared.a", "libgcc.a", "crtbegin.o", "crtend.o", "crt1.o"];
 
 pub fn resolve<'s, 'a>(
     catalog: &Catalog<'a>,
@@ -89,7 +74,7 @@ fn runtimes<'a>(
     let inside = |folder: PathBuf| catalog.files.subfolders(&folder);
     let mut folders = loader.default_folders(platform);
     folders.extend(platform.triples().map(|t| catalog.files.on_target(format!("/usr/{t}/lib"))));
-    for gcc in ["/usr/lib/gcc", "/usr/lib64/gcc", "/usr/lib/gcc-cross"] {
+    for gcc in &LINUX.gcc_folders {
         folders.extend(inside(catalog.files.on_target(gcc)).into_iter().flat_map(inside).rev());
     }
     let in_folders = |name: &str| {
@@ -100,10 +85,11 @@ fn runtimes<'a>(
     };
     let shared =
         |name: &str| loader.system_library(name, platform).or_else(|| in_folders(name)?.pop());
-    let mut runtimes: Vec<_> = SHARED_RUNTIMES.iter().filter_map(|name| shared(name)).collect();
+    let mut runtimes: Vec<_> =
+        LINUX.shared_runtimes.iter().filter_map(|name| shared(name)).collect();
     // The C library needs only the loader, which holds `__tls_get_addr`.
     let needs = runtimes.first().map(|libc| libc.dynamic.needed.clone()).unwrap_or_default();
     runtimes.extend(needs.iter().filter_map(|need| shared(&crate::model::text(need.name))));
-    runtimes.extend(STATIC_RUNTIMES.iter().filter_map(|name| in_folders(name)).flatten());
+    runtimes.extend(LINUX.static_runtimes.iter().filter_map(|name| in_folders(name)).flatten());
     runtimes
 }

@@ -5,8 +5,11 @@ mod versions;
 
 pub use versions::{VersionNode, VersionPattern, VersionScript, read_versions};
 
+use crate::knowledge::{NameSet, embedded};
 use crate::model::{Reason, SyntaxFlaw};
 use lexer::Token::{self, Braces, Mark, Parens, Word};
+use serde::Deserialize;
+use std::sync::LazyLock;
 
 /// How deep scripts may name each other.
 pub const MAX_DEPTH: usize = 16;
@@ -15,23 +18,15 @@ pub fn too_deep() -> Reason {
     Reason::Limit(format!("scripts nest more than {MAX_DEPTH} deep, or name each other"))
 }
 
-/// Commands that place or describe the output, and change no resolution.
-const INERT: &[&str] = &[
-    "OUTPUT_FORMAT",
-    "OUTPUT_ARCH",
-    "OUTPUT",
-    "TARGET",
-    "MEMORY",
-    "PHDRS",
-    "ASSERT",
-    "REGION_ALIAS",
-    "LD_FEATURE",
-    "NOCROSSREFS",
-    "NOCROSSREFS_TO",
-    "FORCE_COMMON_ALLOCATION",
-    "FORCE_GROUP_ALLOCATION",
-    "INHIBIT_COMMON_ALLOCATION",
-];
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Keywords {
+    inert_commands: NameSet,
+    functions_of_sections: NameSet,
+    pub inert_def_statements: NameSet,
+}
+
+pub static KEYWORDS: LazyLock<Keywords> = embedded!("scripts.toml");
 
 pub struct Script {
     pub commands: Vec<Command>,
@@ -140,8 +135,8 @@ impl Script {
                 commands.push(Command::Insert);
                 return Ok(rest);
             }
-            [Word(word), Parens(_) | Braces(_), ..] if INERT.contains(word) => {}
-            [Word(word), rest @ ..] if INERT.contains(word) => return Ok(rest),
+            [Word(word), Parens(_) | Braces(_), ..] if KEYWORDS.inert_commands.contains(word) => {}
+            [Word(word), rest @ ..] if KEYWORDS.inert_commands.contains(word) => return Ok(rest),
             _ => {
                 return self.statement(tokens).ok_or_else(|| {
                     let word = tokens[0].text().unwrap_or("(");
@@ -249,18 +244,6 @@ fn assignment(tokens: &[Token]) -> Option<Assignment> {
 }
 
 fn symbols_in(expression: &[Token], found: &mut Vec<String>) {
-    // These take the name of a section, a memory region or a constant.
-    const NOT_OF_SYMBOLS: &[&str] = &[
-        "ADDR",
-        "LOADADDR",
-        "SIZEOF",
-        "ALIGNOF",
-        "ORIGIN",
-        "LENGTH",
-        "CONSTANT",
-        "SEGMENT_START",
-        "DEFINED",
-    ];
     let mut function = "";
     for (at, token) in expression.iter().enumerate() {
         let is_call = matches!(expression.get(at + 1), Some(Parens(_)));
@@ -272,7 +255,9 @@ fn symbols_in(expression: &[Token], found: &mut Vec<String>) {
                 found.extend(operands.into_iter().map(str::to_owned));
             }
             Token::Quoted(name) => found.push((*name).to_owned()),
-            Parens(inner) if !NOT_OF_SYMBOLS.contains(&function) => symbols_in(inner, found),
+            Parens(inner) if !KEYWORDS.functions_of_sections.contains(function) => {
+                symbols_in(inner, found)
+            }
             _ => {}
         }
     }

@@ -1,20 +1,14 @@
 //! What the output of a link for Windows exports.
 
 use super::verdict::{Bound, Verdict};
+use crate::formats::coff::runtime::NAMES;
 use crate::formats::coff::spelling::{unprefixed, without_size};
+use crate::formats::coff::system::LIBRARIES;
 use crate::model::coff::{Export, Forward, pointer};
-use crate::model::{Binary, ModuleIndex, SymbolKind, file_name, is_listed, text};
+use crate::model::{Binary, ModuleIndex, SymbolKind, file_name, text};
 use crate::resolve::link::exports::{Exports, Scope};
 use crate::resolve::link::plan::OutputKind;
 use itertools::Itertools;
-
-/// MinGW exports nothing of its own accord from these libraries and objects, or of these names.
-const RUNTIME_FILES: &str = "libgcc libgcc_eh libgcc_s libstdc++ libsupc++ libmingw32 libmingwex \
-    libmsvcrt libmsvcrt-os libucrt libucrtbase libmoldname libgcov libobjc libg2c libc++ libc++abi \
-    libunwind libclang_rt crt0 crt1 crt2 crt2u dllcrt1 dllcrt2 gcrt0 gcrt1 gcrt2 crtbegin crtend";
-const RUNTIME_NAMES: &str = "DllMain DllEntryPoint DllMainCRTStartup impure_ptr _impure_ptr _fmode \
-    environ __dso_handle _pei386_runtime_relocator do_pseudo_reloc _NULL_IMPORT_DESCRIPTOR \
-    __imp_* _imp__* __nm_* _nm__* __rtti_* __builtin_* _head_* .* __IMPORT_DESCRIPTOR_*";
 
 pub struct Entry<'a> {
     pub export: Export<'a>,
@@ -111,12 +105,12 @@ impl<'a> Verdict<'_, '_, 'a> {
 
 fn is_runtime(object: &Binary) -> bool {
     let name = file_name(&object.path);
-    is_listed(RUNTIME_FILES, name.split('.').next().unwrap_or_default())
+    LIBRARIES.mingw_runtime_files.contains(name.split('.').next().unwrap_or_default())
 }
 
 fn is_reserved(name: &[u8]) -> bool {
     let name = text(without_size(name));
-    is_listed(RUNTIME_NAMES, &*name)
+    NAMES.mingw_unexported.contains(&*name)
         || name.ends_with("_iname")
         || name.ends_with("_NULL_THUNK_DATA")
 }

@@ -3,6 +3,7 @@
 use super::directive::attribute;
 use crate::model::coff::{Export, ModuleDefinition};
 use crate::model::{Arena, Reason, SyntaxFlaw, text};
+use crate::read::script::KEYWORDS;
 use std::iter::Peekable;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,20 +15,6 @@ enum Token<'a> {
     DoubleEquals,
     Comma,
 }
-
-/// Statements that say nothing about symbols.
-const OTHER_STATEMENTS: &[&str] = &[
-    "BASE",
-    "CODE",
-    "DESCRIPTION",
-    "EXETYPE",
-    "HEAPSIZE",
-    "SECTIONS",
-    "SEGMENTS",
-    "STACKSIZE",
-    "STUB",
-    "VERSION",
-];
 
 pub fn read<'a>(data: &[u8], arena: &'a Arena) -> Result<ModuleDefinition<'a>, Reason> {
     let source = arena.keep(encoding_rs::UTF_8.decode(data).0.into_owned());
@@ -79,7 +66,7 @@ fn scan<'a>(mut line: &'a [u8], mut emit: impl FnMut(Token<'a>)) -> Result<&'a [
 fn is_statement(token: Token) -> bool {
     let Token::Word(word) = token else { return false };
     matches!(word, b"EXPORTS" | b"IMPORTS" | b"LIBRARY" | b"NAME")
-        || OTHER_STATEMENTS.iter().any(|statement| statement.as_bytes() == word)
+        || KEYWORDS.inert_def_statements.contains(word)
 }
 
 struct Parser<'a> {

@@ -1,6 +1,6 @@
 //! Which references count: those in a relocation of a section that reaches the output.
 
-use crate::formats::elf::linker_names::bounded_section;
+use crate::formats::elf::linker_names::{bounded_section, is_kept_section};
 use crate::formats::elf::read::layout::{Layout, Section, layout};
 use crate::model::{Key, ModuleIndex};
 use crate::resolve::link::exports::{Exports, Matcher, Scope};
@@ -10,18 +10,6 @@ use crate::resolve::link::table::{Definer, Table, Use};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
-
-/// Sections that linkers keep by name.
-const KEPT: &[&[u8]] = &[
-    b".init",
-    b".fini",
-    b".ctors",
-    b".dtors",
-    b".init_array",
-    b".fini_array",
-    b".preinit_array",
-    b".jcr",
-];
 
 /// An object's sections, and its global names by their place in its symbol table.
 struct Object<'a> {
@@ -203,14 +191,8 @@ impl<'l, 't, 'a> Liveness<'l, 't, 'a> {
                 continue;
             };
             let is_kept = |section: &Section| {
-                let is_named = |kept: &&[u8]| {
-                    section
-                        .name
-                        .strip_prefix(*kept)
-                        .is_some_and(|rest| matches!(rest, [] | [b'.', ..]))
-                };
                 section.retained
-                    || KEPT.iter().any(is_named)
+                    || is_kept_section(section.name)
                     || self.keep.get(section.name).is_some()
             };
             roots.extend(

@@ -3,6 +3,7 @@
 use super::hwcaps::Hwcaps;
 use super::ld_cache::{self, LdCache};
 use crate::catalog::{Catalog, path_from};
+use crate::formats::elf::platforms::LINUX;
 use crate::formats::elf::tokens::{expand_origin, replace_token};
 use crate::model::{Binary, Error, Memo, Platform, Reason, Via, text};
 use crate::resolve::load::{LoadContext, Search};
@@ -10,23 +11,6 @@ use itertools::Itertools;
 use memchr::memmem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-/// The loaders' usual paths. The one that fits a library's platform is the one that loads it.
-const INTERPRETERS: &[&str] = &[
-    "/lib64/ld-linux-x86-64.so.2",
-    "/lib/ld-linux-aarch64.so.1",
-    "/lib/ld-linux.so.2",
-    "/lib/ld-linux-armhf.so.3",
-    "/lib/ld-linux.so.3",
-    "/libx32/ld-linux-x32.so.2",
-    "/lib/ld-linux-riscv64-lp64d.so.1",
-    "/lib64/ld-linux-loongarch-lp64d.so.1",
-    "/lib64/ld64.so.2",
-    "/lib64/ld64.so.1",
-    "/lib/ld64.so.1",
-    "/lib64/ld.so.1",
-    "/lib/ld.so.1",
-];
 
 /// One installation of glibc. Distributions build their folders into the loader, so they are
 /// read from it.
@@ -48,10 +32,7 @@ pub struct System<'a> {
 impl<'a> System<'a> {
     pub fn find(context: &LoadContext<'_, 'a>, platform: Platform, named: Option<&[u8]>) -> Self {
         let (catalog, toolchain) = (context.catalog, &context.settings.toolchain);
-        let paths: Vec<PathBuf> = match named {
-            Some(path) => vec![path_from(path)],
-            None => INTERPRETERS.iter().map(PathBuf::from).collect(),
-        };
+        let paths = named.map_or_else(|| LINUX.interpreters.clone(), |path| vec![path_from(path)]);
         let fitting = |path: PathBuf| catalog.binary(&path).ok().filter(|b| b.platform == platform);
         let installed = paths.iter().find_map(|path| fitting(catalog.files.on_target(path)));
         let stand_in: &[PathBuf] = if installed.is_none() { toolchain } else { &[] };

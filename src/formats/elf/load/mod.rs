@@ -9,6 +9,7 @@ mod musl;
 pub use bind::provides;
 pub use musl::is_musl;
 
+use super::platforms::LINUX;
 use crate::catalog::path_from;
 use crate::model::{
     Binary, Included, Inclusion, Kind, Memo, MissingLibrary, ModuleId, ModuleIndex, Need, Needed,
@@ -160,9 +161,7 @@ impl<'a> Load<'_, '_, 'a> {
     }
 
     fn check_interpreter(&mut self, root: &Binary<'a>, path: &[u8]) {
-        let name = text(path.rsplit(|&byte| byte == b'/').next().unwrap_or(path));
-        let known = ["ld-linux", "ld-musl", "ld-lsb", "ld-2.", "ld.so", "ld64.so"];
-        if !known.iter().any(|prefix| name.starts_with(prefix)) {
+        if !LINUX.loader_names.contains(path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)) {
             let what = format!("its loader, {}, is neither glibc's nor musl's", text(path));
             self.resolution.holes.push(Reason::Unmodelled(what).at(&root.path));
         } else if self.interpreter().is_none()
@@ -211,7 +210,7 @@ impl<'a> Load<'_, '_, 'a> {
     fn names_loader(&self, name: &[u8]) -> bool {
         self.interpreter().is_some_and(|interpreter| match self.system {
             System::Glibc(_) => interpreter.dynamic.soname == Some(name),
-            System::Musl(_) => musl::is_built_in(name),
+            System::Musl(_) => LINUX.musl_built_in.contains(name),
         })
     }
 

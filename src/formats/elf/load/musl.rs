@@ -15,13 +15,6 @@ pub fn is_musl(module: &Module) -> bool {
     }
 }
 
-/// musl's loader is also its C library, and answers to the names that others split it into.
-pub fn is_built_in(name: &[u8]) -> bool {
-    let stem = name.strip_prefix(b"lib").and_then(|rest| rest.split(|&b| b == b'.').next());
-    name.contains(&b'.')
-        && matches!(stem, Some(b"c" | b"pthread" | b"rt" | b"m" | b"dl" | b"util" | b"xnet"))
-}
-
 pub struct System<'a> {
     pub interpreter: Option<Binary<'a>>,
     folders: Vec<PathBuf>,
