@@ -223,3 +223,32 @@ fn the_cache_leads_to_folders_that_nothing_else_names() {
         assert_eq!(library(audit.expect(0, &[]), "libwhich.so")["via"], "cache");
     }
 }
+
+#[test]
+fn paths_and_needed_names_need_not_be_utf_8() {
+    for cc in ["gcc", "musl-gcc"].into_iter().filter(|cc| have(&[cc])) {
+        let dir = Dir::new();
+        dir.write("f.c", "int f(void) { return 0; }");
+        dir.write("main.c", "int f(void); int main(void) { return f(); }");
+        let name = "E=$(printf 'caf\\351')";
+        dir.sh(&format!(
+            "{name}; mkdir $E; {cc} -shared -fPIC f.c -o $E/lib$E.so
+             {cc} main.c -L$E -l$E -o bare; {cc} main.c $E/lib$E.so -o by-path
+             {cc} main.c -L$E -l$E -Wl,-rpath,'$ORIGIN'/$E -o app
+             {cc} main.c -L$E -l$E -Wl,-rpath,'$ORIGIN' -o $E/beside
+             {cc} main.c -L$E -l$E -Wl,-rpath,'$ORIGIN'/$E/absent -o lost"
+        ));
+        for (variables, program, starts) in [
+            ("", "./app", true),
+            ("", "./by-path", true),
+            ("", "$E/beside", true),
+            ("LD_LIBRARY_PATH=$E", "./bare", true),
+            ("", "./bare", false),
+            ("", "./lost", false),
+        ] {
+            let setup = format!("{name}; {variables}");
+            assert_eq!(dir.try_sh(&format!("{setup} {program} 2>/dev/null")).code == 0, starts);
+            assert_eq!(load(&dir, &setup, program).code, i32::from(!starts), "{cc} {program}");
+        }
+    }
+}

@@ -5,9 +5,9 @@ use super::{
 };
 use foldhash::HashMap;
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 pub struct Resolution<'a> {
@@ -174,8 +174,14 @@ impl fmt::Display for Via {
 /// A folder or file that a search looked at.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct SearchedPath {
+    #[serde(serialize_with = "as_text")]
     pub path: PathBuf,
     pub via: Via,
+}
+
+/// JSON cannot hold a path that is not UTF-8.
+fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
 }
 
 impl fmt::Display for SearchedPath {

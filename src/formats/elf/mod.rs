@@ -5,8 +5,8 @@ mod linker_names;
 pub mod load;
 mod platforms;
 pub mod read;
+mod search_path;
 mod set;
-mod tokens;
 
 use super::format::{BinaryFormat, Properties};
 use crate::catalog::Catalog;

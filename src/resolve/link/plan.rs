@@ -3,6 +3,7 @@
 use super::windows_options::WindowsOptions;
 use crate::model::{Environment, Kind, Words};
 use crate::read::script::Assignment;
+use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -94,8 +95,10 @@ impl Plan {
         }
     }
 
-    pub fn in_sysroot(&self, path: &str) -> PathBuf {
-        self.path(format!("{}{path}", self.options.sysroot.trim_end_matches('/')))
+    pub fn in_sysroot(&self, path: impl AsRef<Path>) -> PathBuf {
+        let mut rooted = OsString::from(self.options.sysroot.trim_end_matches('/'));
+        rooted.push(path.as_ref());
+        self.path(rooted)
     }
 
     /// Groups do not nest in every linker, so none can be added around one.

@@ -3,8 +3,9 @@
 use super::define::define;
 use crate::catalog::{Catalog, folder_of, path_from};
 use crate::formats::elf::platforms::linker_folders;
-use crate::formats::elf::tokens::expand_origin;
+use crate::formats::elf::search_path::{entries, expand_origin, variable};
 use crate::model::{Binary, Inclusion, Kind, ModuleIndex, Via, file_name, text};
+use crate::resolve::link::plan::Plan;
 use crate::resolve::link::table::Table;
 use foldhash::HashSet;
 use std::path::{Path, PathBuf};
@@ -66,60 +67,48 @@ fn search<'a>(
     if name.is_absolute() {
         return open(name, Via::Path);
     }
-    let in_list = |list: &str, via, rooted: bool| {
-        list.split(':').filter(|entry| !entry.is_empty()).find_map(|entry| {
+    let in_list = |list: &[u8], via, rooted: bool| {
+        entries(list, b":").find_map(|entry| {
             // ld takes `$ORIGIN` as the asking library's folder, even in the output's own -rpath.
             let folder = match entry {
-                _ if entry.contains('$') => expand_origin(entry, &asker.path),
-                _ if rooted && entry.starts_with('/') => plan.in_sysroot(entry),
-                _ => plan.path(entry),
+                _ if entry.contains(&b'$') => expand_origin(entry, &asker.path),
+                [b'/', ..] if rooted => plan.in_sysroot(path_from(entry)),
+                _ => plan.path(path_from(entry)),
             };
             open(folder.join(&name), via)
         })
     };
-    let (options, variable) = (&plan.options, |name| plan.environment.text(name));
+    let (options, variable) = (&plan.options, |name| variable(&plan.environment, name));
     let has_rpath = !options.rpath.is_empty() || !options.rpath_link.is_empty();
-    let own = text(asker.dynamic.runpath.or(asker.dynamic.rpath).unwrap_or_default());
-    in_list(&options.rpath_link.join(":"), Via::RpathLink, false)
-        .or_else(|| in_list(&options.rpath.join(":"), Via::Rpath, true))
-        .or_else(|| in_list(&variable("LD_RUN_PATH"), Via::Rpath, false).filter(|_| !has_rpath))
-        .or_else(|| in_list(&variable("LD_LIBRARY_PATH"), Via::LibraryPath, false))
-        .or_else(|| in_list(&own, Via::Runpath, true))
-        .or_else(|| {
-            in_list(
-                &configured(catalog, &plan.in_sysroot("/etc/ld.so.conf"), table, 0),
-                Via::Cache,
-                true,
-            )
-        })
-        .or_else(|| {
-            linker_folders(plan, platform)
-                .iter()
-                .find_map(|dir| open(dir.join(&name), Via::Default))
-        })
+    let own = asker.dynamic.runpath.or(asker.dynamic.rpath).unwrap_or_default();
+    let configured = || configured(catalog, &plan.in_sysroot("/etc/ld.so.conf"), plan, 0);
+    let in_folder = |folder: PathBuf| open(folder.join(&name), Via::Default);
+    in_list(options.rpath_link.join(":").as_bytes(), Via::RpathLink, false)
+        .or_else(|| in_list(options.rpath.join(":").as_bytes(), Via::Rpath, true))
+        .or_else(|| in_list(variable("LD_RUN_PATH"), Via::Rpath, false).filter(|_| !has_rpath))
+        .or_else(|| in_list(variable("LD_LIBRARY_PATH"), Via::LibraryPath, false))
+        .or_else(|| in_list(own, Via::Runpath, true))
+        .or_else(|| in_list(&configured(), Via::Cache, true))
+        .or_else(|| linker_folders(plan, platform).into_iter().find_map(in_folder))
 }
 
 /// The folders in `ld.so.conf` and the files that it includes, joined by colons.
-fn configured(catalog: &Catalog, file: &Path, table: &Table, depth: usize) -> String {
+fn configured(catalog: &Catalog, file: &Path, plan: &Plan, depth: usize) -> Vec<u8> {
     let bytes = catalog.bytes(file).ok().filter(|_| depth < MAX_INCLUDE_DEPTH);
     let mut folders = Vec::new();
-    for line in text(bytes.unwrap_or_default()).lines() {
-        let line = line.split('#').next().unwrap_or_default().trim();
-        let Some(pattern) = line.strip_prefix("include ").map(str::trim) else {
-            folders.push(line.to_owned());
-            continue;
-        };
-        let pattern = if pattern.starts_with('/') {
-            table.plan.in_sysroot(pattern)
-        } else {
-            folder_of(file).join(pattern)
+    for line in entries(bytes.unwrap_or_default(), b"\n") {
+        let line = line.split(|&byte| byte == b'#').next().unwrap_or_default().trim_ascii();
+        let pattern = match line.strip_prefix(b"include ").map(<[u8]>::trim_ascii) {
+            Some(pattern @ [b'/', ..]) => plan.in_sysroot(path_from(pattern)),
+            Some(pattern) => folder_of(file).join(path_from(pattern)),
+            None => {
+                folders.push(line.to_vec());
+                continue;
+            }
         };
         let included = glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten();
-        folders.extend(
-            included
-                .filter(|other| other != file)
-                .map(|other| configured(catalog, &other, table, depth + 1)),
-        );
+        let others = included.filter(|other| other != file);
+        folders.extend(others.map(|other| configured(catalog, &other, plan, depth + 1)));
     }
-    folders.join(":")
+    folders.join(&b':')
 }

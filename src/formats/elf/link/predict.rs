@@ -1,6 +1,8 @@
 //! The output of a link, as the module that reading it would give.
 
 use super::verdict::Verdict;
+use crate::catalog::path_from;
+use crate::formats::elf::search_path::bytes;
 use crate::model::{
     Binding, Dynamic, Inclusion, Kind, Module, ModuleIndex, Need, Needed, State, Symbol, Version,
     VersionRef, Visibility, text,
@@ -97,17 +99,33 @@ impl<'a> Verdict<'_, '_, 'a> {
     fn needed_name(&self, place: ModuleIndex) -> &'a [u8] {
         let table = self.table;
         let name = match (table.parts[place].input, &table.resolution.modules[place].inclusion) {
-            (Some(input), _) => text(table.inputs.list[input].soname()).into_owned(),
-            (None, Inclusion::Needed { name, .. }) => name.clone(),
-            (None, _) => table.binary(place).name(),
+            (Some(input), _) => table.inputs.list[input].soname().to_vec(),
+            (None, Inclusion::Needed { by, name, .. }) => {
+                let mut needed = table.binary(*by).dynamic.needed.iter().map(|need| need.name);
+                needed.find(|need| text(need) == *name).unwrap_or_default().to_vec()
+            }
+            (None, _) => table.binary(place).name().into(),
         };
-        // A relative path is loaded from where the program is started, taken to be the link's folder.
-        let name = if name.contains('/') {
-            table.plan.path(name).to_string_lossy().into_owned()
-        } else {
-            name
+        table.arena.keep(if name.contains(&b'/') { self.anchored(&name) } else { name })
+    }
+
+    /// A relative path is loaded from where the program is started, taken to be the link's folder.
+    fn anchored(&self, path: &[u8]) -> Vec<u8> {
+        bytes(&self.table.plan.path(path_from(path))).to_vec()
+    }
+
+    fn run_path(&self) -> Option<&'a [u8]> {
+        let (table, given) = (self.table, self.table.plan.options.rpath.join(":"));
+        let list = match table.plan.options.rpath.is_empty() {
+            true if table.rules.reads_run_path => bytes(table.plan.environment.get("LD_RUN_PATH")?),
+            true => return None,
+            false => given.as_bytes(),
         };
-        table.arena.keep(name)
+        let anchor = |entry: &[u8]| {
+            if entry.starts_with(b"$") { entry.to_vec() } else { self.anchored(entry) }
+        };
+        let entries: Vec<_> = list.split(|&byte| byte == b':').map(anchor).collect();
+        Some(table.arena.keep(entries.join(&b':')))
     }
 
     /// The output, and the places of the libraries that it needs.
@@ -129,24 +147,7 @@ impl<'a> Verdict<'_, '_, 'a> {
         }
         module.versions = if versions.0.len() > 2 { versions.0 } else { Vec::new() };
         let keep = |text: &String| table.arena.keep(text.clone());
-        let run_path = table
-            .plan
-            .environment
-            .get("LD_RUN_PATH")
-            .and_then(|path| path.to_str())
-            .map(str::to_owned)
-            .filter(|_| table.rules.reads_run_path);
-        let path = if options.rpath.is_empty() { run_path } else { Some(options.rpath.join(":")) };
-        // A relative entry, too, is taken from the link's folder.
-        let anchor = |entry: &str| {
-            if entry.starts_with('$') {
-                entry.into()
-            } else {
-                table.plan.path(entry).to_string_lossy().into_owned()
-            }
-        };
-        let path =
-            path.map(|path| keep(&path.split(':').map(anchor).collect::<Vec<_>>().join(":")));
+        let path = self.run_path();
         module.dynamic = Dynamic {
             soname: options.soname.as_ref().map(keep),
             needed: kept

@@ -4,7 +4,7 @@ use super::hwcaps::Hwcaps;
 use super::ld_cache::{self, LdCache};
 use crate::catalog::{Catalog, path_from};
 use crate::formats::elf::platforms::LINUX;
-use crate::formats::elf::tokens::{expand_origin, replace_token};
+use crate::formats::elf::search_path::{bytes, expand_origin, replace_token, variable};
 use crate::model::{Binary, Error, Memo, Platform, Reason, Via, text};
 use crate::resolve::load::{LoadContext, Search};
 use itertools::Itertools;
@@ -85,9 +85,8 @@ impl<'a> System<'a> {
                 self.try_list(search, owner.dynamic.rpath.unwrap_or_default(), owner, Via::Rpath);
             }
         }
-        let library_path =
-            search.context.settings.environment.text("LD_LIBRARY_PATH").replace(';', ":");
-        self.try_list(search, library_path.as_bytes(), root, Via::LibraryPath);
+        let library_path = variable(&search.context.settings.environment, "LD_LIBRARY_PATH");
+        self.try_list(search, library_path, root, Via::LibraryPath);
         self.try_list(search, by.dynamic.runpath.unwrap_or_default(), by, Via::Runpath);
         if by.dynamic.no_default_folders {
             self.try_cache(search, |path| !self.folders.iter().any(|dir| path.starts_with(dir)));
@@ -102,17 +101,18 @@ impl<'a> System<'a> {
         self.folders.iter().for_each(|folder| self.try_folder(search, folder, Via::Default));
     }
 
-    pub fn expand(&self, catalog: &Catalog, entry: &str, owner: &Binary) -> PathBuf {
-        let expanded = replace_token(entry, "LIB", &self.lib);
-        let expanded = replace_token(&expanded, "PLATFORM", self.hwcaps.platform);
-        expand_origin(&catalog.files.on_target(expanded).to_string_lossy(), &owner.path)
+    pub fn expand(&self, catalog: &Catalog, entry: &[u8], owner: &Binary) -> PathBuf {
+        let expanded = replace_token(entry, "LIB", self.lib.as_bytes());
+        let expanded = replace_token(&expanded, "PLATFORM", self.hwcaps.platform.as_bytes());
+        expand_origin(bytes(&catalog.files.on_target(path_from(&expanded))), &owner.path)
     }
 
     fn try_list(&self, search: &mut Search<'_, '_, 'a>, list: &[u8], owner: &Binary, via: Via) {
         if list.is_empty() || search.is_over() {
             return;
         }
-        for entry in text(list).split(':') {
+        // An empty entry is the current folder.
+        for entry in list.split(|&byte| byte == b':' || byte == b';' && via == Via::LibraryPath) {
             let catalog = search.context.catalog;
             let mut folder = self.expand(catalog, entry, owner);
             // Someone who sets the variable beside `--sysroot` may well give this machine's path.

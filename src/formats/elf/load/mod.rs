@@ -10,6 +10,7 @@ pub use bind::provides;
 pub use musl::is_musl;
 
 use super::platforms::LINUX;
+use super::search_path::{entries, variable};
 use crate::catalog::path_from;
 use crate::model::{
     Binary, Included, Inclusion, Kind, Memo, MissingLibrary, ModuleId, ModuleIndex, Need, Needed,
@@ -134,14 +135,13 @@ impl<'a> Load<'_, '_, 'a> {
         }
         let catalog = self.context.catalog;
         let listed = catalog.bytes(&catalog.files.on_target("/etc/ld.so.preload"));
-        let preloads = format!(
-            "{} {}",
-            self.context.settings.environment.text("LD_PRELOAD"),
-            text(listed.unwrap_or_default())
-        );
-        for name in preloads.split([' ', ':', '\n', '\t']).filter(|name| !name.is_empty()) {
+        let lists = [
+            variable(&self.context.settings.environment, "LD_PRELOAD"),
+            listed.unwrap_or_default(),
+        ];
+        for name in lists.into_iter().flat_map(|list| entries(list, b" :\n\t")) {
             // The loader only warns about a preload that it cannot find.
-            if let Ok((binary, _)) = self.search(0, name.as_bytes()) {
+            if let Ok((binary, _)) = self.search(0, name) {
                 self.place(binary, Inclusion::Preloaded);
             }
         }
@@ -267,7 +267,7 @@ impl<'a> System<'a> {
         match self {
             _ if name.contains(&b'/') => {
                 let path = match self {
-                    Self::Glibc(system) => system.expand(catalog, &text(name), chain[0]),
+                    Self::Glibc(system) => system.expand(catalog, name, chain[0]),
                     Self::Musl(_) => catalog.files.on_target(path_from(name)),
                 };
                 search.try_place(&path, Via::Path, |path| [path.to_owned()]);

@@ -1,10 +1,12 @@
 //! Where musl's loader looks for a library.
 
 use crate::catalog::{Catalog, folder_of, path_from};
-use crate::formats::elf::tokens::expand_origin;
+use crate::formats::elf::search_path::{bytes, entries, expand_origin, replace_token, variable};
 use crate::model::{Binary, Module, Via, file_name, text};
 use crate::resolve::load::Search;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+const SEPARATORS: &[u8] = b":\n";
 
 /// Whether a library or program was linked against musl.
 pub fn is_musl(module: &Module) -> bool {
@@ -33,34 +35,28 @@ impl<'a> System<'a> {
             let file = file_name(&loader.path).replace(".so.1", ".path");
             catalog.bytes(&folder_of(folder_of(&loader.path)).join("etc").join(file)).ok()
         });
-        let list = text(listed.unwrap_or(b"/lib:/usr/local/lib:/usr/lib"));
-        Self {
-            interpreter,
-            folders: entries(&list).map(|dir| catalog.files.on_target(dir)).collect(),
-        }
+        let list = entries(listed.unwrap_or(b"/lib:/usr/local/lib:/usr/lib"), SEPARATORS);
+        let folders = list.map(|folder| catalog.files.on_target(path_from(folder))).collect();
+        Self { interpreter, folders }
     }
 
     /// `chain` is the module that asks, then the one that asked for it, and so on to the root.
     pub fn search_for(&self, search: &mut Search<'_, '_, 'a>, chain: &[&Binary<'a>]) {
         let (files, settings) = (&search.context.catalog.files, &search.context.settings);
-        for folder in entries(&settings.environment.text("LD_LIBRARY_PATH")) {
-            search.try_folder(&files.on_target(folder), Via::LibraryPath);
+        for folder in entries(variable(&settings.environment, "LD_LIBRARY_PATH"), SEPARATORS) {
+            search.try_folder(&files.on_target(path_from(folder)), Via::LibraryPath);
         }
         for owner in chain {
             let via = if owner.dynamic.runpath.is_some() { Via::Runpath } else { Via::Rpath };
-            let list = text(owner.dynamic.runpath.or(owner.dynamic.rpath).unwrap_or_default());
+            let list = owner.dynamic.runpath.or(owner.dynamic.rpath).unwrap_or_default();
             // Any token but `$ORIGIN` voids the whole path.
-            if !expand_origin(&list, Path::new("")).to_string_lossy().contains('$') {
-                for entry in entries(&list) {
-                    let entry = files.on_target(entry);
-                    search.try_folder(&expand_origin(&entry.to_string_lossy(), &owner.path), via);
+            if !replace_token(list, "ORIGIN", b"").contains(&b'$') {
+                for entry in entries(list, SEPARATORS) {
+                    let entry = files.on_target(path_from(entry));
+                    search.try_folder(&expand_origin(bytes(&entry), &owner.path), via);
                 }
             }
         }
         self.folders.iter().for_each(|folder| search.try_folder(folder, Via::Default));
     }
-}
-
-fn entries(list: &str) -> impl Iterator<Item = &str> {
-    list.split([':', '\n']).filter(|entry| !entry.is_empty())
 }
