@@ -138,3 +138,58 @@ fn a_config_that_is_only_found_is_not_waited_for() {
         run.stderr
     );
 }
+
+/// Zeros from any point on are reported, unless they change only the last few bytes that count.
+fn assert_zeros_are_noticed(dir: &Dir, files: &[&str], harmless: usize) {
+    let audit = Audit::new();
+    files.par_iter().for_each(|file| {
+        let (own, sound) = (Dir::new(), dir.read(file));
+        let is_clean = |bytes: &[u8]| {
+            own.write(file, bytes);
+            audit.check([own.path().join(file)]).is_clean()
+        };
+        assert!(is_clean(&sound), "{file}");
+        let end = sound.iter().rposition(|&byte| byte != 0).unwrap() - harmless;
+        let starts = (0..end).step_by(end / 150 + 1).chain(0..70).chain(end - 70..end);
+        let zeroed = |&start: &usize| [&sound[..start], &vec![0; sound.len() - start]].concat();
+        let missed: Vec<_> = starts.filter(|start| is_clean(&zeroed(start))).collect();
+        assert!(
+            missed.is_empty(),
+            "{file} of {} bytes passes with zeros from {missed:?}",
+            sound.len()
+        );
+    });
+}
+
+const SOURCE: &str =
+    "int a_long_name; int *pointer = &a_long_name; int function(void) { return 1; }";
+
+#[test]
+fn an_elf_file_whose_later_part_is_zeros_is_never_clean() {
+    let dir = Dir::new();
+    dir.write("f.c", SOURCE)
+        .write("main.c", "int function(void); int main() { return !function(); }");
+    dir.sh("gcc -fPIC -c f.c; ar rc libf.a f.o; gcc -shared f.o -o libf.so
+            gcc -s main.c f.o -o program; gcc main.c ./libf.so -o user; ./user");
+    assert_zeros_are_noticed(&dir, &["f.o", "libf.a", "libf.so", "program"], 24);
+    dir.sh("cp libf.so whole; truncate -s 4096 libf.so; truncate -r whole libf.so");
+    assert_ne!(dir.try_sh("./user").code, 0);
+    let run = dir.symaudit("load user");
+    assert!(
+        run.code != 0 && run.stdout.contains("zeros") | run.stderr.contains("zeros"),
+        "{run:?}"
+    );
+}
+
+#[test]
+fn a_windows_file_whose_later_part_is_zeros_is_never_clean() {
+    if !have(&["clang", "lld-link", "x86_64-w64-mingw32-gcc"]) {
+        return;
+    }
+    let dir = Dir::new();
+    dir.write("f.c", SOURCE).sh("clang --target=x86_64-pc-windows-msvc -c f.c -o f.obj
+        lld-link /dll /noentry /export:function f.obj; lld-link /lib f.obj /out:static.lib
+        x86_64-w64-mingw32-gcc -shared f.c -o mingw.dll; x86_64-w64-mingw32-gcc -s -shared f.c -o stripped.dll");
+    let files = ["f.obj", "f.dll", "f.lib", "static.lib", "mingw.dll", "stripped.dll"];
+    assert_zeros_are_noticed(&dir, &files, 8);
+}

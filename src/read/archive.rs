@@ -1,5 +1,6 @@
 //! Static libraries: GNU, BSD, thin and MSVC.
 
+use super::zeros;
 use crate::model::{Archive, Kind, LtoKind, Member, Module, Reason, State, Symbol};
 use foldhash::HashSet;
 use object::archive::{MAGIC, THIN_MAGIC};
@@ -30,7 +31,15 @@ pub fn read<'a>(
         if is_archive(bytes) {
             return Err(Reason::Unmodelled("a nested archive".into()));
         }
-        Ok(Module { member: Some(entry.name()), ..read_module(bytes)? })
+        let module = read_module(bytes);
+        // With its header gone, an object would pass for some other kind of file.
+        let is_foreign = matches!(module, Err(Reason::Foreign)) && bytes.len() > 20;
+        zeros::refuse(
+            is_foreign
+                && zeros::start(bytes) < (bytes.len() as u64 / 2).min(32)
+                && data.ends_with(&[0]),
+        )?;
+        Ok(Module { member: Some(entry.name()), ..module? })
     };
     let mut modules: Vec<Result<Module, Reason>> =
         entries.par_iter().with_min_len(16).map(read).collect();

@@ -6,6 +6,7 @@ pub mod fatbin;
 pub mod lto;
 pub mod script;
 pub mod sites;
+pub mod zeros;
 
 // SHIM: `catalog.reader`, and the methods of `binary.format()`.
 #[allow(unused_imports)]

@@ -4,6 +4,7 @@ use crate::model::{
     Binding, ByteOrder, Format, LtoKind, Machine, Module, Platform, Reason, State, Symbol,
     SymbolKind, Visibility, Width, text,
 };
+use crate::read::zeros;
 
 const STRINGS_BLOCK: u32 = 23;
 const SYMBOLS_BLOCK: u32 = 25;
@@ -32,6 +33,7 @@ pub fn read(
     let (Some(table), Some(strings)) = (find(SYMBOLS_BLOCK), find(STRINGS_BLOCK)) else {
         return Err(Reason::Unmodelled("LLVM bitcode with no symbol table".into()));
     };
+    zeros::refuse(blob(strings).is_some_and(|strings| strings.ends_with(&[0; 2])))?;
     let read = || {
         let (table, strings) = (blob(table)?, blob(strings)?);
         let triple = text(span(table, 44, strings, 1)?);

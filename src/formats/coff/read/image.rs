@@ -2,12 +2,13 @@
 
 use super::import::ordinal_name;
 use super::machine::platform_of;
-use super::object::{Object, kind_in};
+use super::object::{Object, check_tail, kind_in};
 use crate::model::coff::{CoffFacts, Forward};
 use crate::model::{
     Arena, Key, Kind, Machine, Module, Need, Needed, Reason, State, Symbol, SymbolKind,
 };
 use crate::read::budget::Budget;
+use crate::read::zeros;
 use foldhash::HashMap;
 use object::read::coff::{CoffHeader, SectionTable};
 use object::read::pe::{
@@ -87,11 +88,45 @@ impl<'a, Pe: ImageNtHeaders> Image<'a, Pe> {
         Object { data: self.data, header, sections: self.sections, symbols }.defined(|_| true)
     }
 
+    /// Zeros at the end are fine as padding and data, but not in place of code or a table.
+    fn check_tail(&self) -> Result<(), Reason> {
+        let zeros = zeros::start(self.data);
+        let is_blank_code = |section: &pe::ImageSectionHeader| {
+            let (start, size) = section.pe_file_range();
+            kind_in(section) == SymbolKind::Function && size > 0 && zeros <= start.into()
+        };
+        let range = |id| self.directories.get(id)?.file_range(&self.sections).ok();
+        // An empty table is one blank entry.
+        let is_blank =
+            |id| range(id).is_some_and(|(start, size)| size > 32 && zeros <= start.into());
+        let is_cut = |id| {
+            range(id).is_some_and(|(start, size)| zeros + 8 < u64::from(start) + u64::from(size))
+        };
+
+        zeros::refuse(
+            self.sections.iter().last().is_none_or(|last| last.virtual_address.get(LE) == 0)
+                && zeros < 4096
+                || self.sections.iter().any(is_blank_code)
+                || [pe::IMAGE_DIRECTORY_ENTRY_IMPORT, pe::IMAGE_DIRECTORY_ENTRY_RESOURCE]
+                    .into_iter()
+                    .any(is_blank)
+                || [
+                    pe::IMAGE_DIRECTORY_ENTRY_EXPORT,
+                    pe::IMAGE_DIRECTORY_ENTRY_EXCEPTION,
+                    pe::IMAGE_DIRECTORY_ENTRY_BASERELOC,
+                ]
+                .into_iter()
+                .any(is_cut),
+        )?;
+        check_tail(self.data, self.headers.file_header())
+    }
+
     fn module(mut self, arena: &'a Arena) -> Result<Module<'a>, Reason> {
         if self.sections.iter().any(|s| s.raw_name() == b".text" && s.size_of_raw_data.get(LE) == 0)
         {
             return Err(Reason::DebugFile);
         }
+        self.check_tail()?;
         let header = self.headers.file_header();
         let dll = header.characteristics().0 & pe::IMAGE_FILE_DLL.0 != 0;
         let kind = if dll { Kind::Shared } else { Kind::Program };
@@ -220,6 +255,7 @@ impl<'a, Pe: ImageNtHeaders> Image<'a, Pe> {
 
     fn string(&mut self, address: u32) -> Result<&'a [u8], Reason> {
         let string = self.at(address)?.read_string().map_err(|()| outside())?;
+        zeros::refuse(string.is_empty())?;
         self.budget.name(Ok(string))
     }
 }

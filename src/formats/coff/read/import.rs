@@ -3,6 +3,7 @@
 use super::machine::platform_of;
 use crate::model::coff::{CoffFacts, Stub, pointee, pointer};
 use crate::model::{Arena, Kind, Module, Platform, Reason, State, Symbol, SymbolKind};
+use crate::read::zeros;
 use object::LittleEndian as LE;
 use object::read::coff::{ImportFile, ImportName, ImportType};
 
@@ -34,6 +35,7 @@ pub fn stub<'a>(
 
 pub fn read_short<'a>(data: &'a [u8], arena: &'a Arena) -> Result<Module<'a>, Reason> {
     let file = ImportFile::parse(data)?;
+    zeros::refuse(file.dll().is_empty() || data.ends_with(&[0; 2]) && !file.dll().contains(&b'.'))?;
     let thunk = match file.import_type() {
         ImportType::Code => Some(SymbolKind::Function),
         ImportType::Const => Some(SymbolKind::Data),

@@ -8,9 +8,9 @@ use crate::model::{
     Arena, Binding, Kind, LtoKind, Module, Platform, Reason, State, Symbol, SymbolKind,
 };
 use crate::read::budget::Budget;
-use crate::read::lto;
+use crate::read::{lto, zeros};
 use object::read::coff::{CoffHeader, SectionTable, Symbol as _, SymbolTable};
-use object::{LittleEndian as LE, SectionIndex, SymbolIndex, pe};
+use object::{LittleEndian as LE, ReadRef, SectionIndex, SymbolIndex, U32, pe};
 
 /// One section of an object, as the collection of unused sections sees it.
 #[derive(Default)]
@@ -42,6 +42,7 @@ impl<'a, H: CoffHeader> Object<'a, H> {
     }
 
     pub fn module(&self, arena: &'a Arena) -> Result<Module<'a>, Reason> {
+        check_tail(self.data, self.header)?;
         let mut module = Module::new(Kind::Object, platform_of(self.header.machine()), self.data);
         let mut facts = CoffFacts::default();
         self.read_symbols(&mut module, &mut facts)?;
@@ -234,6 +235,22 @@ impl<'a, H: CoffHeader> Object<'a, H> {
     fn position(&self, section: Option<SectionIndex>) -> Option<usize> {
         section?.0.checked_sub(1).filter(|&position| position < self.sections.len())
     }
+}
+
+/// The symbols come last, and then the names that are too long to fit in them.
+pub fn check_tail<H: CoffHeader>(data: &[u8], header: &H) -> Result<(), Reason> {
+    let (zeros, start) = (zeros::start(data), u64::from(header.pointer_to_symbol_table()));
+    let end = start + u64::from(header.number_of_symbols()) * size_of::<H::SymbolBytes>() as u64;
+    let Ok(length) = data.read_at::<U32<LE>>(end).map(|length| u64::from(length.get(LE))) else {
+        return Ok(());
+    };
+    let is_blank = |symbols: SymbolTable<_, H>| {
+        symbols.iter().last().is_some_and(|last| last.1.storage_class() == pe::IMAGE_SYM_CLASS_NULL)
+    };
+    let is_name_cut = length > 4 && zeros + 1 < end + length;
+    zeros::refuse(
+        start > 0 && (is_name_cut || zeros <= end && header.symbols(data).is_ok_and(is_blank)),
+    )
 }
 
 fn is_global(entry: &impl object::read::coff::Symbol) -> bool {

@@ -2,11 +2,14 @@
 
 use super::file::{File, Header, MIN_SHARE};
 use crate::model::Reason;
-use crate::read::string_at;
+use crate::read::{string_at, zeros};
 use object::elf::{self, DynamicTag};
 use object::read::elf::{Crel, Dyn, ProgramHeader};
 use object::{Pod, ReadRef};
 use rayon::prelude::*;
+
+/// Linkers leave up to six unused entries for other tools, and each that a tool removes adds one.
+const MAX_SPARE: usize = 16;
 
 pub(super) struct Segment<'f, 'a, H: Header> {
     pub file: &'f File<'a, H>,
@@ -36,6 +39,11 @@ impl<'f, 'a, H: Header> Segment<'f, 'a, H> {
         if !program_headers.iter().any(|header| header.p_type(endian) == elf::PT_LOAD) {
             return Err(Reason::damaged("it has no segment to load"));
         }
+        // Something follows the headers, if only one instruction.
+        let (zeros, headers) = (zeros::start(file.data), size_of_val(program_headers) as u64);
+        zeros::refuse(
+            zeros <= file.header.e_phoff(endian).into() + headers && file.sections.is_empty(),
+        )?;
         let mut entries: &[H::Dyn] = &[];
         for header in program_headers {
             if header.p_type(endian) == elf::PT_LOAD {
@@ -44,8 +52,17 @@ impl<'f, 'a, H: Header> Segment<'f, 'a, H> {
             entries = header.dynamic(endian, file.data)?.unwrap_or(entries);
         }
         let end = entries.iter().position(|entry| entry.tag(endian) == elf::DT_NULL);
-        entries = &entries[..end.unwrap_or(entries.len())];
+        let (entries, spare) = entries.split_at(end.unwrap_or(entries.len()));
         let mut segment = Self { file, program_headers, entries, strings: &[] };
+        // A file with no section headers shows its damage only here.
+        let is_incomplete =
+            [elf::DT_STRTAB, elf::DT_SYMTAB].map(|tag| segment.value(tag)).contains(&None);
+        let offset =
+            |entry: &H::Dyn| (std::ptr::from_ref(entry).addr() - file.data.as_ptr().addr()) as u64;
+        let is_last = |entry| zeros <= offset(entry) + size_of::<H::Dyn>() as u64;
+        zeros::refuse(
+            (is_incomplete || spare.len() > MAX_SPARE) && spare.first().is_some_and(is_last),
+        )?;
         if let Some(strings) = segment.table(elf::DT_STRTAB)? {
             let size = segment.value(elf::DT_STRSZ).map_or(strings.len(), |size| size as usize);
             segment.strings = items(strings, size, "the string table")?;

@@ -4,7 +4,7 @@ use crate::model::{
     Binding, ByteOrder, Format, Machine, Platform, Reason, State, Symbol, SymbolKind, Visibility,
     Width,
 };
-use crate::read::string_at;
+use crate::read::{string_at, zeros};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{Endianness, elf};
 
@@ -71,6 +71,39 @@ impl<'a, H: Header> File<'a, H> {
         let is = |section: &H::SectionHeader, kind| section.sh_type(self.endian) == kind;
         loaded().all(|s| is(s, elf::SHT_NOBITS) || is(s, elf::SHT_NOTE))
             && loaded().any(|s| is(s, elf::SHT_NOBITS) && !self.has_flag(s, elf::SHF_WRITE))
+    }
+
+    /// Zeros at the end are fine in data, and in the last fields of a table.
+    pub fn check_tail(&self) -> Result<(), Reason> {
+        let (endian, zeros) = (self.endian, zeros::start(self.data));
+        let is_blank = |section: &H::SectionHeader| {
+            let (start, size) = section.file_range(endian).unwrap_or_default();
+            let lost = start.saturating_add(size).saturating_sub(zeros.max(start));
+            match section.sh_type(endian) {
+                // Tools that shorten a run path pad the loaded one.
+                elf::SHT_STRTAB if !self.has_flag(section, elf::SHF_ALLOC) => lost > 8,
+                elf::SHT_SYMTAB | elf::SHT_DYNSYM => {
+                    size > lost && lost >= size_of::<H::Sym>() as u64
+                }
+                elf::SHT_PROGBITS if !self.has_flag(section, elf::SHF_EXECINSTR) => false,
+                elf::SHT_PROGBITS
+                | elf::SHT_STRTAB
+                | elf::SHT_RELA
+                | elf::SHT_REL
+                | elf::SHT_GNU_HASH => lost > 8 && lost == size,
+                _ => false,
+            }
+        };
+        let headers_end =
+            self.header.e_shoff(endian).into().saturating_add(size_of_val(self.sections) as u64);
+        zeros::refuse(match self.sections {
+            [_, .., last] if headers_end >= zeros => {
+                let is_strings = last.sh_type(endian) == elf::SHT_STRTAB;
+                last.sh_offset(endian).into() == 0 && headers_end - zeros > 16
+                    || is_strings && last.sh_size(endian).into() == 0
+            }
+            _ => zeros < size_of::<H>() as u64 || self.sections.iter().any(is_blank),
+        })
     }
 
     pub fn section_of_type(&self, kind: elf::SectionType) -> Option<&'a H::SectionHeader> {

@@ -17,12 +17,12 @@ use object::elf;
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 
 pub fn read(data: &[u8]) -> Result<Module<'_>, Reason> {
-    at_width!(data, |file| match file.header.e_type(file.endian) {
+    at_width!(data, |file| file.check_tail().and_then(|()| match file.header.e_type(file.endian) {
         _ if file.is_debug_file() => Err(Reason::DebugFile),
         elf::ET_REL => relocatable::read(&file),
         elf::ET_EXEC | elf::ET_DYN => linked::read(&file),
         _ => Err(Reason::Foreign),
-    })
+    }))
 }
 
 /// A program's global definitions are listed too, since it exports few of them.
