@@ -12,7 +12,7 @@ use crate::model::{Arena, Binary, Module, ModuleIndex, Platform, Reason, Resolut
 use crate::read::{Reader, lto};
 use crate::resolve::link::plan::Plan;
 use crate::resolve::link::{Link, Names, open};
-use crate::resolve::load::{DynamicLoader, LoadContext, LoaderSettings, Surroundings};
+use crate::resolve::load::{DynamicLoader, LoadContext, LoadOptions, LoaderSettings};
 use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -95,8 +95,8 @@ impl<'c, 'a> Loader<'c, 'a> {
         audited[0].format().resolve_set(self, self.of(audited[0].platform), audited, set)
     }
 
-    pub fn load(&self, root: &Binary<'a>, around: Surroundings<'_, 'a>) -> Resolution<'a> {
-        self.of(root.platform).load(root, around)
+    pub fn load(&self, root: &Binary<'a>, options: LoadOptions<'_, 'a>) -> Resolution<'a> {
+        self.of(root.platform).load(root, options)
     }
 
     pub fn copies(

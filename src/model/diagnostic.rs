@@ -12,16 +12,22 @@ pub enum Supplier {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Remark<'a> {
+pub struct Diagnostic<'a> {
     /// With none, it is about the command line.
     pub by: Option<ModuleIndex>,
-    pub kind: RemarkKind<'a>,
+    pub kind: DiagnosticKind<'a>,
     /// It stops the link.
     pub fatal: bool,
 }
 
+impl<'a> DiagnosticKind<'a> {
+    pub fn about(self, module: ModuleIndex, fatal: bool) -> Diagnostic<'a> {
+        Diagnostic { by: Some(module), kind: self, fatal }
+    }
+}
+
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum RemarkKind<'a> {
+pub enum DiagnosticKind<'a> {
     /// A library that is not on this host, and is taken to be on the target.
     AssumedLibrary(String, Supplier),
     /// A name that is taken to be in such a library.
@@ -42,14 +48,14 @@ pub enum RemarkKind<'a> {
 
 /// A chain of forwarders that leads to no definition.
 #[derive(Clone)]
-pub struct DeadEnd {
+pub struct BrokenForwarder {
     /// Each step as `dll!name`.
     pub chain: Vec<String>,
-    pub end: End,
+    pub end: ForwarderEnd,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum End {
+pub enum ForwarderEnd {
     NoLibrary(String),
     NoExport(ModuleIndex),
     Cycle,

@@ -19,7 +19,7 @@ impl fmt::Display for Format {
 }
 
 /// A processor family, by its ELF number whatever the file format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Machine(pub u16);
 
 impl Machine {

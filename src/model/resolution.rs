@@ -1,7 +1,8 @@
 //! What a linker or loader did with its inputs, and what it failed to do.
 
 use super::{
-    Binary, DeadEnd, Error, ModuleId, ModuleIndex, Need, Platform, Remark, Stage, State, Symbol,
+    Binary, BrokenForwarder, Diagnostic, Error, ModuleId, ModuleIndex, Need, Platform, Stage,
+    State, Symbol,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -21,13 +22,14 @@ pub struct Resolution<'a> {
     pub unreachable: Vec<Unreachable>,
     /// Pairs of strong definitions in one link.
     pub duplicates: Vec<Duplicate<'a>>,
-    pub remarks: Vec<Remark<'a>>,
+    // SHIM: rename to `diagnostics`, and `dead_ends` to `broken_forwarders`, with their users.
+    pub remarks: Vec<Diagnostic<'a>>,
     /// For an unresolved name that a DLL exports only as a forwarder, where that led.
-    pub dead_ends: HashMap<(ModuleIndex, &'a [u8]), DeadEnd>,
+    pub dead_ends: HashMap<(ModuleIndex, &'a [u8]), BrokenForwarder>,
     /// From here on, modules are loaded only when a delay import is first called.
     pub first_delayed: ModuleIndex,
     pub holes: Vec<Error>,
-    places: OnceLock<HashMap<ModuleId, ModuleIndex>>,
+    indexes: OnceLock<HashMap<ModuleId, ModuleIndex>>,
     linked: OnceLock<Vec<ModuleIndex>>,
 }
 
@@ -45,37 +47,38 @@ impl<'a> Resolution<'a> {
             dead_ends: HashMap::default(),
             first_delayed: ModuleIndex::MAX,
             holes: Vec::new(),
-            places: OnceLock::new(),
+            indexes: OnceLock::new(),
             linked: OnceLock::new(),
         }
     }
 
-    pub fn binary(&self, place: ModuleIndex) -> &Binary<'a> {
-        &self.modules[place].binary
+    pub fn binary(&self, index: ModuleIndex) -> &Binary<'a> {
+        &self.modules[index].binary
     }
 
     pub fn binaries(&self) -> impl Iterator<Item = &Binary<'a>> {
-        self.modules.iter().map(|placed| &placed.binary)
+        self.modules.iter().map(|included| &included.binary)
     }
 
     /// Where a module is, if it took part. For use once resolution is over.
     pub fn index_of(&self, binary: &Binary) -> Option<ModuleIndex> {
-        let places = self.places.get_or_init(|| self.binaries().map(Binary::id).zip(0..).collect());
-        places.get(&binary.id()).copied()
+        let indexes =
+            self.indexes.get_or_init(|| self.binaries().map(Binary::id).zip(0..).collect());
+        indexes.get(&binary.id()).copied()
     }
 
     /// The libraries and programs, of which a link has few. For use once resolution is over.
     pub fn linked(&self) -> impl Iterator<Item = &Binary<'a>> {
-        let places = || self.binaries().positions(|binary| binary.is_linked()).collect();
-        self.linked.get_or_init(places).iter().map(|&place| self.binary(place))
+        let indexes = || self.binaries().positions(|binary| binary.is_linked()).collect();
+        self.linked.get_or_init(indexes).iter().map(|&index| self.binary(index))
     }
 
     /// Whether a reference is left until it is first used, so that its failure stops no load.
-    pub fn is_deferred(&self, gap: &Unresolved) -> bool {
-        let needed = &self.binary(gap.by).dynamic.needed;
-        let need = gap.symbol.library.and_then(|at| needed.get(usize::from(at)));
-        let is_forwarder = gap.symbol.state == State::Defined && !self.dead_ends.is_empty();
-        gap.by >= self.first_delayed
+    pub fn is_deferred(&self, reference: &Unresolved) -> bool {
+        let needed = &self.binary(reference.by).dynamic.needed;
+        let need = reference.symbol.library.and_then(|at| needed.get(usize::from(at)));
+        let is_forwarder = reference.symbol.state == State::Defined && !self.dead_ends.is_empty();
+        reference.by >= self.first_delayed
             || is_forwarder
             || need.is_some_and(|need| need.kind == Need::Delayed)
     }
@@ -196,6 +199,13 @@ pub struct Unresolved<'a> {
     pub symbol: Symbol<'a>,
 }
 
+impl<'a> Unresolved<'a> {
+    /// A reference that an option or a directive makes, rather than a symbol table.
+    pub fn new(by: ModuleIndex, name: &'a [u8]) -> Self {
+        Self { by, symbol: Symbol::new(name, State::Undefined) }
+    }
+}
+
 pub struct MissingLibrary {
     /// A needed name, a `-l` argument or a path.
     pub name: String,
@@ -227,7 +237,7 @@ impl MissingLibrary {
 }
 
 /// A version need that the library named for it does not define. In a link, a version that an
-/// object gives a definition and the command (place 0) does not declare.
+/// object gives a definition and the command (module 0) does not declare.
 pub struct MissingVersion<'a> {
     pub by: ModuleIndex,
     pub library: ModuleIndex,

@@ -93,6 +93,17 @@ pub struct Version<'a> {
     pub weak: bool,
 }
 
+impl Version<'_> {
+    /// Its index in a module's table, to which it is added if it is new.
+    pub fn enter(self, versions: &mut Vec<Self>) -> usize {
+        versions.resize(versions.len().max(2), Version::default());
+        versions.iter().position(|known| *known == self).unwrap_or_else(|| {
+            versions.push(self);
+            versions.len() - 1
+        })
+    }
+}
+
 /// A name hashed once, to probe many modules with.
 #[derive(Clone, Copy)]
 pub struct Key<'n> {

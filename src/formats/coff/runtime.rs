@@ -3,8 +3,10 @@
 use super::spelling::plain;
 use crate::knowledge::c_library::is_mathematics;
 use crate::knowledge::{NameSet, embedded};
-use crate::model::coff::{Remark, RemarkKind, Supplier, pointee};
-use crate::model::{Machine, Reason, Resolution, Unresolved, count, list, text};
+use crate::model::coff::pointee;
+use crate::model::{
+    DiagnosticKind, Machine, Reason, Resolution, Supplier, Unresolved, count, list, text,
+};
 use crate::names::{Name, demangle};
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -105,21 +107,23 @@ pub fn assume<'a>(
 ) {
     let mut guesses = HashMap::default();
     let mut doubts = Vec::new();
-    for gap in std::mem::take(&mut resolution.unresolved) {
-        let Unresolved { by, symbol } = gap;
+    for reference in std::mem::take(&mut resolution.unresolved) {
+        let Unresolved { by, symbol } = reference;
         let machine = resolution.binary(by).platform.machine;
         match *guesses.entry(symbol.name).or_insert_with(|| guess(symbol.name, machine)) {
             Guess::From(supplier) if absent(supplier) => {
-                let kind = RemarkKind::AssumedName(symbol.name);
-                resolution.remarks.push(Remark { by: Some(by), kind, fatal: false });
+                resolution.remarks.push(DiagnosticKind::AssumedName(symbol.name).about(by, false));
             }
-            Guess::Maybe(supplier) if absent(supplier) && !is_near(symbol.name) => doubts.push(gap),
-            _ => resolution.unresolved.push(gap),
+            Guess::Maybe(supplier) if absent(supplier) && !is_near(symbol.name) => {
+                doubts.push(reference)
+            }
+            _ => resolution.unresolved.push(reference),
         }
     }
-    let by_file = doubts.iter().chunk_by(|gap| resolution.binary(gap.by).path.clone());
-    let holes = by_file.into_iter().map(|(path, gaps)| {
-        let names = gaps.map(|gap| gap.symbol.name).unique().map(demangle).collect_vec();
+    let by_file = doubts.iter().chunk_by(|reference| resolution.binary(reference.by).path.clone());
+    let holes = by_file.into_iter().map(|(path, references)| {
+        let names =
+            references.map(|reference| reference.symbol.name).unique().map(demangle).collect_vec();
         let what = format!(
             "needs {} that may be in the Windows SDK or the C runtime ({}), and those libraries \
              are not here; set LIB to their folders",

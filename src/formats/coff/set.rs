@@ -5,11 +5,11 @@ use super::runtime::{assume, is_linker_defined, is_script_defined};
 use super::settings;
 use super::spelling::{export_for, library_file, library_stem, unprefixed};
 use super::system::{LIBRARIES, library_supplier};
-use super::toolchain::{is_mingw, lib_folders, mingw_folder, opaque};
-use crate::model::coff::{Directive, Remark, RemarkKind, Supplier, pointee, pointer};
+use super::toolchain::{is_mingw, lib_folders, ltcg_hole, mingw_folder};
+use crate::model::coff::{Directive, pointee, pointer};
 use crate::model::{
-    Binary, Included, ModuleIndex, Resolution, Stage, State, Symbol, SymbolKind, Unresolved,
-    file_name, text,
+    Binary, Diagnostic, DiagnosticKind, Included, ModuleIndex, Resolution, Stage, State, Supplier,
+    Symbol, SymbolKind, Unresolved, file_name, text,
 };
 use crate::resolve::load::LoadContext;
 use crate::resolve::set::participants;
@@ -24,26 +24,28 @@ pub fn resolve<'a>(
     set: &[Binary<'a>],
 ) -> Resolution<'a> {
     let mut resolution = Resolution::new(Stage::Link);
-    resolution.holes.extend(audited.iter().filter_map(|object| opaque(object)).dedup());
+    resolution.holes.extend(audited.iter().filter_map(|object| ltcg_hole(object)).dedup());
     let mut binaries = participants(audited, set).cloned().collect_vec();
     let given = binaries.len();
     let absent = add_default_libraries(context, &mut binaries, audited.len());
     resolution.modules = binaries.into_iter().map(Included::named).collect();
 
-    let offers = Offers::new(&resolution);
-    let judge = |by| offers.judge(by);
-    let (gaps, local): (Vec<_>, Vec<_>) = (0..audited.len()).into_par_iter().map(judge).unzip();
-    let mismatches = offers.mismatches(given);
+    let providers = Providers::new(&resolution);
+    let judge = |by| providers.judge(by);
+    let (references, local): (Vec<_>, Vec<_>) =
+        (0..audited.len()).into_par_iter().map(judge).unzip();
+    let mismatches = providers.mismatches(given);
     // Each runtime is known by a name that every edition of it has.
     let has =
-        |names: [&str; 2]| names.iter().any(|name| offers.defined.contains_key(name.as_bytes()));
+        |names: [&str; 2]| names.iter().any(|name| providers.defined.contains_key(name.as_bytes()));
     let has_compilers = has(["__imp_abort", "__imp__abort"]) || has(["__chkstk", "__alloca_probe"]);
     let has_windows = has(["__imp_ReadFile", "__imp__ReadFile@20"]);
-    let pointers = gaps.iter().flatten().map(|gap: &Unresolved| gap.symbol.name);
-    let near: HashSet<_> = pointers.filter(|name| offers.has_counterpart(name)).collect();
+    let pointers = references.iter().flatten().map(|reference: &Unresolved| reference.symbol.name);
+    let near: HashSet<_> = pointers.filter(|name| providers.has_counterpart(name)).collect();
     // Any name may be in an object that cannot be read, which is a hole already.
-    let is_blind = audited.iter().any(|object| object.member.is_none() && opaque(object).is_some());
-    resolution.unresolved = if is_blind { Vec::new() } else { gaps.concat() };
+    let is_blind =
+        audited.iter().any(|object| object.member.is_none() && ltcg_hole(object).is_some());
+    resolution.unresolved = if is_blind { Vec::new() } else { references.concat() };
     resolution.remarks = local.into_iter().flatten().chain(mismatches).collect();
     let is_absent = |supplier| match supplier {
         Supplier::Compiler => !has_compilers || absent.contains(&supplier),
@@ -101,7 +103,7 @@ fn add_default_libraries<'a>(
 }
 
 /// Everything that the set defines.
-struct Offers<'r, 'a> {
+struct Providers<'r, 'a> {
     resolution: &'r Resolution<'a>,
     /// Each name's first definer.
     defined: HashMap<&'a [u8], ModuleIndex>,
@@ -109,14 +111,14 @@ struct Offers<'r, 'a> {
     dlls: Vec<&'r Binary<'a>>,
 }
 
-impl<'r, 'a> Offers<'r, 'a> {
+impl<'r, 'a> Providers<'r, 'a> {
     fn new(resolution: &'r Resolution<'a>) -> Self {
         let objects = || resolution.binaries().enumerate().filter(|(_, b)| !b.is_linked());
         let mut defined = HashMap::default();
         let mut alternates = HashMap::default();
-        for (place, object) in objects() {
+        for (index, object) in objects() {
             for symbol in object.definitions.all() {
-                defined.entry(symbol.name).or_insert(place);
+                defined.entry(symbol.name).or_insert(index);
             }
             for directive in object.directives() {
                 if let Directive::AlternateName { name, default } = *directive {
@@ -140,7 +142,7 @@ impl<'r, 'a> Offers<'r, 'a> {
         pointee(name).map_or_else(|| self.has(&pointer(name)), |name| self.has(name))
     }
 
-    fn judge(&self, by: ModuleIndex) -> (Vec<Unresolved<'a>>, Vec<Remark<'a>>) {
+    fn judge(&self, by: ModuleIndex) -> (Vec<Unresolved<'a>>, Vec<Diagnostic<'a>>) {
         let object = self.resolution.binary(by);
         let (uses, mingw) = (LazyCell::new(|| uses(object)), LazyCell::new(|| is_mingw(object)));
         let included = object.directives().iter().filter_map(|directive| match directive {
@@ -148,7 +150,7 @@ impl<'r, 'a> Offers<'r, 'a> {
             _ => None,
         });
         let strong = object.imports.iter().filter(|symbol| !symbol.is_weak());
-        let (mut gaps, mut remarks) = (Vec::new(), Vec::new());
+        let (mut references, mut remarks) = (Vec::new(), Vec::new());
         for (symbol, is_root) in strong.map(|&symbol| (symbol, false)).chain(included) {
             let name = symbol.name;
             let is_provided = self.has(name)
@@ -167,24 +169,23 @@ impl<'r, 'a> Offers<'r, 'a> {
             };
             match definer.filter(is_in_link) {
                 Some(definer) => {
-                    let kind = RemarkKind::LocalImport { name, definer };
-                    remarks.push(Remark { by: Some(by), kind, fatal: false });
+                    remarks.push(DiagnosticKind::LocalImport { name, definer }.about(by, false));
                 }
-                None => gaps.push(Unresolved { by, symbol }),
+                None => references.push(Unresolved { by, symbol }),
             }
         }
-        (gaps, remarks)
+        (references, remarks)
     }
 
     /// A set need not be one link: it may hold debug and release builds side by side. So settings
     /// surely clash only between a file and one that it depends on.
-    fn mismatches(&self, given: usize) -> Vec<Remark<'a>> {
+    fn mismatches(&self, given: usize) -> Vec<Diagnostic<'a>> {
         let resolution = self.resolution;
         let modules = resolution.binaries().take(given).map(|binary| &*binary.module).enumerate();
         let mut remarks = settings::mismatches(modules, |_| false);
         let mut verdicts = HashMap::default();
         remarks.retain_mut(|remark| {
-            let RemarkKind::Mismatch { key, value, other_value, .. } = &remark.kind else {
+            let DiagnosticKind::Mismatch { key, value, other_value, .. } = &remark.kind else {
                 return true;
             };
             let sides = [*value, *other_value];

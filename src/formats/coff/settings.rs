@@ -1,8 +1,8 @@
 //! The settings that objects must agree on to share a link.
 
 use super::spelling::library_stem;
-use crate::model::coff::{Directive, Remark, RemarkKind};
-use crate::model::{Module, ModuleIndex, text};
+use crate::model::coff::Directive;
+use crate::model::{Diagnostic, DiagnosticKind, Module, ModuleIndex, text};
 use foldhash::HashMap;
 
 /// The key under which a choice of C runtime through `/DEFAULTLIB` is compared.
@@ -26,7 +26,7 @@ pub fn of<'m, 'a>(module: &'m Module<'a>) -> impl Iterator<Item = (&'a [u8], &'a
 pub fn mismatches<'m, 'a: 'm>(
     modules: impl Iterator<Item = (ModuleIndex, &'m Module<'a>)>,
     ignores: impl Fn(&str) -> bool,
-) -> Vec<Remark<'a>> {
+) -> Vec<Diagnostic<'a>> {
     let mut first = HashMap::default();
     let mut remarks = Vec::new();
     for (by, module) in modules {
@@ -36,8 +36,10 @@ pub fn mismatches<'m, 'a: 'm>(
             }
             let (other, other_value) = *first.entry(key).or_insert((by, value));
             if other_value != value {
-                let kind = RemarkKind::Mismatch { key, value, other, other_value };
-                remarks.push(Remark { by: Some(by), kind, fatal: key != DEFAULT_RUNTIME });
+                remarks.push(
+                    DiagnosticKind::Mismatch { key, value, other, other_value }
+                        .about(by, key != DEFAULT_RUNTIME),
+                );
             }
         }
     }

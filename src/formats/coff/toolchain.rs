@@ -25,25 +25,16 @@ pub fn is_mingw(object: &Module) -> bool {
     let is_marked = |name: &[u8]| {
         name.starts_with(b"_Z") || name.starts_with(b"__Z") || name.ends_with(b"__main")
     };
-    let is_pointer = |name: &[u8]| {
-        let target = name.strip_prefix(b".refptr.");
-        target.is_some_and(|target| object.imports.iter().any(|s| s.name == target && !s.is_weak()))
-    };
+    let is_imported = |name: &[u8]| object.imports.iter().any(|s| s.name == name && !s.is_weak());
+    let defined = || object.definitions.all().iter().map(|symbol| symbol.name);
     object.kind == Kind::Lto(LtoKind::Gcc)
-        || object.imports.iter().any(|symbol| is_marked(symbol.name))
-        || object.definitions.all().iter().any(|symbol| is_marked(symbol.name))
-        || object
-            .definitions
-            .all()
-            .iter()
-            .filter(|s| s.name.starts_with(b".refptr."))
-            .take(8)
-            .any(|s| is_pointer(s.name))
+        || object.imports.iter().map(|symbol| symbol.name).chain(defined()).any(is_marked)
+        || defined().filter_map(|name| name.strip_prefix(b".refptr.")).take(8).any(is_imported)
         || sections(object).is_some_and(|all| all.iter().any(|s| s.name == b".rdata$zzz"))
 }
 
 /// The hole that an object compiled with `/GL` leaves.
-pub fn opaque(object: &Binary) -> Option<Error> {
+pub fn ltcg_hole(object: &Binary) -> Option<Error> {
     let what = match object.member {
         Some(_) => {
             "holds objects compiled with /GL, which only MSVC reads. Its index says what they define, but what they need is unknown; build it without /GL to audit it"

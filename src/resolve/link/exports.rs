@@ -8,6 +8,7 @@ use crate::names::demangle;
 use crate::read::script::{VersionNode, VersionPattern, read_versions};
 use foldhash::HashMap;
 use globset::{Glob, GlobSet};
+use std::iter::repeat;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -115,33 +116,23 @@ impl Exports {
             })?;
             listed.extend(nodes.into_iter().flat_map(|node| node.global));
         }
-        let global = nodes
-            .iter()
-            .enumerate()
-            .flat_map(|(at, node)| node.global.iter().map(move |p| (p, Scope::Global(Some(at)))));
-        let local =
-            nodes.iter().flat_map(|node| node.local.iter().map(|pattern| (pattern, Scope::Local)));
-        let scopes = Matcher::new(global.chain(local))?;
-        Ok(Self {
-            scopes,
-            listed: Matcher::new(listed.iter().map(|pattern| (pattern, ())))?,
-            has_list: !listed.is_empty(),
-            flaws,
-            nodes,
-        })
+        let global = nodes.iter().enumerate();
+        let global =
+            global.flat_map(|(at, n)| n.global.iter().zip(repeat(Scope::Global(Some(at)))));
+        let local = nodes.iter().flat_map(|node| &node.local).zip(repeat(Scope::Local));
+        let (scopes, has_list) = (Matcher::new(global.chain(local))?, !listed.is_empty());
+        let listed = Matcher::new(listed.iter().zip(repeat(())))?;
+        Ok(Self { scopes, listed, has_list, flaws, nodes })
     }
 
     /// Whether anything outside the output could see a name that the output defines.
     pub fn scope(&self, table: &Table, slot: Slot, name: &[u8]) -> Scope {
         let excluded = &table.plan.options.exclude_libs;
         let is_excluded = || {
-            let owner = table.binary(slot.owner as usize);
-            owner.member.is_some()
-                && excluded.iter().any(|lib| {
-                    lib == "ALL"
-                        || *lib == file_name(&owner.path)
-                        || format!("{lib}.a") == file_name(&owner.path)
-                })
+            let owner = table.binary(slot.owner());
+            let file = file_name(&owner.path);
+            let names = |lib: &String| lib == "ALL" || *lib == file || format!("{lib}.a") == file;
+            owner.member.is_some() && excluded.iter().any(names)
         };
         if slot.visibility == Visibility::Hidden
             || (slot.definer != Definer::Script && !excluded.is_empty() && is_excluded())

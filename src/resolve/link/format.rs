@@ -28,5 +28,5 @@ pub trait LinkFormat: Sync {
     fn objection(&self, plan: &Plan, input: &Input, module: &Module) -> Option<Refused>;
 
     /// Enters the definitions of a module that has just come into the link.
-    fn define(&self, table: &mut Table, place: ModuleIndex);
+    fn define(&self, table: &mut Table, index: ModuleIndex);
 }

@@ -84,10 +84,14 @@ pub struct Inputs<'a> {
     pub holes: Vec<Error>,
 }
 
-impl Inputs<'_> {
+impl<'a> Inputs<'a> {
     pub fn new(folders: Folders) -> Self {
         let (list, groups, scripted, missing, holes) = Default::default();
         Self { list, groups, scripted, folders, missing, holes }
+    }
+
+    pub fn libraries(&self) -> impl Iterator<Item = &Input<'a>> {
+        self.list.iter().filter(|input| input.shared().is_some())
     }
 
     /// For a link of nothing but scripts, or of bitcode that does not say.

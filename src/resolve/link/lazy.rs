@@ -30,7 +30,7 @@ impl<'a> Selector<'_, '_, 'a> {
         let old = self.table.slot(from);
         let strength = match (old.definer, old.binding) {
             (Definer::None, Use::None) => return,
-            (Definer::Weak, _) | (Definer::None | Definer::Offer | Definer::Library, Use::Weak) => {
+            (Definer::Weak, _) | (Definer::None | Definer::Lazy | Definer::Library, Use::Weak) => {
                 Use::Weak
             }
             _ => Use::Strong,
@@ -40,7 +40,7 @@ impl<'a> Selector<'_, '_, 'a> {
         if old.by_objects != Use::None {
             new.by_objects = new.by_objects.max(strength);
         }
-        if new.definer == Definer::Offer && strength == Use::Strong {
+        if new.definer == Definer::Lazy && strength == Use::Strong {
             let member = Candidate { input: new.owner as usize, member: new.position as usize };
             self.take(member, extracted(old.referrer, text));
         }
@@ -52,14 +52,10 @@ impl<'a> Selector<'_, '_, 'a> {
             let is_wanted = self.table.wants(name, self.table.slot(name));
             let slot = self.table.slot_mut(name);
             if slot.definer == Definer::None && is_wanted {
-                let inclusion = extracted(
-                    slot.referrer,
-                    names.module.definitions.all()[position as usize].name,
-                );
+                let inclusion = extracted(slot.referrer, names.symbol(position).name);
                 return self.take(member, inclusion);
             } else if slot.definer == Definer::None {
-                (slot.definer, slot.owner, slot.position) =
-                    (Definer::Offer, member.input as u32, member.member as u32);
+                slot.bind(Definer::Lazy, member.input, member.member as u32);
             }
         }
     }
@@ -69,23 +65,23 @@ impl<'a> Selector<'_, '_, 'a> {
         let mut stack = Vec::new();
         let mut next = Some((candidate, inclusion));
         loop {
-            if let Some(place) =
-                next.take().and_then(|(candidate, inclusion)| self.place(candidate, inclusion))
+            if let Some(index) =
+                next.take().and_then(|(candidate, inclusion)| self.include(candidate, inclusion))
             {
-                let names = self.table.parts[place].names.clone();
-                stack.push((place, 0..names.imports.len(), names));
+                let names = self.table.parts[index].names.clone();
+                stack.push((index, 0..names.imports.len(), names));
             }
-            let Some((place, positions, names)) = stack.last_mut() else { return };
+            let Some((index, positions, names)) = stack.last_mut() else { return };
             let Some(position) = positions.next() else {
                 stack.pop();
                 continue;
             };
-            let (name, text) = self.table.refer(*place, names, position);
+            let (name, text) = self.table.refer(*index, names, position);
             let slot = self.table.slot(name);
-            if slot.definer == Definer::Offer && !names.module.imports[position].is_weak() {
+            if slot.definer == Definer::Lazy && !names.module.imports[position].is_weak() {
                 let member =
                     Candidate { input: slot.owner as usize, member: slot.position as usize };
-                next = Some((member, extracted(*place as u32, text)));
+                next = Some((member, extracted(*index as u32, text)));
             }
         }
     }

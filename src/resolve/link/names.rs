@@ -1,6 +1,6 @@
 //! Names as small integers, hashed once for every link that a run resolves.
 
-use crate::model::{Archive, Memo, Module, ModuleId};
+use crate::model::{Archive, Memo, Module, ModuleId, Symbol};
 use crate::read::Contents;
 use foldhash::HashMap;
 use hashbrown::HashTable;
@@ -28,7 +28,16 @@ pub struct ModuleNames<'a> {
     pub aliases: Vec<(u32, Name)>,
 }
 
-impl ModuleNames<'_> {
+impl<'a> ModuleNames<'a> {
+    pub fn symbol(&self, position: u32) -> &Symbol<'a> {
+        &self.module.definitions.all()[position as usize]
+    }
+
+    /// Each definition, under its own name.
+    pub fn defined(&self) -> impl Iterator<Item = (Name, Symbol<'a>)> {
+        self.definitions.iter().copied().zip(self.module.definitions.all().iter().copied())
+    }
+
     /// Each name that it defines, with the definition's position.
     pub fn all_definitions(&self) -> impl Iterator<Item = (u32, Name)> {
         (0..).zip(self.definitions.iter().copied()).chain(self.aliases.iter().copied())
@@ -164,20 +173,15 @@ impl<'a> Names<'a> {
                     index.push((member.definitions[at], position));
                     continue;
                 }
-                let mut parts = text.splitn(2, |&byte| byte == b'@');
-                let is_elf = member.is_some_and(|m| !m.module.versions.is_empty());
-                let (plain, version) = if is_elf {
-                    (parts.next().unwrap_or(text), parts.next())
-                } else {
-                    (text, None)
+                let has_versions = member.is_some_and(|m| !m.module.versions.is_empty());
+                let Some(at) = memchr::memchr(b'@', text).filter(|_| has_versions) else {
+                    index.push((self.of(text), position));
+                    continue;
                 };
-                let name = self.of(plain);
-                index.extend(
-                    version.is_none_or(|v| v.starts_with(b"@")).then_some((name, position)),
-                );
-                index.extend(version.map(|v| {
-                    (self.lock().at_version(name, v.strip_prefix(b"@").unwrap_or(v)), position)
-                }));
+                let (name, version) = (self.of(&text[..at]), &text[at + 1..]);
+                let default = version.strip_prefix(b"@");
+                index.extend(default.map(|_| (name, position)));
+                index.push((self.lock().at_version(name, default.unwrap_or(version)), position));
             }
         }
         index

@@ -4,11 +4,9 @@ use super::format::LinkFormat;
 use super::inputs::{Body, Input, Inputs, Switches, lone_member};
 use super::names::Names;
 use super::plan::{Item, Plan, Step, Switch};
-use super::search::Found;
+use super::search::OpenedFile;
 use crate::catalog::{Catalog, folder_of};
-use crate::model::{
-    Machine, MissingLibrary, Platform, Reason, Result, SyntaxFlaw, Words, file_name,
-};
+use crate::model::{Machine, Platform, Reason, Result, SyntaxFlaw, Words, file_name};
 use crate::read::Contents;
 use crate::read::script::{self, Assignment, Command, Script, ScriptInput};
 use rayon::prelude::*;
@@ -56,14 +54,11 @@ pub fn inputs<'a>(
     // What is parsed here, in parallel, is kept for the walk below, which has to go in order.
     plan.items.par_iter().with_max_len(1).for_each(|item| {
         let found = match &item.step {
-            Step::File(path) => Some(Found::at(catalog, plan.path(path))),
+            Step::File(path) => Some(OpenedFile::at(catalog, plan.path(path))),
             Step::Library(name) => inputs.folders.library(catalog, name, false).ok(),
             _ => None,
         };
-        found
-            .into_iter()
-            .flat_map(|found| found.contents)
-            .for_each(|contents| names.learn(&contents));
+        found.iter().flat_map(|found| &found.contents).for_each(|contents| names.learn(contents));
     });
     let (switches, saved, group_starts, in_lib, words, files) = Default::default();
     let mut opener = Opener {
@@ -94,7 +89,7 @@ impl<'a> Opener<'_, 'a> {
     fn step(&mut self, step: &Step) -> Result<()> {
         match step {
             Step::File(path) => {
-                self.add(Found::at(self.catalog, self.plan.rooted_path(path)), path, None, 0)?
+                self.add(OpenedFile::at(self.catalog, self.plan.rooted_path(path)), path, None, 0)?
             }
             Step::Library(name) => self.library(name, 0)?,
             Step::Script(name) => {
@@ -103,7 +98,7 @@ impl<'a> Opener<'_, 'a> {
             Step::Exports(name) => {
                 let path = self.plan.path(name);
                 let contents = self.format.open_exports(self.catalog, &path);
-                self.add(Found { path, contents }, name, None, 0)?;
+                self.add(OpenedFile { path, contents }, name, None, 0)?;
             }
             Step::Define(assignment) => self.assign(assignment),
             Step::StartGroup => self.group_starts.push(self.inputs.list.len()),
@@ -133,8 +128,8 @@ impl<'a> Opener<'_, 'a> {
         Ok(())
     }
 
-    fn flaw(&mut self, place: impl AsRef<Path>, flaw: SyntaxFlaw) {
-        self.inputs.scripted.flaws.push((place.as_ref().into(), flaw));
+    fn flaw(&mut self, location: impl AsRef<Path>, flaw: SyntaxFlaw) {
+        self.inputs.scripted.flaws.push((location.as_ref().into(), flaw));
     }
 
     fn assign(&mut self, assignment: &Assignment) {
@@ -154,16 +149,13 @@ impl<'a> Opener<'_, 'a> {
                     name.strip_prefix(':').map_or_else(|| file_name(&found.path), str::to_owned);
                 self.add(found, &spelling, Some(name), depth)?;
             }
-            Err(missing) => self
-                .inputs
-                .missing
-                .push(MissingLibrary { archives_only: self.switches.static_only, ..*missing }),
+            Err(missing) => self.inputs.missing.push(*missing),
         }
         Ok(())
     }
 
     /// A file that a script names: beside the script, here, or on the library path.
-    fn find_file(&self, name: &str, script: Option<&Path>) -> Found<'a> {
+    fn find_file(&self, name: &str, script: Option<&Path>) -> OpenedFile<'a> {
         let (plan, files) = (self.plan, &self.catalog.files);
         let sysroot = || files.normal_path(&plan.path(&plan.options.sysroot));
         let in_sysroot = |script: &Path| {
@@ -180,13 +172,16 @@ impl<'a> Opener<'_, 'a> {
             _ => plan.rooted_path(name),
         };
         let searched = self.inputs.folders.list.iter().map(|folder| folder.path.join(name));
-        let mut places = [first.clone(), plan.rooted_path(name)].into_iter().chain(searched);
-        Found::at(self.catalog, places.find(|path| self.catalog.exists(path)).unwrap_or(first))
+        let mut locations = [first.clone(), plan.rooted_path(name)].into_iter().chain(searched);
+        OpenedFile::at(
+            self.catalog,
+            locations.find(|path| self.catalog.exists(path)).unwrap_or(first),
+        )
     }
 
     fn add(
         &mut self,
-        found: Found<'a>,
+        found: OpenedFile<'a>,
         spelling: &str,
         library: Option<&str>,
         depth: usize,

@@ -55,7 +55,7 @@ impl<'a> Link<'a> {
             && resolution.holes.is_empty()
     }
 
-    pub fn input_of(&self, place: ModuleIndex) -> Option<&Input<'a>> {
-        Some(&self.inputs.list[self.origins[place]?])
+    pub fn input_of(&self, index: ModuleIndex) -> Option<&Input<'a>> {
+        Some(&self.inputs.list[self.origins[index]?])
     }
 }

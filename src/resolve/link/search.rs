@@ -15,6 +15,12 @@ pub struct Folder {
     pub words: Option<Words>,
 }
 
+impl Folder {
+    pub fn searched(&self, catalog: &Catalog) -> SearchedPath {
+        SearchedPath { path: catalog.files.tidy(&self.path), via: self.via }
+    }
+}
+
 pub struct Folders {
     pub list: Vec<Folder>,
     platform: Option<Platform>,
@@ -25,12 +31,12 @@ pub struct Folders {
 /// The files that `-lNAME` may mean in one folder, in order, given whether `-Bstatic` holds.
 pub type FileNames = Box<dyn Fn(&str, bool) -> Vec<String> + Send + Sync>;
 
-pub struct Found<'a> {
+pub struct OpenedFile<'a> {
     pub path: PathBuf,
     pub contents: Result<Contents<'a>>,
 }
 
-impl<'a> Found<'a> {
+impl<'a> OpenedFile<'a> {
     pub fn at(catalog: &Catalog<'a>, path: PathBuf) -> Self {
         Self { contents: catalog.open(&path), path }
     }
@@ -78,23 +84,20 @@ impl Folders {
         catalog: &Catalog<'a>,
         name: &str,
         static_only: bool,
-    ) -> Result<Found<'a>, Box<MissingLibrary>> {
+    ) -> Result<OpenedFile<'a>, Box<MissingLibrary>> {
         let mut unfit = Vec::new();
         for (_, path) in self.candidates(catalog, name, static_only) {
-            let found = Found::at(catalog, path);
+            let found = OpenedFile::at(catalog, path);
             match found.contents.as_ref().ok().and_then(|contents| self.unfit(catalog, contents)) {
                 Some(platform) => unfit.push((found.path, platform)),
                 None => return Ok(found),
             }
         }
-        let sought = self
-            .list
-            .iter()
-            .filter(|folder| folder.words.is_some() || catalog.has_folder(&folder.path));
-        let sought = sought
-            .map(|folder| SearchedPath { path: catalog.files.tidy(&folder.path), via: folder.via });
-        let (name, sought) = (format!("-l{name}"), sought.unique().collect());
-        Err(Box::new(MissingLibrary { unfit, ..MissingLibrary::new(name, sought) }))
+        let is_there =
+            |folder: &&Folder| folder.words.is_some() || catalog.has_folder(&folder.path);
+        let sought = self.list.iter().filter(is_there).map(|folder| folder.searched(catalog));
+        let missing = MissingLibrary::new(format!("-l{name}"), sought.unique().collect());
+        Err(Box::new(MissingLibrary { unfit, archives_only: static_only, ..missing }))
     }
 
     fn unfit(&self, catalog: &Catalog, contents: &Contents) -> Option<Platform> {

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 /// An input's names.
 #[derive(Clone)]
-pub enum Named<'a> {
+pub enum InputNames<'a> {
     Module(Arc<ModuleNames<'a>>),
     Archive(Arc<ArchiveNames<'a>>),
 }
@@ -29,14 +29,14 @@ pub struct Candidate {
 pub struct Selector<'s, 't, 'a> {
     pub table: &'s mut Table<'t, 'a>,
     format: &'s dyn LinkFormat,
-    pub named: Vec<Named<'a>>,
+    pub named: Vec<InputNames<'a>>,
     /// For each input, which of its members have been taken; one entry if it has none.
     taken: Vec<Vec<bool>>,
     sonames: HashSet<&'t [u8]>,
     refusals: Vec<Refusal>,
 }
 
-impl<'a> Named<'a> {
+impl<'a> InputNames<'a> {
     fn len(&self) -> usize {
         match self {
             Self::Module(_) => 1,
@@ -57,8 +57,8 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
         let names = table.names;
         let named: Vec<_> = (table.inputs.list.par_iter())
             .map(|input| match &input.body {
-                Body::Module(module) => Named::Module(names.of_module(module)),
-                Body::Archive(archive) => Named::Archive(names.of_archive(archive)),
+                Body::Module(module) => InputNames::Module(names.of_module(module)),
+                Body::Archive(archive) => InputNames::Archive(names.of_archive(archive)),
             })
             .collect();
         table.slots.resize(names.count(), Default::default());
@@ -89,7 +89,8 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
 
     /// Whether an input's members come in only when something wants them.
     pub fn is_on_demand(&self, input: usize) -> bool {
-        matches!(self.named[input], Named::Archive(_)) && !self.input(input).switches.whole_archive
+        matches!(self.named[input], InputNames::Archive(_))
+            && !self.input(input).switches.whole_archive
     }
 
     /// Applies the assignments that stand before these numbers of inputs.
@@ -103,7 +104,13 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
         }
     }
 
-    pub fn refuse(&mut self, input: usize, why: Refused) {
+    pub fn require_index(&mut self, input: usize, names: &ArchiveNames) {
+        if names.archive.index.is_none() && !names.members.is_empty() {
+            self.refuse(input, Refused::NoIndex);
+        }
+    }
+
+    fn refuse(&mut self, input: usize, why: Refused) {
         self.refusals.push(Refusal { path: self.input(input).path.clone(), why });
     }
 
@@ -128,7 +135,11 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
     }
 
     /// Brings in a candidate's definitions, unless it is in already or cannot be.
-    pub fn place(&mut self, candidate: Candidate, inclusion: Inclusion<'a>) -> Option<ModuleIndex> {
+    pub fn include(
+        &mut self,
+        candidate: Candidate,
+        inclusion: Inclusion<'a>,
+    ) -> Option<ModuleIndex> {
         if std::mem::replace(&mut self.taken[candidate.input][candidate.member], true) {
             return None;
         }
@@ -137,10 +148,8 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
             let Body::Archive(archive) = &input.body else { return None };
             let member = &archive.members[candidate.member];
             let reason = member.module.as_ref().err().filter(|&reason| *reason != Reason::Foreign);
-            self.table
-                .resolution
-                .holes
-                .extend(reason.map(|reason| member.fault(&input.path, reason)));
+            let hole = reason.map(|reason| member.fault(&input.path, reason));
+            self.table.resolution.holes.extend(hole);
             return None;
         };
         if let Some(why) = self.objection(input, &names.module) {
@@ -151,16 +160,16 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
             return None;
         }
         let binary = Binary { path: input.path.clone(), module: names.module.clone() };
-        let place =
-            self.table.place(binary, inclusion, Part { names, input: Some(candidate.input) });
-        self.format.define(self.table, place);
-        Some(place)
+        let index =
+            self.table.include(binary, inclusion, Part { names, input: Some(candidate.input) });
+        self.format.define(self.table, index);
+        Some(index)
     }
 
     /// The same, with its references.
     pub fn add(&mut self, candidate: Candidate, inclusion: Inclusion<'a>) {
-        if let Some(place) = self.place(candidate, inclusion) {
-            self.table.refer_all(place);
+        if let Some(index) = self.include(candidate, inclusion) {
+            self.table.refer_all(index);
         }
     }
 }

@@ -78,7 +78,7 @@ pub fn start<'t, 'a>(
         slots: Vec::new(),
     };
     let command = Binary { path: Path::new("the command line").into(), module };
-    let place = table.place_unlisted(command, Inclusion::Named, None);
-    table.refer_all(place);
+    let index = table.include_unlisted(command, Inclusion::Named, None);
+    table.refer_all(index);
     Ok(table)
 }

@@ -9,6 +9,7 @@ use crate::model::{
     Symbol, Visibility,
 };
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use std::sync::Arc;
 
 /// What defines a name so far, weakest first.
@@ -17,7 +18,7 @@ pub enum Definer {
     #[default]
     None,
     /// An archive member that has not been taken.
-    Offer,
+    Lazy,
     Library,
     Weak,
     Common,
@@ -44,17 +45,25 @@ pub struct Slot {
     pub binding: Use,
     /// The narrowest that any object gives it.
     pub visibility: Visibility,
-    /// The defining module's place; for an offer, the input.
+    /// The defining module's index; for a lazy one, the input.
     pub owner: u32,
-    /// The position among the owner's definitions; for an offer, the member.
+    /// The position among the owner's definitions; for a lazy one, the member.
     pub position: u32,
-    /// The first place that refers to it strongly, or else weakly.
+    /// The first module that refers to it strongly, or else weakly.
     pub referrer: u32,
 }
 
 impl Slot {
+    pub fn owner(&self) -> ModuleIndex {
+        self.owner as ModuleIndex
+    }
+
+    pub fn bind(&mut self, definer: Definer, owner: usize, position: u32) {
+        (self.definer, self.owner, self.position) = (definer, owner as u32, position);
+    }
+
     pub fn is_undefined(&self) -> bool {
-        self.definer <= Definer::Offer
+        self.definer <= Definer::Lazy
     }
 
     /// Whether it is undefined, and referred to strongly.
@@ -117,8 +126,17 @@ impl<'a> Table<'_, 'a> {
         &mut self.slots[name.index()]
     }
 
-    pub fn binary(&self, place: ModuleIndex) -> &Binary<'a> {
-        self.resolution.binary(place)
+    pub fn binary(&self, index: ModuleIndex) -> &Binary<'a> {
+        self.resolution.binary(index)
+    }
+
+    /// The command line counts as the first.
+    pub fn objects(&self) -> impl Iterator<Item = ModuleIndex> {
+        self.resolution.binaries().positions(|binary| !binary.is_linked())
+    }
+
+    pub fn libraries(&self) -> impl Iterator<Item = ModuleIndex> {
+        self.resolution.binaries().positions(|binary| binary.is_linked())
     }
 
     /// Whether an archive that comes up now would be searched for a name.
@@ -129,9 +147,7 @@ impl<'a> Table<'_, 'a> {
     /// The definition that a name is bound to, if a module holds it.
     pub fn definition(&self, slot: Slot) -> Option<&Symbol<'a>> {
         let in_module = !slot.is_undefined() && slot.definer != Definer::Script;
-        in_module.then(|| {
-            &self.binary(slot.owner as ModuleIndex).definitions.all()[slot.position as usize]
-        })
+        in_module.then(|| self.parts[slot.owner()].names.symbol(slot.position))
     }
 
     /// A module's reference at `position`, as this linker takes it.
@@ -168,7 +184,7 @@ impl<'a> Table<'_, 'a> {
     }
 
     /// Brings a module in. Its definitions follow, and then its references, through [`Self::refer`].
-    pub fn place(
+    pub fn include(
         &mut self,
         binary: Binary<'a>,
         inclusion: Inclusion<'a>,
@@ -180,39 +196,45 @@ impl<'a> Table<'_, 'a> {
     }
 
     /// The same, for a module that is not itself one of the inputs.
-    pub fn place_unlisted(
+    pub fn include_unlisted(
         &mut self,
         binary: Binary<'a>,
         inclusion: Inclusion<'a>,
         input: Option<usize>,
     ) -> ModuleIndex {
         let part = Part { names: self.names.of_module(&binary.module), input };
-        self.place(binary, inclusion, part)
+        self.include(binary, inclusion, part)
     }
 
-    pub fn refer_all(&mut self, place: ModuleIndex) {
-        let names = self.parts[place].names.clone();
+    pub fn refer_all(&mut self, index: ModuleIndex) {
+        let names = self.parts[index].names.clone();
         for position in 0..names.imports.len() {
-            self.refer(place, &names, position);
+            self.refer(index, &names, position);
         }
     }
 
+    /// Notes that the definition at `position` of a module repeats the one that a name is bound to.
+    pub fn clash(&mut self, held: Slot, index: ModuleIndex, position: u32) {
+        self.clashes
+            .push(Clash { first: (held.owner(), held.position), second: (index, position) });
+    }
+
     pub fn duplicate(&self, &Clash { first, second }: &Clash) -> Duplicate<'a> {
-        let name = self.binary(second.0).definitions.all()[second.1 as usize].name;
+        let name = self.parts[second.0].names.symbol(second.1).name;
         Duplicate { name, first: first.0, second: second.0 }
     }
 
     pub fn note_use(&mut self, name: Name) {
         let slot = self.slot(name);
         if slot.definer == Definer::Library && slot.by_objects == Use::Strong {
-            self.once_used.insert(slot.owner as ModuleIndex);
+            self.once_used.insert(slot.owner());
         }
     }
 
-    /// Notes the reference at `position` of the module at `place`.
+    /// Notes the reference at `position` of the module at `index`.
     pub fn refer(
         &mut self,
-        place: ModuleIndex,
+        index: ModuleIndex,
         names: &ModuleNames<'a>,
         position: usize,
     ) -> (Name, &'a [u8]) {
@@ -225,7 +247,6 @@ impl<'a> Table<'_, 'a> {
         );
         let binding = match (self.rules.weakness, names.module.is_linked(), before.binding) {
             (Weakness::Strongest, ..) | (.., Use::None) => before.binding.max(strength),
-
             (_, true, _) => before.binding,
             (Weakness::Objects, false, _) if before.by_objects == Use::None => strength,
             (_, false, _) => before.binding.max(strength),
@@ -236,7 +257,7 @@ impl<'a> Table<'_, 'a> {
             return (name, symbol.name);
         }
         if strength > slot.by_objects.max(slot.by_libraries).max(before.binding) {
-            slot.referrer = place as u32;
+            slot.referrer = index as u32;
         }
         if names.module.is_linked() {
             slot.by_libraries = slot.by_libraries.max(strength);

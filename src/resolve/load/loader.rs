@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 /// What a load has at hand besides the loader's own search.
 #[derive(Clone, Copy, Default)]
-pub struct Surroundings<'s, 'a> {
+pub struct LoadOptions<'s, 'a> {
     pub set: Option<&'s LibrarySet<'a>>,
     /// Already in the process, as a plug-in's host is.
     pub hosts: &'s [Binary<'a>],
@@ -14,7 +14,7 @@ pub struct Surroundings<'s, 'a> {
 
 /// Loads any number of roots, and keeps what it learns between them.
 pub trait DynamicLoader<'a>: Send + Sync {
-    fn load(&self, root: &Binary<'a>, around: Surroundings<'_, 'a>) -> Resolution<'a>;
+    fn load(&self, root: &Binary<'a>, options: LoadOptions<'_, 'a>) -> Resolution<'a>;
 
     /// Every copy of a library that the search of the module `by` could lead to, in order.
     fn copies(&self, load: &Resolution<'a>, by: ModuleIndex, name: &[u8])

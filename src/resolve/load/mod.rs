@@ -7,7 +7,7 @@ mod search;
 
 pub use context::{LoadContext, LoadRules, LoaderSettings};
 pub use library_set::{LibrarySet, Precedence};
-pub use loader::{DynamicLoader, Surroundings};
+pub use loader::{DynamicLoader, LoadOptions};
 pub use search::{Search, SearchResult};
 
 // SHIM: `formats::Loader`, `formats::elf::load::{is_musl, provides}` and `LoaderSettings`
@@ -15,6 +15,8 @@ pub use crate::formats::Loader;
 #[allow(unused_imports)]
 pub use crate::formats::elf::load::{is_musl, provides};
 pub use legacy::Environment;
+// SHIM: `LoadOptions`
+pub use loader::LoadOptions as Surroundings;
 
 // SHIM: `LoaderSettings::new(environment)`
 mod legacy {

@@ -46,8 +46,8 @@ impl<'l, 'c, 'a> Search<'l, 'c, 'a> {
         self.found.len() >= self.wanted || self.record.obstacle.is_some()
     }
 
-    /// Notes `place` as sought, and tries the files that it leads to, unless the search is over.
-    pub fn try_place<F>(&mut self, place: &Path, via: Via, files: impl FnOnce(&Path) -> F)
+    /// Notes `location` as sought, and tries the files that it leads to, unless the search is over.
+    pub fn try_location<F>(&mut self, location: &Path, via: Via, files: impl FnOnce(&Path) -> F)
     where
         F: IntoIterator<Item = PathBuf>,
     {
@@ -55,7 +55,7 @@ impl<'l, 'c, 'a> Search<'l, 'c, 'a> {
             return;
         }
 
-        let sought = SearchedPath { path: self.context.tidy(place), via };
+        let sought = SearchedPath { path: self.context.tidy(location), via };
         for file in files(&sought.path) {
             self.try_file(&file, via);
             if self.is_over() {
@@ -69,7 +69,7 @@ impl<'l, 'c, 'a> Search<'l, 'c, 'a> {
 
     pub fn try_folder(&mut self, folder: &Path, via: Via) {
         let name = path_from(self.name);
-        self.try_place(folder, via, |folder| [folder.join(name)]);
+        self.try_location(folder, via, |folder| [folder.join(name)]);
     }
 
     /// The loader passes over a library for another machine, but stops at any other bad file.

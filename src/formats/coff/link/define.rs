@@ -2,13 +2,13 @@
 
 use super::rules;
 use crate::model::{Binding, Kind, ModuleIndex, State, Symbol};
-use crate::resolve::link::table::{Clash, Definer, Table};
+use crate::resolve::link::table::{Definer, Table};
 use foldhash::HashSet;
 
 /// A weak external is no definition, a DLL has only those that stubs are made for, and a COMDAT
 /// gives way only to another.
-pub fn define(table: &mut Table, place: ModuleIndex) {
-    let names = table.parts[place].names.clone();
+pub fn define(table: &mut Table, index: ModuleIndex) {
+    let names = table.parts[index].names.clone();
     let module = &names.module;
     let aliases: HashSet<&[u8]> = module.aliases().iter().map(|alias| alias.name).collect();
     let is_stub = module.stub().is_some() && rules::of(table.plan.linker).imports_yield;
@@ -30,13 +30,9 @@ pub fn define(table: &mut Table, place: ModuleIndex) {
             _ => definer == Definer::Strong && held.definer == definer && !repeats(),
         };
         if clashes {
-            table.clashes.push(Clash {
-                first: (held.owner as ModuleIndex, held.position),
-                second: (place, position),
-            });
+            table.clash(held, index, position);
         } else if definer > held.definer {
-            let slot = table.slot_mut(name);
-            (slot.definer, slot.owner, slot.position) = (definer, place as u32, position);
+            table.slot_mut(name).bind(definer, index, position);
         }
     }
 }

@@ -1,11 +1,12 @@
 //! What the output of a link for Windows exports.
 
-use super::verdict::{Bound, Verdict};
+use super::check::{Bound, Checker};
+use super::requests::Exported;
 use crate::formats::coff::runtime::NAMES;
 use crate::formats::coff::spelling::{unprefixed, without_size};
 use crate::formats::coff::system::LIBRARIES;
 use crate::model::coff::{Export, Forward, pointer};
-use crate::model::{Binary, ModuleIndex, SymbolKind, file_name, text};
+use crate::model::{Binary, ModuleIndex, Symbol, SymbolKind, file_name, text};
 use crate::resolve::link::exports::{Exports, Scope};
 use crate::resolve::link::plan::OutputKind;
 use itertools::Itertools;
@@ -20,41 +21,30 @@ pub struct Entry<'a> {
     pub forward: Option<Forward<'a>>,
 }
 
-impl<'a> Verdict<'_, '_, 'a> {
+impl<'a> Checker<'_, '_, 'a> {
     pub fn exported(&self, scopes: &Exports) -> Vec<Entry<'a>> {
         let (table, requests) = (self.table, self.requests);
         let mut entries = Vec::new();
         // What a person wrote says more than the compiler's directive for the same name.
-        let asked = requests
-            .exports
-            .iter()
-            .sorted_by_key(|asked| asked.source.is_some_and(|root| !root.is_loose));
-        for asked in asked {
-            let kind = match asked.source.and_then(|root| self.bind(root.name, root.text)) {
-                Some(Bound::To(name)) => {
-                    table.definition(table.slot(name)).map(|symbol| symbol.kind)
-                }
+        let is_directive = |asked: &&Exported| asked.source.is_some_and(|root| !root.is_loose);
+        for asked in requests.exports.iter().sorted_by_key(is_directive) {
+            let definition = match asked.source.and_then(|root| self.bind(root.name, root.text)) {
+                Some(Bound::To(name)) => table.definition(table.slot(name)),
                 _ => None,
             };
+            let kind = definition.map_or(SymbolKind::Unknown, |symbol| symbol.kind);
             let (export, forward) = (asked.export, asked.export.target.and_then(Forward::parse));
             let symbol = requests.spellings.get(asked.symbol).copied().unwrap_or(asked.symbol);
             let name = export.table_name.unwrap_or(export.name);
-            entries.push(Entry {
-                export,
-                name,
-                symbol,
-                kind: kind.unwrap_or(SymbolKind::Unknown),
-                forward,
-            });
+            entries.push(Entry { export, name, symbol, kind, forward });
         }
         let mingw = &table.plan.options.windows.mingw;
         let by_default = entries.is_empty() && requests.kind == OutputKind::Shared;
         if requests.rules.is_mingw && mingw.export_all.unwrap_or(by_default) {
-            entries.extend((1..table.parts.len()).flat_map(|place| self.automatic(place, scopes)));
+            entries.extend(table.objects().skip(1).flat_map(|index| self.automatic(index, scopes)));
         }
-        let sized = entries
-            .iter()
-            .filter(|entry| mingw.stdcall_aliases && without_size(entry.name) != entry.name);
+        let sized =
+            entries.iter().filter(|it| mingw.stdcall_aliases && without_size(it.name) != it.name);
         let aliases = sized.map(|entry| {
             let (name, symbol) = (without_size(entry.name), without_size(entry.symbol));
             Entry { name, symbol, export: Export { ordinal: None, ..entry.export }, ..*entry }
@@ -66,40 +56,24 @@ impl<'a> Verdict<'_, '_, 'a> {
         entries.into_iter().unique_by(|entry| entry.name).collect()
     }
 
-    fn automatic(&self, place: ModuleIndex, scopes: &Exports) -> Vec<Entry<'a>> {
-        let (table, object) = (self.table, self.table.binary(place));
-        if object.is_linked()
-            || is_runtime(object)
-            || object.coff.as_ref().is_some_and(|f| f.dll.is_some())
-        {
+    fn automatic(&self, index: ModuleIndex, scopes: &Exports) -> Vec<Entry<'a>> {
+        let (table, object) = (self.table, self.table.binary(index));
+        if is_runtime(object) || object.coff.as_ref().is_some_and(|facts| facts.dll.is_some()) {
             return Vec::new();
         }
-        let names = table.parts[place].names.all_definitions();
-        let entry = |(position, name): (u32, _)| {
-            let (slot, symbol) = (table.slot(name), object.definitions.all()[position as usize]);
-            let plain = unprefixed(symbol.name, self.requests.machine);
+        let entry = |(id, Symbol { name: symbol, kind, .. })| {
+            let (slot, name) = (table.slot(id), unprefixed(symbol, self.requests.machine));
+            let pointer = || table.slot(table.names.of(table.arena.keep(pointer(symbol))));
             let is_exported = !slot.is_undefined()
-                && slot.owner as ModuleIndex == place
-                && !is_reserved(plain)
-                && !self.requests.excluded.contains(plain)
-                && table
-                    .slot(table.names.of(table.arena.keep(pointer(symbol.name))))
-                    .is_undefined()
-                && scopes.scope(table, slot, plain) != Scope::Local;
-            let export = Export {
-                name: plain,
-                data: symbol.kind != SymbolKind::Function,
-                ..Export::default()
-            };
-            is_exported.then_some(Entry {
-                export,
-                name: plain,
-                symbol: symbol.name,
-                kind: symbol.kind,
-                forward: None,
-            })
+                && slot.owner() == index
+                && !is_reserved(name)
+                && !self.requests.excluded.contains(name)
+                && pointer().is_undefined()
+                && scopes.scope(table, slot, name) != Scope::Local;
+            let export = Export { name, data: kind != SymbolKind::Function, ..Export::default() };
+            is_exported.then_some(Entry { export, name, symbol, kind, forward: None })
         };
-        names.filter_map(entry).collect()
+        table.parts[index].names.defined().filter_map(entry).collect()
     }
 }
 

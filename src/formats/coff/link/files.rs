@@ -7,8 +7,8 @@ use crate::formats::coff::spelling::{library_file, library_stem};
 use crate::formats::coff::toolchain::lib_folders;
 use crate::model::coff::{CoffFacts, Directive};
 use crate::model::{
-    Arena, Kind, Machine, MissingLibrary, Module, Platform, Reason, Result, SearchedPath, Via,
-    Words, file_name, text,
+    Arena, Kind, Machine, MissingLibrary, Module, Platform, Reason, Result, Via, Words, file_name,
+    text,
 };
 use crate::read::Contents;
 use crate::resolve::caseless::CaselessFolders;
@@ -166,11 +166,8 @@ impl<'o, 'a> Opener<'o, 'a> {
     }
 
     fn missing(&self, name: &str) -> MissingLibrary {
-        let tidy = |folder: &Folder| SearchedPath {
-            path: self.catalog.files.tidy(&folder.path),
-            via: folder.via,
-        };
-        MissingLibrary::new(name.into(), self.inputs.folders.list.iter().map(tidy).collect())
+        let sought = self.inputs.folders.list.iter().map(|folder| folder.searched(self.catalog));
+        MissingLibrary::new(name.into(), sought.collect())
     }
 
     fn open_line(&mut self) {
@@ -239,14 +236,8 @@ impl<'o, 'a> Opener<'o, 'a> {
         let (files, list) = (&self.catalog.files, &mut self.inputs.list);
         Some(*self.by_path.entry(files.normal_path(path)).or_insert_with(|| {
             let (spelling, switches) = (file_name(path), Switches::default());
-            list.push(Input {
-                path: files.tidy(path).into(),
-                body,
-                spelling,
-                library: None,
-                switches,
-                words,
-            });
+            let path = files.tidy(path).into();
+            list.push(Input { path, body, spelling, library: None, switches, words });
             list.len() - 1
         }))
     }

@@ -1,6 +1,7 @@
 //! Links for Windows, on the engine's inputs, names and table. What is particular to them is kept
 //! beside the table, in [`Requests`].
 
+mod check;
 mod define;
 mod exports;
 mod files;
@@ -10,11 +11,10 @@ mod requests;
 mod roots;
 mod rules;
 mod select;
-mod verdict;
 
 pub use files::library_names;
 
-use super::toolchain::{mingw_folder, opaque};
+use super::toolchain::{ltcg_hole, mingw_folder};
 use crate::catalog::Catalog;
 use crate::model::{Binary, Format, Module, ModuleIndex, Platform, Result};
 use crate::read::Contents;
@@ -24,10 +24,10 @@ use crate::resolve::link::search::Folders;
 use crate::resolve::link::select::Selector;
 use crate::resolve::link::table::Table;
 use crate::resolve::link::{Input, Link, LinkFormat, Names, Refused, start};
+use check::Checker;
 use requests::Requests;
-use select::Windows;
+use select::CoffSelector;
 use std::path::Path;
-use verdict::Verdict;
 
 pub struct CoffLink;
 
@@ -50,8 +50,8 @@ impl LinkFormat for CoffLink {
         flaws.find(|flaw| !rules::of(plan.linker).forgives.contains(flaw)).map(Refused::SyntaxFlaw)
     }
 
-    fn define(&self, table: &mut Table, place: ModuleIndex) {
-        define::define(table, place);
+    fn define(&self, table: &mut Table, index: ModuleIndex) {
+        define::define(table, index);
     }
 }
 
@@ -77,17 +77,17 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, mut plan: Plan) -> 
     let mut table = start(&CoffLink, catalog.arena, names, &plan, &mut inputs, platform)?;
     let mut requests = Requests::new(&table, defaults);
     let mut selector = Selector::new(&mut table, &CoffLink);
-    Windows::new(&mut selector, &mut requests).select();
+    CoffSelector::new(&mut selector, &mut requests).select();
     let refusals = selector.finish();
-    let unknown = table.resolution.binaries().filter_map(opaque).collect::<Vec<_>>();
+    let unknown = table.resolution.binaries().filter_map(ltcg_hole).collect::<Vec<_>>();
     table.resolution.holes.extend(unknown);
 
-    let verdict = Verdict::new(&table, &requests);
-    let judgement = verdict.judge();
-    let prediction = verdict.predict(catalog)?;
+    let checker = Checker::new(&table, &requests);
+    let failures = checker.judge();
+    let prediction = checker.predict(catalog)?;
     let mut origins: Vec<_> = table.parts.iter().map(|part| part.input).collect();
     let mut resolution = table.resolution;
-    judgement.record(&mut resolution, &plan);
+    failures.record(&mut resolution, &plan);
     resolution.remarks.extend(prediction.remarks);
     if resolution.unresolved.is_empty() {
         resolution.duplicates.extend(prediction.replaced);

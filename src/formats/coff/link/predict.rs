@@ -1,14 +1,14 @@
 //! The DLL or program that a link for Windows would write, and its import library.
 
+use super::check::Checker;
 use super::exports::Entry;
 use super::rules::Search;
-use super::verdict::Verdict;
 use crate::catalog::Catalog;
 use crate::formats::coff::read::{ordinal_name, stub};
-use crate::model::coff::{CoffFacts, Remark, RemarkKind, Stub};
+use crate::model::coff::{CoffFacts, Stub};
 use crate::model::{
-    Archive, Duplicate, Kind, Member, Module, ModuleIndex, Need, Needed, Result, State, Symbol,
-    SymbolKind, file_name, text,
+    Archive, Diagnostic, DiagnosticKind, Duplicate, Kind, Member, Module, ModuleIndex, Need,
+    Needed, Result, State, Symbol, SymbolKind, file_name, text,
 };
 use crate::resolve::link::exports::Exports;
 use crate::resolve::link::plan::{Linker, OutputKind, Step};
@@ -22,12 +22,12 @@ pub struct Prediction<'a> {
     pub path: PathBuf,
     pub module: Module<'a>,
     pub import_library: Option<(PathBuf, Arc<Archive<'a>>)>,
-    pub remarks: Vec<Remark<'a>>,
+    pub remarks: Vec<Diagnostic<'a>>,
     /// Imports that are kept, though an object took their name. LLD stops at these.
     pub replaced: Vec<Duplicate<'a>>,
 }
 
-impl<'a> Verdict<'_, '_, 'a> {
+impl<'a> Checker<'_, '_, 'a> {
     pub fn predict(&self, catalog: &Catalog<'a>) -> Result<Prediction<'a>> {
         let (table, platform) = (self.table, self.table.platform);
         let kind = Kind::from(self.requests.kind);
@@ -35,13 +35,8 @@ impl<'a> Verdict<'_, '_, 'a> {
         let mut module = Module::new(kind, platform, &[]);
         if kind == Kind::Object {
             self.merge(&mut module);
-            return Ok(Prediction {
-                path,
-                module,
-                import_library: None,
-                remarks: Vec::new(),
-                replaced: Vec::new(),
-            });
+            let (import_library, remarks, replaced) = Default::default();
+            return Ok(Prediction { path, module, import_library, remarks, replaced });
         }
         let stubs = self.kept_stubs();
         let (remarks, replaced) = (self.add_imports(&mut module, &stubs), self.replaced(&stubs));
@@ -56,16 +51,9 @@ impl<'a> Verdict<'_, '_, 'a> {
             ..Symbol::new(table_name(numbered), State::Defined)
         };
         module.definitions = entries.iter().map(export).collect_vec().into();
-        let objects = table
-            .resolution
-            .binaries()
-            .skip(1)
-            .filter(|part| !part.is_linked() && part.stub().is_none());
-        module.parts = objects.map(|object| object.module.clone()).collect();
-        let forwards = entries
-            .iter()
-            .filter_map(|(ordinal, entry)| Some((*ordinal, entry.forward?)))
-            .collect();
+        let objects = table.objects().skip(1).map(|index| &table.binary(index).module);
+        module.parts = objects.filter(|object| object.stub().is_none()).cloned().collect();
+        let forwards = entries.iter().filter_map(|it| Some((it.0, it.1.forward?))).collect();
         module.coff = Some(CoffFacts { forwards, ..CoffFacts::default() }.into());
 
         let dll = table.arena.keep(self.import_name(&path));
@@ -142,14 +130,13 @@ impl<'a> Verdict<'_, '_, 'a> {
         module.imports = open.unique_by(|entry| entry.0).map(|entry| entry.1).collect();
     }
 
-    /// The DLL that the stub at `place` imports from. MinGW's refer to a head, and that to a tail.
-    fn dll_of(&self, place: ModuleIndex, depth: usize) -> Option<&'a [u8]> {
+    /// The DLL that the stub at `index` imports from. MinGW's refer to a head, and that to a tail.
+    fn dll_of(&self, index: ModuleIndex, depth: usize) -> Option<&'a [u8]> {
         let table = self.table;
-        table.binary(place).coff.as_ref()?.dll.or_else(|| {
-            let slots = table.parts[place].names.imports.iter().map(|&name| table.slot(name));
-            let mut owners = slots
-                .filter(|slot| depth > 0 && !slot.is_undefined())
-                .map(|slot| slot.owner as ModuleIndex);
+        table.binary(index).coff.as_ref()?.dll.or_else(|| {
+            let slots = table.parts[index].names.imports.iter().map(|&name| table.slot(name));
+            let mut owners =
+                slots.filter(|slot| depth > 0 && !slot.is_undefined()).map(|slot| slot.owner());
             owners.find_map(|owner| {
                 self.dll_of(owner, depth - 1).filter(|_| table.binary(owner).stub().is_none())
             })
@@ -160,14 +147,14 @@ impl<'a> Verdict<'_, '_, 'a> {
         let table = self.table;
         let binaries = table.resolution.binaries().enumerate();
         let mut stubs =
-            binaries.filter_map(|(place, binary)| Some((place, binary.stub()?))).collect_vec();
+            binaries.filter_map(|(index, binary)| Some((index, binary.stub()?))).collect_vec();
         // GNU ld keeps every import table whole.
         if table.plan.options.gc_sections
             && self.requests.rules.search != Search::InOrder
             && !stubs.is_empty()
         {
             let reached = self.reached();
-            stubs.retain(|(place, _)| reached.contains(place));
+            stubs.retain(|(index, _)| reached.contains(index));
         }
         stubs
     }
@@ -176,8 +163,8 @@ impl<'a> Verdict<'_, '_, 'a> {
         let table = self.table;
         let within = |&(first, _): &(ModuleIndex, Stub)| {
             table.parts[first].names.all_definitions().filter_map(move |(position, name)| {
-                let second = table.slot(name).owner as ModuleIndex;
-                let name = table.binary(first).definitions.all()[position as usize].name;
+                let second = table.slot(name).owner();
+                let name = table.parts[first].names.symbol(position).name;
                 (second > first).then_some(Duplicate { name, first, second })
             })
         };
@@ -188,35 +175,27 @@ impl<'a> Verdict<'_, '_, 'a> {
         &self,
         module: &mut Module<'a>,
         stubs: &[(ModuleIndex, Stub<'a>)],
-    ) -> Vec<Remark<'a>> {
+    ) -> Vec<Diagnostic<'a>> {
         let (table, options) = (self.table, &self.table.plan.options.windows);
         let (mut entries, mut remarks) = (HashMap::default(), Vec::new());
-        for &(place, stub) in stubs {
-            let Some(name) = self.dll_of(place, 2) else { continue };
+        for &(index, stub) in stubs {
+            let Some(name) = self.dll_of(index, 2) else { continue };
             let key = text(name).to_lowercase();
             let is_delayed = stub.delayed || options.delay_loads.contains(&key);
-            let defined = table.binary(place).definitions.all();
+            let defined = table.binary(index).definitions.all();
             let has_no_thunk =
-                || defined.len() == 1 || table.clashes.iter().any(|clash| clash.second.0 == place);
+                || defined.len() == 1 || table.clashes.iter().any(|clash| clash.second.0 == index);
             if is_delayed && !stub.delayed && has_no_thunk() {
-                remarks.push(Remark {
-                    by: Some(place),
-                    kind: RemarkKind::DelayedData(defined[0].name),
-                    fatal: true,
-                });
+                remarks.push(DiagnosticKind::DelayedData(defined[0].name).about(index, true));
             }
             let needed = &mut module.dynamic.needed;
             let at = *entries.entry((key, is_delayed)).or_insert_with(|| {
-                needed.push(Needed {
-                    name,
-                    kind: if is_delayed { Need::Delayed } else { Need::Required },
-                });
+                let kind = if is_delayed { Need::Delayed } else { Need::Required };
+                needed.push(Needed { name, kind });
                 needed.len() - 1
             });
-            module.imports.push(Symbol {
-                library: u16::try_from(at).ok(),
-                ..Symbol::new(stub.export, State::Undefined)
-            });
+            let library = u16::try_from(at).ok();
+            module.imports.push(Symbol { library, ..Symbol::new(stub.export, State::Undefined) });
         }
         remarks
     }

@@ -39,8 +39,9 @@ pub struct Exported<'a> {
     pub source: Option<Root<'a>>,
 }
 
+#[derive(Default)]
 pub struct Requests<'a> {
-    pub rules: &'static WindowsRules,
+    pub rules: WindowsRules,
     pub machine: Machine,
     pub kind: OutputKind,
     pub libraries: DefaultLibraries,
@@ -65,34 +66,20 @@ pub struct Requests<'a> {
 }
 
 /// What following a module's requests leaves for the selection to do.
-pub enum Errand<'a> {
+pub enum Request<'a> {
     Library(String, ModuleIndex),
     Want(Root<'a>),
 }
 
 impl<'a> Requests<'a> {
     pub fn new(table: &Table<'_, 'a>, libraries: DefaultLibraries) -> Self {
-        let (fallbacks, roots, exports, conflicts, alternates, excluded, spellings, ignored) =
-            Default::default();
-        Self {
-            rules: rules::of(table.plan.linker),
-            machine: table.platform.machine,
-            kind: table.plan.options.kind,
-            libraries,
-            fallbacks,
-            roots,
-            exports,
-            conflicts,
-            alternates,
-            excluded,
-            output_name: None,
-            spellings,
-            main: None,
-            ignored,
-            ignores_all: false,
-            entry: None,
-            subsystem: None,
-        }
+        let (machine, kind) = (table.platform.machine, table.plan.options.kind);
+        Self { rules: rules::of(table.plan.linker), machine, kind, libraries, ..Self::default() }
+    }
+
+    /// With what implements each export.
+    pub fn all_roots(&self) -> impl Iterator<Item = Root<'a>> {
+        self.roots.iter().copied().chain(self.exports.iter().filter_map(|export| export.source))
     }
 
     pub fn ignores(&self, stem: &str) -> bool {
@@ -113,28 +100,28 @@ impl<'a> Requests<'a> {
         Root { by, name: table.names.of(text), text, is_loose }
     }
 
-    pub fn of_command(&mut self, table: &Table<'_, 'a>) -> Vec<Errand<'a>> {
+    pub fn of_command(&mut self, table: &Table<'_, 'a>) -> Vec<Request<'a>> {
         self.obey(table, 0, &table.plan.directives(table.arena))
     }
 
-    /// Takes note of what the module at `place` asks for.
-    pub fn of_module(&mut self, table: &mut Table<'_, 'a>, place: ModuleIndex) -> Vec<Errand<'a>> {
-        let module = table.binary(place).module.clone();
-        self.note_weak_externals(table, place, &module);
-        let mut errands = self.obey(table, place, module.directives());
+    /// Takes note of what the module at `index` asks for.
+    pub fn of_module(&mut self, table: &mut Table<'_, 'a>, index: ModuleIndex) -> Vec<Request<'a>> {
+        let module = table.binary(index).module.clone();
+        self.note_weak_externals(table, index, &module);
+        let mut requests = self.obey(table, index, module.directives());
         if let Some(file) = module.coff.as_ref().and_then(|facts| facts.definition.as_ref()) {
             self.output_name = file.name;
             if file.library && matches!(table.plan.linker, Linker::Link | Linker::Bfd) {
                 self.kind = OutputKind::Shared;
             }
             for &export in &file.exports {
-                let source = self.export(table, place, export, true);
-                errands.extend(
-                    source.filter(|_| self.rules.search == Search::InOrder).map(Errand::Want),
+                let source = self.export(table, index, export, true);
+                requests.extend(
+                    source.filter(|_| self.rules.search == Search::InOrder).map(Request::Want),
                 );
             }
         }
-        errands
+        requests
     }
 
     fn note_weak_externals(
@@ -166,8 +153,8 @@ impl<'a> Requests<'a> {
         table: &Table<'_, 'a>,
         by: ModuleIndex,
         directives: &[Directive<'a>],
-    ) -> Vec<Errand<'a>> {
-        let (mut errands, mut libraries) = (Vec::new(), Vec::new());
+    ) -> Vec<Request<'a>> {
+        let (mut requests, mut libraries) = (Vec::new(), Vec::new());
         let is_gnu = self.rules.search == Search::InOrder;
         for directive in directives {
             match *directive {
@@ -177,14 +164,14 @@ impl<'a> Requests<'a> {
                 }
                 _ if is_gnu => {}
                 Directive::DefaultLib(name) => {
-                    libraries.push(Errand::Library(library_stem(&text(name)), by))
+                    libraries.push(Request::Library(library_stem(&text(name)), by))
                 }
                 Directive::NoDefaultLib(Some(name)) => {
                     self.ignored.insert(library_stem(&text(name)));
                 }
                 Directive::NoDefaultLib(None) => self.ignores_all = true,
                 Directive::Include(name) => {
-                    errands.push(Errand::Want(Self::root(table, by, name, false)))
+                    requests.push(Request::Want(Self::root(table, by, name, false)))
                 }
                 Directive::AlternateName { name, default } => {
                     self.alternate(table, by, name, default)
@@ -198,8 +185,8 @@ impl<'a> Requests<'a> {
                 _ => {}
             }
         }
-        errands.extend(libraries);
-        errands
+        requests.extend(libraries);
+        requests
     }
 
     fn alternate(

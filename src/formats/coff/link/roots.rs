@@ -3,18 +3,18 @@
 use super::define::define;
 use super::requests::{Fallback, Requests, Root};
 use super::rules::Search;
-use super::select::Windows;
+use super::select::CoffSelector;
 use crate::formats::coff::read::stub;
 use crate::formats::coff::spelling::{export_for, undecorated};
-use crate::model::coff::{Remark, RemarkKind, ordinal, pointer, unimported};
-use crate::model::{Binary, Inclusion, Machine, Module, ModuleIndex, SymbolKind};
+use crate::model::coff::{ordinal, pointer, unimported};
+use crate::model::{Binary, DiagnosticKind, Inclusion, Machine, Module, ModuleIndex, SymbolKind};
 use crate::resolve::link::Body;
 use crate::resolve::link::table::{Definer, Use};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use std::collections::hash_map::Entry;
 
-impl<'a> Windows<'_, '_, '_, 'a> {
+impl<'a> CoffSelector<'_, '_, '_, 'a> {
     /// Of all that is defined or on offer, the decorated spelling of each of these plain names.
     fn decorated(&self, plain: &HashSet<&[u8]>) -> HashMap<Vec<u8>, &'a [u8]> {
         let (table, machine) = (&self.selector.table, self.requests.machine);
@@ -57,13 +57,9 @@ impl<'a> Windows<'_, '_, '_, 'a> {
         if here.is_empty() {
             here.extend(self.decorated(&mains.into_iter().collect()).into_keys());
         }
+        let named = table.plan.options.entry.as_deref();
         let entry = match self.requests.rules.is_mingw {
-            true => table
-                .plan
-                .options
-                .entry
-                .as_deref()
-                .map(|name| Requests::root(table, 0, symbol(name), true)),
+            true => named.map(|name| Requests::root(table, 0, symbol(name), true)),
             false => self.requests.entry(self.selector.table, |name| here.contains(name)),
         };
         entry.into_iter().chain(helper).for_each(|root| self.want(root));
@@ -88,13 +84,8 @@ impl<'a> Windows<'_, '_, '_, 'a> {
                 && slot.by_objects != Use::None
                 && !self.requests.fallbacks.contains_key(&name)
         };
-        let loose: Vec<_> = self
-            .requests
-            .roots
-            .iter()
-            .filter(|root| root.is_loose && is_open(root.name))
-            .copied()
-            .collect();
+        let loose = self.requests.roots.iter().filter(|root| root.is_loose && is_open(root.name));
+        let loose = loose.copied().collect_vec();
         let mut stand_ins = Vec::new();
         if !loose.is_empty() {
             let decorated = self.decorated(&loose.iter().map(|root| root.text).collect());
@@ -128,15 +119,9 @@ impl<'a> Windows<'_, '_, '_, 'a> {
     /// Each strong reference that nothing defines so far.
     fn undefined(&self) -> Vec<Root<'a>> {
         let table = &self.selector.table;
-        let objects =
-            table.parts.iter().enumerate().filter(|(_, part)| !part.names.module.is_linked());
-        let references = objects.flat_map(|(by, part)| {
-            table.imports(&part.names).map(move |(name, symbol)| Root {
-                by,
-                name,
-                text: symbol.name,
-                is_loose: false,
-            })
+        let references = table.objects().flat_map(|by| {
+            let imports = table.imports(&table.parts[by].names);
+            imports.map(move |(name, it)| Root { by, name, text: it.name, is_loose: false })
         });
         let references = references.chain(self.requests.roots.iter().copied());
         references.filter(|root| table.slot(root.name).is_wanted()).collect()
@@ -152,38 +137,32 @@ impl<'a> Windows<'_, '_, '_, 'a> {
             Requests::root(table, root.by, table.arena.keep(pointer(root.text)), false)
         };
         let pointers = self.undefined().into_iter().map(pointer_to);
-        pointers.filter(|root| table.slot(root.name).definer == Definer::Offer).collect()
+        pointers.filter(|root| table.slot(root.name).definer == Definer::Lazy).collect()
     }
 
     /// MinGW makes stubs for what is still undefined and a DLL on the line exports. Microsoft's
     /// linkers refuse a DLL, which is then the one fault to report.
     pub(super) fn import_from_dlls(&mut self) {
-        let dlls: Vec<ModuleIndex> = (0..self.selector.table.parts.len())
-            .filter(|&at| self.selector.table.binary(at).is_linked())
-            .collect();
+        let dlls = self.selector.table.libraries().collect_vec();
         if dlls.is_empty() {
             return;
         }
         let undefined = self.undefined();
         let table = &mut *self.selector.table;
         if !self.requests.rules.is_mingw {
-            let refusal = |&dll: &ModuleIndex| Remark {
-                by: Some(dll),
-                kind: RemarkKind::DllAsInput,
-                fatal: true,
-            };
+            let refusal = |&dll: &ModuleIndex| DiagnosticKind::DllAsInput.about(dll, true);
             table.resolution.remarks.extend(dlls.iter().map(refusal));
         }
         let mut data_names = HashMap::default();
         for root in undefined {
             let exporter =
                 |&dll: &ModuleIndex| Some((dll, export_for(table.binary(dll), root.text)?));
-            let Some((place, export)) = dlls.iter().find_map(exporter) else { continue };
-            let (dll, name) = (table.binary(place), unimported(root.text));
+            let Some((index, export)) = dlls.iter().find_map(exporter) else { continue };
+            let (dll, name) = (table.binary(index), unimported(root.text));
             let slot = |name| table.slot(table.names.of(name));
             let is_data = match self.requests.rules.search {
                 Search::InOrder => data_names
-                    .entry(place)
+                    .entry(index)
                     .or_insert_with(|| taken_for_data(dll))
                     .contains(export.name),
                 _ => export.kind == SymbolKind::Data,
@@ -196,7 +175,7 @@ impl<'a> Windows<'_, '_, '_, 'a> {
             if !module.definitions.all().is_empty() {
                 let binary = Binary { path: dll.path.clone(), module: module.into() };
                 let inclusion = Inclusion::Extracted { by: Some(root.by), symbol: root.text };
-                let stub = table.place_unlisted(binary, inclusion, table.parts[place].input);
+                let stub = table.include_unlisted(binary, inclusion, table.parts[index].input);
                 define(table, stub);
             }
         }

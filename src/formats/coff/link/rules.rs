@@ -4,9 +4,10 @@
 use crate::model::SyntaxFlaw::{self, ByteOrderMark, NotPlainText, TrailingComment};
 use crate::resolve::link::plan::Linker;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Search {
     /// Objects first, then round and round the libraries.
+    #[default]
     Wrapping,
     /// Files and members wait in one queue, and a member is queued the moment that it is wanted.
     Queued,
@@ -14,6 +15,7 @@ pub enum Search {
     InOrder,
 }
 
+#[derive(Clone, Copy, Default)]
 pub struct WindowsRules {
     pub search: Search,
     /// It takes DLLs as inputs, imports data and exports names by itself, and obeys few directives.
@@ -30,7 +32,7 @@ pub struct WindowsRules {
     pub forgives: &'static [SyntaxFlaw],
 }
 
-pub fn of(linker: Linker) -> &'static WindowsRules {
+pub fn of(linker: Linker) -> WindowsRules {
     const LLD_LINK: WindowsRules = WindowsRules {
         search: Search::Queued,
         is_mingw: false,
@@ -41,15 +43,15 @@ pub fn of(linker: Linker) -> &'static WindowsRules {
         forgives: &[TrailingComment],
     };
     match linker {
-        Linker::LldLink => &LLD_LINK,
-        Linker::Link => &WindowsRules {
+        Linker::LldLink => LLD_LINK,
+        Linker::Link => WindowsRules {
             search: Search::Wrapping,
             imports_yield: false,
             forgives: &[TrailingComment, ByteOrderMark, NotPlainText],
             ..LLD_LINK
         },
-        Linker::Lld => &WindowsRules { is_mingw: true, ..LLD_LINK },
-        Linker::Bfd | Linker::Gold | Linker::Mold => &WindowsRules {
+        Linker::Lld => WindowsRules { is_mingw: true, ..LLD_LINK },
+        Linker::Bfd | Linker::Gold | Linker::Mold => WindowsRules {
             search: Search::InOrder,
             is_mingw: true,
             makes_pointers: false,

@@ -1,12 +1,11 @@
 //! link.exe, lld-link and MinGW: objects name further libraries and wants as they come in.
 
-use super::requests::{Errand, Fallback, Requests, Root};
+use super::requests::{Fallback, Request, Requests, Root};
 use super::rules::Search;
 use crate::model::coff::pointee;
 use crate::model::{Inclusion, MissingLibrary, ModuleIndex};
-use crate::resolve::link::Refused;
 use crate::resolve::link::names::{ArchiveNames, Name};
-use crate::resolve::link::select::{Candidate, Named, Selector, extracted};
+use crate::resolve::link::select::{Candidate, InputNames, Selector, extracted};
 use crate::resolve::link::table::{Definer, Use};
 use foldhash::HashSet;
 use std::collections::VecDeque;
@@ -17,7 +16,7 @@ enum Task<'a> {
     Member(Candidate, Inclusion<'a>),
 }
 
-pub(super) struct Windows<'w, 's, 't, 'a> {
+pub(super) struct CoffSelector<'w, 's, 't, 'a> {
     pub selector: &'w mut Selector<'s, 't, 'a>,
     pub requests: &'w mut Requests<'a>,
     queue: VecDeque<Task<'a>>,
@@ -29,16 +28,16 @@ pub(super) struct Windows<'w, 's, 't, 'a> {
     pub exported: usize,
 }
 
-impl<'w, 's, 't, 'a> Windows<'w, 's, 't, 'a> {
+impl<'w, 's, 't, 'a> CoffSelector<'w, 's, 't, 'a> {
     pub fn new(selector: &'w mut Selector<'s, 't, 'a>, requests: &'w mut Requests<'a>) -> Self {
         let (queue, pending, round) = Default::default();
         Self { selector, requests, queue, pending, round, exported: 0 }
     }
 
     pub fn select(&mut self) {
-        let errands = self.requests.of_command(self.selector.table);
+        let requests = self.requests.of_command(self.selector.table);
         let (libraries, wants): (Vec<_>, _) =
-            errands.into_iter().partition(|e| matches!(e, Errand::Library(..)));
+            requests.into_iter().partition(|e| matches!(e, Request::Library(..)));
         self.run(wants);
         let line = 0..self.requests.libraries.given;
         match self.requests.rules.search {
@@ -63,19 +62,19 @@ impl<'w, 's, 't, 'a> Windows<'w, 's, 't, 'a> {
     }
 
     fn add(&mut self, candidate: Candidate, inclusion: Inclusion<'a>) {
-        let Some(place) = self.selector.place(candidate, inclusion) else { return };
-        let names = self.selector.table.parts[place].names.clone();
+        let Some(index) = self.selector.include(candidate, inclusion) else { return };
+        let names = self.selector.table.parts[index].names.clone();
         if names.module.is_linked() {
             return;
         }
         for position in 0..names.imports.len() {
-            let (name, text) = self.selector.table.refer(place, &names, position);
+            let (name, text) = self.selector.table.refer(index, &names, position);
             if !names.module.imports[position].is_weak() {
-                self.fetch(name, text, place);
+                self.fetch(name, text, index);
             }
         }
-        let errands = self.requests.of_module(self.selector.table, place);
-        self.run(errands);
+        let requests = self.requests.of_module(self.selector.table, index);
+        self.run(requests);
     }
 
     /// An object, or every member of a library that is taken whole.
@@ -85,12 +84,12 @@ impl<'w, 's, 't, 'a> Windows<'w, 's, 't, 'a> {
         }
     }
 
-    fn run(&mut self, errands: Vec<Errand<'a>>) {
-        for errand in errands {
-            match errand {
-                Errand::Want(root) => self.want(root),
-                Errand::Library(stem, _) if self.requests.ignores(&stem) => {}
-                Errand::Library(stem, by) => match self.requests.libraries.name(&stem) {
+    fn run(&mut self, requests: Vec<Request<'a>>) {
+        for request in requests {
+            match request {
+                Request::Want(root) => self.want(root),
+                Request::Library(stem, _) if self.requests.ignores(&stem) => {}
+                Request::Library(stem, by) => match self.requests.libraries.name(&stem) {
                     Some(Ok(input)) if self.requests.rules.search == Search::Wrapping => {
                         self.round.push(input)
                     }
@@ -123,7 +122,7 @@ impl<'w, 's, 't, 'a> Windows<'w, 's, 't, 'a> {
     /// Queues the member that is on offer for a name.
     fn fetch(&mut self, name: Name, text: &'a [u8], by: ModuleIndex) {
         let slot = self.selector.table.slot(name);
-        if slot.definer == Definer::Offer && self.pending.insert(name) {
+        if slot.definer == Definer::Lazy && self.pending.insert(name) {
             let member = Candidate { input: slot.owner as usize, member: slot.position as usize };
             self.queue.push_back(Task::Member(member, extracted(by as u32, text)));
         }
@@ -156,8 +155,8 @@ impl<'w, 's, 't, 'a> Windows<'w, 's, 't, 'a> {
 
     fn index(&self, input: usize) -> Option<std::sync::Arc<ArchiveNames<'a>>> {
         match &self.selector.named[input] {
-            Named::Archive(archive) => Some(archive.clone()),
-            Named::Module(_) => None,
+            InputNames::Archive(archive) => Some(archive.clone()),
+            InputNames::Module(_) => None,
         }
     }
 
@@ -169,8 +168,7 @@ impl<'w, 's, 't, 'a> Windows<'w, 's, 't, 'a> {
             let slot = self.selector.table.slot(name);
             if slot.definer == Definer::None && !self.requests.fallbacks.contains_key(&name) {
                 let offer = self.selector.table.slot_mut(name);
-                (offer.definer, offer.owner, offer.position) =
-                    (Definer::Offer, input as u32, member);
+                offer.bind(Definer::Lazy, input, member);
                 if slot.is_wanted() {
                     self.fetch(name, text, slot.referrer as ModuleIndex);
                 }
@@ -181,9 +179,7 @@ impl<'w, 's, 't, 'a> Windows<'w, 's, 't, 'a> {
     /// Reads a library's index until it gives no more, and tells whether it gave any.
     fn search(&mut self, input: usize) -> bool {
         let Some(names) = self.index(input) else { return false };
-        if names.archive.index.is_none() && !names.members.is_empty() {
-            self.selector.refuse(input, Refused::NoIndex);
-        }
+        self.selector.require_index(input, &names);
         let table = &self.selector.table;
         let auto_imports =
             self.requests.rules.is_mingw && !table.plan.options.windows.mingw.no_auto_import;

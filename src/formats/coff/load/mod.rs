@@ -4,12 +4,12 @@ mod search;
 
 use super::system::{dll_supplier, is_api_set, is_mingw_runtime};
 use super::toolchain::lib_folders;
-use crate::model::coff::{DeadEnd, End, Remark, RemarkKind, Supplier};
 use crate::model::{
-    Binary, Included, Inclusion, Kind, MissingLibrary, ModuleId, ModuleIndex, Need, Platform,
-    Resolution, Stage, Symbol, Unreachable, Unresolved, Via, text,
+    Binary, BrokenForwarder, DiagnosticKind, ForwarderEnd, Included, Inclusion, Kind,
+    MissingLibrary, ModuleId, ModuleIndex, Need, Platform, Resolution, Stage, Supplier, Symbol,
+    Unreachable, Unresolved, Via, text,
 };
-use crate::resolve::load::{DynamicLoader, LoadContext, LoadRules, Search, Surroundings};
+use crate::resolve::load::{DynamicLoader, LoadContext, LoadOptions, LoadRules, Search};
 use foldhash::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ const MAX_FORWARDS: usize = 32;
 
 /// What asking for a DLL came to.
 #[derive(Clone, Copy)]
-enum Asked {
+enum DllLookup {
     Loaded(ModuleIndex),
     /// It is not here, and is taken to be on the target.
     Assumed,
@@ -30,25 +30,25 @@ enum Asked {
 
 struct Load<'l, 'c, 'a> {
     context: &'l LoadContext<'c, 'a>,
-    around: Surroundings<'l, 'a>,
+    options: LoadOptions<'l, 'a>,
     resolution: Resolution<'a>,
     /// By name in lower case.
     by_name: HashMap<String, ModuleIndex>,
     by_module: HashMap<ModuleId, ModuleIndex>,
     /// What each module has asked for already, so that a failure is told once.
-    asked: HashMap<(ModuleIndex, String), Asked>,
+    asked: HashMap<(ModuleIndex, String), DllLookup>,
 }
 
 pub struct CoffLoader<'c, 'a>(pub Arc<LoadContext<'c, 'a>>);
 
 impl<'a> DynamicLoader<'a> for CoffLoader<'_, 'a> {
-    fn load(&self, root: &Binary<'a>, around: Surroundings<'_, 'a>) -> Resolution<'a> {
+    fn load(&self, root: &Binary<'a>, options: LoadOptions<'_, 'a>) -> Resolution<'a> {
         let resolution = Resolution::new(Stage::Load);
         let (by_name, by_module, asked) = Default::default();
-        let mut load = Load { context: &self.0, around, resolution, by_name, by_module, asked };
-        load.place(root.clone(), Inclusion::Named);
-        for host in around.hosts.iter().filter(|host| host.platform.fits(root.platform)) {
-            load.place(host.clone(), Inclusion::Preloaded);
+        let mut load = Load { context: &self.0, options, resolution, by_name, by_module, asked };
+        load.include(root.clone(), Inclusion::Named);
+        for host in options.hosts.iter().filter(|host| host.platform.fits(root.platform)) {
+            load.include(host.clone(), Inclusion::Preloaded);
         }
         load.bind_from(0, |_, need| need == Need::Required);
         let first_delayed = load.resolution.modules.len();
@@ -74,42 +74,42 @@ fn dll_file(name: &[u8]) -> String {
 }
 
 impl<'a> Load<'_, '_, 'a> {
-    fn place(&mut self, binary: Binary<'a>, inclusion: Inclusion<'a>) -> ModuleIndex {
-        let placed = &mut self.resolution.modules;
+    fn include(&mut self, binary: Binary<'a>, inclusion: Inclusion<'a>) -> ModuleIndex {
+        let included = &mut self.resolution.modules;
         *self.by_module.entry(binary.id()).or_insert_with(|| {
-            self.by_name.entry(binary.name().to_lowercase()).or_insert(placed.len());
+            self.by_name.entry(binary.name().to_lowercase()).or_insert(included.len());
             // Windows' own DLLs are sound, and delay-load many that a given edition lacks.
-            let is_system = !placed.is_empty()
+            let is_system = !included.is_empty()
                 && dll_supplier(&binary.name().to_lowercase()) == Some(Supplier::Windows);
             let needs =
                 if is_system { Vec::new() } else { vec![None; binary.dynamic.needed.len()] };
-            placed.push(Included { binary, inclusion, needs });
-            placed.len() - 1
+            included.push(Included { binary, inclusion, needs });
+            included.len() - 1
         })
     }
 
     /// Binds the imports that `wanted` takes, in every module from `by` on and all that come in.
     fn bind_from(&mut self, mut by: ModuleIndex, wanted: impl Fn(ModuleIndex, Need) -> bool) {
-        while let Some(placed) = self.resolution.modules.get(by) {
-            let module = placed.binary.module.clone();
-            let needed = module.dynamic.needed.iter().take(placed.needs.len());
+        while let Some(included) = self.resolution.modules.get(by) {
+            let module = included.binary.module.clone();
+            let needed = module.dynamic.needed.iter().take(included.needs.len());
             let mut answers = Vec::new();
             for (at, need) in needed.enumerate() {
                 let kind =
                     if by >= self.resolution.first_delayed { Need::Delayed } else { need.kind };
                 let answer = wanted(by, need.kind).then(|| self.ask(by, need.name, kind));
-                if let Some(Asked::Loaded(place)) = answer {
-                    self.resolution.modules[by].needs[at] = Some(place);
+                if let Some(DllLookup::Loaded(index)) = answer {
+                    self.resolution.modules[by].needs[at] = Some(index);
                 }
                 answers.push(answer.map(|answer| (answer, kind)));
             }
             for &symbol in &module.imports {
                 match symbol.library.and_then(|at| *answers.get(usize::from(at))?) {
-                    Some((Asked::Loaded(dll), need)) => self.bind(by, symbol, dll, need),
-                    Some((Asked::Absent, _)) => {
+                    Some((DllLookup::Loaded(dll), need)) => self.bind(by, symbol, dll, need),
+                    Some((DllLookup::Absent, _)) => {
                         self.resolution.unresolved.push(Unresolved { by, symbol })
                     }
-                    Some((Asked::Assumed, _)) | None => {}
+                    Some((DllLookup::Assumed, _)) | None => {}
                 }
             }
             by += 1;
@@ -130,17 +130,17 @@ impl<'a> Load<'_, '_, 'a> {
         let (mut chain, mut seen) = (Vec::new(), HashSet::default());
         let end = loop {
             let module = self.resolution.binary(dll);
-            let Some(export) = module.export(name) else { break End::NoExport(dll) };
+            let Some(export) = module.export(name) else { break ForwarderEnd::NoExport(dll) };
             let Some(forward) = module.forward(&export) else { return };
             if !seen.insert((dll, export.index)) || chain.len() == MAX_FORWARDS {
-                break End::Cycle;
+                break ForwarderEnd::Cycle;
             }
             chain.push(forward);
             name = forward.name;
             dll = match self.ask(dll, forward.dll, need) {
-                Asked::Loaded(next) => next,
-                Asked::Assumed => return,
-                Asked::Absent => break End::NoLibrary(dll_file(forward.dll)),
+                DllLookup::Loaded(next) => next,
+                DllLookup::Assumed => return,
+                DllLookup::Absent => break ForwarderEnd::NoLibrary(dll_file(forward.dll)),
             };
         };
         self.resolution.unresolved.push(Unresolved { by, symbol });
@@ -149,39 +149,39 @@ impl<'a> Load<'_, '_, 'a> {
                 chain.iter().map(|step| format!("{}!{}", dll_file(step.dll), text(step.name)));
             self.resolution
                 .dead_ends
-                .insert((by, symbol.name), DeadEnd { chain: steps.collect(), end });
+                .insert((by, symbol.name), BrokenForwarder { chain: steps.collect(), end });
         }
     }
 
-    fn ask(&mut self, by: ModuleIndex, name: &[u8], need: Need) -> Asked {
+    fn ask(&mut self, by: ModuleIndex, name: &[u8], need: Need) -> DllLookup {
         let file = dll_file(name);
         let key = file.to_lowercase();
-        if let Some(&place) = self.by_name.get(&key) {
-            return Asked::Loaded(place);
+        if let Some(&index) = self.by_name.get(&key) {
+            return DllLookup::Loaded(index);
         }
         if let Some(&answer) = self.asked.get(&(by, key.clone())) {
             return answer;
         }
         let answer = match (self.find(by, &file, &key), dll_supplier(&key)) {
-            (Ok(place), _) => {
-                self.by_name.insert(key.clone(), place);
-                Asked::Loaded(place)
+            (Ok(index), _) => {
+                self.by_name.insert(key.clone(), index);
+                DllLookup::Loaded(index)
             }
             (Err(missing), Some(supplier)) if missing.obstacle.is_none() => {
-                let kind = RemarkKind::AssumedLibrary(key.clone(), supplier);
-                self.resolution.remarks.push(Remark { by: Some(by), kind, fatal: false });
-                Asked::Assumed
+                self.resolution
+                    .remarks
+                    .push(DiagnosticKind::AssumedLibrary(key.clone(), supplier).about(by, false));
+                DllLookup::Assumed
             }
             // A link's output has not been installed yet, and the compiler has the DLL.
             (Err(_), _) if self.resolution.binary(0).data.is_empty() && is_mingw_runtime(&key) => {
-                let kind = RemarkKind::CompilerDll(file);
-                self.resolution.remarks.push(Remark { by: Some(by), kind, fatal: false });
-                Asked::Assumed
+                self.resolution.remarks.push(DiagnosticKind::CompilerDll(file).about(by, false));
+                DllLookup::Assumed
             }
             (Err(missing), _) => {
                 let missing = MissingLibrary { name: file, by: Some(by), need, ..*missing };
                 self.resolution.missing_libraries.push(missing);
-                Asked::Absent
+                DllLookup::Absent
             }
         };
         self.asked.insert((by, key), answer);
@@ -203,25 +203,22 @@ impl<'a> Load<'_, '_, 'a> {
         }
         let outcome = lookup.first(|search| search::run(search, root));
         let found = outcome.as_ref().ok().map(|found| &found.0);
-        let set = self.around.set;
+        let set = self.options.set;
         let Some(copy) = set.and_then(|set| set.substitute(RULES, target.as_bytes(), asker, found))
         else {
             let (binary, via) = outcome?;
-            return Ok(self.place(binary, Inclusion::Needed { by, name: file.into(), via }));
+            return Ok(self.include(binary, Inclusion::Needed { by, name: file.into(), via }));
         };
         // A plug-in finds its host, and what lies beside its host.
         let is_hosts =
             root.kind == Kind::Shared && set.is_some_and(|set| set.is_with_host(&copy, root));
         let is_reached = dll_supplier(key).is_some() || is_hosts && found.is_none();
         let instead = found.map(|found| found.path.to_path_buf());
-        let library = self.place(copy, Inclusion::Needed { by, name: file.into(), via: Via::Set });
+        let library =
+            self.include(copy, Inclusion::Needed { by, name: file.into(), via: Via::Set });
         if !is_reached {
-            self.resolution.unreachable.push(Unreachable {
-                by,
-                library,
-                name: file.into(),
-                instead,
-            });
+            let name = file.into();
+            self.resolution.unreachable.push(Unreachable { by, library, name, instead });
         }
         Ok(library)
     }

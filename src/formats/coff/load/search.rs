@@ -25,8 +25,8 @@ fn system_folders(context: &LoadContext, platform: Platform) -> Vec<PathBuf> {
     let join = |folder: &Path, name: &str| context.folders.join(catalog, folder, name);
     let windows = match catalog.files.sysroot() {
         Some(root) => {
-            let mut places = ["Windows", "drive_c/windows"].iter().map(|name| join(root, name));
-            places.find(|place| catalog.files.is_folder(place)).unwrap_or(root.to_owned())
+            let mut locations = ["Windows", "drive_c/windows"].iter().map(|name| join(root, name));
+            locations.find(|location| catalog.files.is_folder(location)).unwrap_or(root.to_owned())
         }
         None if cfg!(windows) => {
             context.settings.environment.get("SystemRoot").unwrap_or("C:\\Windows".as_ref()).into()
@@ -45,7 +45,7 @@ pub fn run<'a>(search: &mut Search<'_, '_, 'a>, root: &Binary<'a>) {
     let context = search.context;
     let name = text(search.name).into_owned();
     let mut try_folder = |folder: &Path, via| {
-        search.try_place(folder, via, |folder| {
+        search.try_location(folder, via, |folder| {
             [context.folders.join(context.catalog, folder, &name)]
         });
         search.is_over()

@@ -10,6 +10,11 @@ use crate::model::{
 use crate::read::budget::Budget;
 use crate::read::zeros;
 use foldhash::HashMap;
+use object::pe::{
+    IMAGE_DIRECTORY_ENTRY_BASERELOC as RELOCATIONS, IMAGE_DIRECTORY_ENTRY_EXCEPTION as UNWINDING,
+    IMAGE_DIRECTORY_ENTRY_EXPORT as EXPORTS, IMAGE_DIRECTORY_ENTRY_IMPORT as IMPORTS,
+    IMAGE_DIRECTORY_ENTRY_RESOURCE as RESOURCES,
+};
 use object::read::coff::{CoffHeader, SectionTable};
 use object::read::pe::{
     DataDirectories, ExportTable, ImageNtHeaders, ImageOptionalHeader, ImageThunkData,
@@ -99,25 +104,12 @@ impl<'a, Pe: ImageNtHeaders> Image<'a, Pe> {
         // An empty table is one blank entry.
         let is_blank =
             |id| range(id).is_some_and(|(start, size)| size > 32 && zeros <= start.into());
-        let is_cut = |id| {
-            range(id).is_some_and(|(start, size)| zeros + 8 < u64::from(start) + u64::from(size))
-        };
-
-        zeros::refuse(
-            self.sections.iter().last().is_none_or(|last| last.virtual_address.get(LE) == 0)
-                && zeros < 4096
-                || self.sections.iter().any(is_blank_code)
-                || [pe::IMAGE_DIRECTORY_ENTRY_IMPORT, pe::IMAGE_DIRECTORY_ENTRY_RESOURCE]
-                    .into_iter()
-                    .any(is_blank)
-                || [
-                    pe::IMAGE_DIRECTORY_ENTRY_EXPORT,
-                    pe::IMAGE_DIRECTORY_ENTRY_EXCEPTION,
-                    pe::IMAGE_DIRECTORY_ENTRY_BASERELOC,
-                ]
-                .into_iter()
-                .any(is_cut),
-        )?;
+        let is_cut = |id| range(id).is_some_and(|it| zeros + 8 < u64::from(it.0) + u64::from(it.1));
+        let has_headers =
+            self.sections.iter().last().is_some_and(|it| it.virtual_address.get(LE) != 0);
+        zeros::refuse(!has_headers && zeros < 4096 || self.sections.iter().any(is_blank_code))?;
+        zeros::refuse(is_blank(IMPORTS) || is_blank(RESOURCES))?;
+        zeros::refuse(is_cut(EXPORTS) || is_cut(UNWINDING) || is_cut(RELOCATIONS))?;
         check_tail(self.data, self.headers.file_header())
     }
 
@@ -218,7 +210,7 @@ impl<'a, Pe: ImageNtHeaders> Image<'a, Pe> {
 
     fn descriptors(&self) -> Result<Vec<Descriptor>, Reason> {
         let mut found = Vec::new();
-        if let Some(directory) = self.directories.get(pe::IMAGE_DIRECTORY_ENTRY_IMPORT) {
+        if let Some(directory) = self.directories.get(IMPORTS) {
             let mut table = self.at(directory.virtual_address.get(LE))?;
             loop {
                 let entry: &pe::ImageImportDescriptor = next(&mut table)?;

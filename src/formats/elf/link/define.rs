@@ -4,23 +4,23 @@ use crate::formats::elf::read::is_zeroed;
 use crate::model::{Binding, Module, ModuleIndex, State, Symbol, SymbolKind, Visibility};
 use crate::resolve::link::names::Name;
 use crate::resolve::link::rules::CommonYields;
-use crate::resolve::link::table::{Clash, Definer, Table, Use};
+use crate::resolve::link::table::{Definer, Table, Use};
 
-pub fn define(table: &mut Table, place: ModuleIndex) {
-    let names = table.parts[place].names.clone();
+pub fn define(table: &mut Table, index: ModuleIndex) {
+    let names = table.parts[index].names.clone();
     let (symbols, is_library) = (names.module.definitions.all(), names.module.is_linked());
     for (position, name) in names.all_definitions() {
         let symbol = &symbols[position as usize];
         if is_library {
-            table.define_in_library(name, symbol, place, position);
+            table.define_in_library(name, symbol, index, position);
         } else {
-            table.define_in_object(name, symbol, place, position);
+            table.define_in_object(name, symbol, index, position);
         }
     }
 }
 
 impl Table<'_, '_> {
-    fn define_in_object(&mut self, name: Name, symbol: &Symbol, place: ModuleIndex, position: u32) {
+    fn define_in_object(&mut self, name: Name, symbol: &Symbol, index: ModuleIndex, position: u32) {
         let definer = match (symbol.state, symbol.binding) {
             (State::Common, _) => Definer::Common,
             (_, Binding::Weak | Binding::Unique) => Definer::Weak,
@@ -30,21 +30,18 @@ impl Table<'_, '_> {
         let yields = definer == Definer::Common
             && held.definer == Definer::Library
             && symbol.visibility == Visibility::Default
-            && self.definition(held).is_some_and(|other| {
-                self.overrides_common(self.binary(held.owner as ModuleIndex), other)
-            });
+            && self
+                .definition(held)
+                .is_some_and(|other| self.overrides_common(self.binary(held.owner()), other));
         if (definer, held.definer) == (Definer::Strong, Definer::Strong) {
-            self.clashes.push(Clash {
-                first: (held.owner as ModuleIndex, held.position),
-                second: (place, position),
-            });
+            self.clash(held, index, position);
         }
         let slot = self.slot_mut(name);
         slot.visibility = slot.visibility.max(symbol.visibility);
         if yields {
             slot.by_objects = Use::Strong;
         } else if definer > slot.definer {
-            (slot.definer, slot.owner, slot.position) = (definer, place as u32, position);
+            slot.bind(definer, index, position);
         }
     }
 
@@ -66,7 +63,7 @@ impl Table<'_, '_> {
     ) -> bool {
         let slot = self.slot(name);
         let displaces = match slot.definer {
-            Definer::None | Definer::Offer => true,
+            Definer::None | Definer::Lazy => true,
             Definer::Common => self.overrides_common(library, symbol),
             // Elsewhere the first library wins, as in the loader.
             Definer::Library if self.rules.ranks_libraries => {
@@ -82,15 +79,15 @@ impl Table<'_, '_> {
         &mut self,
         name: Name,
         symbol: &Symbol,
-        place: ModuleIndex,
+        index: ModuleIndex,
         position: u32,
     ) {
-        if self.library_would_define(self.binary(place), name, symbol) {
+        if self.library_would_define(self.binary(index), name, symbol) {
             let slot = self.slot_mut(name);
             if slot.definer == Definer::Common {
                 slot.by_objects = Use::Strong;
             }
-            (slot.definer, slot.owner, slot.position) = (Definer::Library, place as u32, position);
+            slot.bind(Definer::Library, index, position);
             self.note_use(name);
         }
     }

@@ -2,10 +2,9 @@
 
 use super::define::is_real_data;
 use crate::model::{Inclusion, Key};
-use crate::resolve::link::Refused;
 use crate::resolve::link::names::{ArchiveNames, ModuleNames, Name};
 use crate::resolve::link::rules::{Extraction, Keeping};
-use crate::resolve::link::select::{Candidate, Named, Selector, extracted};
+use crate::resolve::link::select::{Candidate, InputNames, Selector, extracted};
 use crate::resolve::link::table::{Definer, Use};
 use foldhash::HashSet;
 
@@ -45,8 +44,10 @@ impl<'a> Selector<'_, '_, 'a> {
 
     fn visit(&mut self, input: usize, listed: &mut Listed<'a>) {
         match self.named[input].clone() {
-            Named::Archive(archive) if self.is_on_demand(input) => self.search(input, &archive),
-            Named::Module(names) if names.module.is_linked() => {
+            InputNames::Archive(archive) if self.is_on_demand(input) => {
+                self.search(input, &archive)
+            }
+            InputNames::Module(names) if names.module.is_linked() => {
                 self.consider(input, &names, listed)
             }
             _ => self.candidates(input).for_each(|member| self.add(member, Inclusion::Named)),
@@ -55,11 +56,8 @@ impl<'a> Selector<'_, '_, 'a> {
 
     /// A member may want another of the same archive, so the index is read until it gives no more.
     fn search(&mut self, input: usize, names: &ArchiveNames<'a>) {
-        if self.table.rules.extraction == Extraction::InOrder
-            && names.archive.index.is_none()
-            && !names.members.is_empty()
-        {
-            self.refuse(input, Refused::NoIndex);
+        if self.table.rules.extraction == Extraction::InOrder {
+            self.require_index(input, names);
         }
         let mut took = true;
         while std::mem::take(&mut took) {
@@ -79,12 +77,8 @@ impl<'a> Selector<'_, '_, 'a> {
     }
 
     fn spelling(&self, member: Candidate, name: Name) -> &'a [u8] {
-        let names = self.named[member.input].get(member.member);
-        let position =
-            names.and_then(|names| names.all_definitions().find(|entry| entry.1 == name));
-        names
-            .zip(position)
-            .map_or(b"", |(names, (at, _))| names.module.definitions.all()[at as usize].name)
+        let Some(names) = self.named[member.input].get(member.member) else { return b"" };
+        names.all_definitions().find(|it| it.1 == name).map_or(b"", |it| names.symbol(it.0).name)
     }
 
     fn replaces_common(&self, member: Candidate, name: Name) -> bool {
@@ -102,14 +96,12 @@ impl<'a> Selector<'_, '_, 'a> {
         }
         // A library that another lists will be loaded anyway, so that is no reason to keep it.
         let is_listed = listed.contains(file.soname());
-        let symbols = names.module.definitions.all();
         let serves = |(position, name): (u32, Name)| {
             let slot = self.table.slot(name);
             let is_used = slot.by_objects == Use::Strong
                 || slot.definer == Definer::Common
                 || (slot.by_libraries == Use::Strong && !is_listed);
-            is_used
-                && self.table.library_would_define(&names.module, name, &symbols[position as usize])
+            is_used && self.table.library_would_define(&names.module, name, names.symbol(position))
         };
         let is_kept = !(self.table.rules.keeping == Keeping::InPlace && file.switches.as_needed)
             || names.all_definitions().any(serves);

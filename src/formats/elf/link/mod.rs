@@ -1,12 +1,12 @@
 //! Links by GNU ld, gold, LLD and mold.
 
+mod check;
 mod define;
 mod in_order;
 mod live;
 mod needed;
 mod predict;
 mod ranked;
-mod verdict;
 
 use super::platforms::linker_folders;
 use crate::catalog::Catalog;
@@ -18,9 +18,9 @@ use crate::resolve::link::search::Folders;
 use crate::resolve::link::select::Selector;
 use crate::resolve::link::table::Table;
 use crate::resolve::link::{Input, Link, LinkFormat, Names, Refusal, Refused, open, start};
+use check::Checker;
 use foldhash::HashSet;
 use live::Liveness;
-use verdict::Verdict;
 
 pub struct ElfLink;
 
@@ -43,8 +43,8 @@ impl LinkFormat for ElfLink {
         (is_static && module.kind == Kind::Shared).then_some(Refused::SharedInStatic)
     }
 
-    fn define(&self, table: &mut Table, place: ModuleIndex) {
-        define::define(table, place);
+    fn define(&self, table: &mut Table, index: ModuleIndex) {
+        define::define(table, index);
     }
 }
 
@@ -65,17 +65,17 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, plan: Plan) -> Resu
     let flaws = scripted.flaws.iter().chain(&exports.flaws).cloned();
     let flaws = flaws.filter(|(_, flaw)| !table.rules.forgives.contains(flaw));
     refusals.extend(flaws.map(|(path, flaw)| Refusal { path, why: Refused::SyntaxFlaw(flaw) }));
-    let verdict =
-        Verdict { table: &table, exports: &exports, live: Liveness::new(&table, &exports)? };
-    let (unresolved, duplicates) = (verdict.unresolved(), verdict.duplicates());
-    let versions = verdict.undeclared_versions();
-    let (module, kept) = verdict.predict();
+    let checker =
+        Checker { table: &table, exports: &exports, live: Liveness::new(&table, &exports)? };
+    let (unresolved, duplicates) = (checker.unresolved(), checker.duplicates());
+    let versions = checker.undeclared_versions();
+    let (module, kept) = checker.predict();
     let origins: Vec<_> = table.parts.iter().map(|part| part.input).collect();
     let kept: HashSet<_> =
-        kept.iter().filter_map(|&place| Some(list[origins[place]?].soname())).collect();
+        kept.iter().filter_map(|&index| Some(list[origins[index]?].soname())).collect();
     let is_dropped = |&at: &usize| list[at].shared().is_some() && !kept.contains(list[at].soname());
     let dropped = (0..list.len()).filter(is_dropped).collect();
-    drop(verdict);
+    drop(checker);
     let mut resolution = table.resolution;
     (resolution.unresolved, resolution.duplicates) = (unresolved, duplicates);
     resolution.missing_versions = versions;

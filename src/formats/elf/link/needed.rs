@@ -24,9 +24,9 @@ pub fn follow<'a>(table: &mut Table<'_, 'a>, catalog: &Catalog<'a>) {
                     on_the_line(table, need.name).or_else(|| search(table, catalog, by, need.name));
                 if let Some((binary, via)) = found.filter(|found| loaded.insert(found.0.id())) {
                     let inclusion = Inclusion::Needed { by, name: text(need.name).into(), via };
-                    let place = table.place_unlisted(binary, inclusion, None);
-                    define(table, place);
-                    table.refer_all(place);
+                    let index = table.include_unlisted(binary, inclusion, None);
+                    define(table, index);
+                    table.refer_all(index);
                 }
             }
         }
@@ -35,11 +35,11 @@ pub fn follow<'a>(table: &mut Table<'_, 'a>, catalog: &Catalog<'a>) {
 }
 
 /// Whether `--copy-dt-needed-entries` held for the input that a library came in through.
-pub fn copies_needed(table: &Table, mut place: ModuleIndex) -> bool {
-    while let Inclusion::Needed { by, .. } = table.resolution.modules[place].inclusion {
-        place = by;
+pub fn copies_needed(table: &Table, mut index: ModuleIndex) -> bool {
+    while let Inclusion::Needed { by, .. } = table.resolution.modules[index].inclusion {
+        index = by;
     }
-    table.parts[place].input.is_some_and(|input| table.inputs.list[input].switches.copy_needed)
+    table.parts[index].input.is_some_and(|input| table.inputs.list[input].switches.copy_needed)
 }
 
 /// An input of that name serves, even one that `--as-needed` dropped.

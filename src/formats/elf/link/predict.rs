@@ -1,6 +1,6 @@
 //! The output of a link, as the module that reading it would give.
 
-use super::verdict::Verdict;
+use super::check::Checker;
 use crate::catalog::path_from;
 use crate::formats::elf::search_path::bytes;
 use crate::model::{
@@ -20,34 +20,25 @@ struct Versions<'a>(Vec<Version<'a>>);
 
 impl<'a> Versions<'a> {
     fn refer(&mut self, name: &'a [u8], library: Option<&'a [u8]>, hidden: bool) -> VersionRef {
-        let version = Version { name, library, weak: false };
-        let index = self.0.iter().position(|known| *known == version).unwrap_or_else(|| {
-            self.0.push(version);
-            self.0.len() - 1
-        });
-        VersionRef { index: index as u16, hidden }
+        VersionRef {
+            index: Version { name, library, weak: false }.enter(&mut self.0) as u16,
+            hidden,
+        }
     }
 }
 
-impl<'a> Verdict<'_, '_, 'a> {
-    fn objects(&self) -> impl Iterator<Item = ModuleIndex> {
-        (0..self.table.parts.len()).filter(|&place| !self.table.binary(place).is_linked())
-    }
-
+impl<'a> Checker<'_, '_, 'a> {
     /// Each object's references to names that the output will not hold, with the commons that a
     /// library took over.
     fn outward(&self) -> Vec<(ModuleIndex, Name, Symbol<'a>)> {
         let table = self.table;
         let mut references = Vec::new();
-        for place in self.objects() {
-            let names = &table.parts[place].names;
-            let is_taken_over =
-                |entry: &(&Name, _)| table.slot(*entry.0).definer == Definer::Library;
-            let commons =
-                names.definitions.iter().zip(names.module.definitions.all()).filter(is_taken_over);
+        for index in table.objects() {
+            let names = &table.parts[index].names;
+            let commons = names.defined().filter(|it| table.slot(it.0).definer == Definer::Library);
             let used = table.outward(names).filter(|(_, symbol)| symbol.state != State::Wished);
-            let outward = used.chain(commons.map(|(&name, &symbol)| (name, symbol)));
-            references.extend(outward.map(|(name, symbol)| (place, name, symbol)));
+            let outward = used.chain(commons);
+            references.extend(outward.map(|(name, symbol)| (index, name, symbol)));
         }
         references
     }
@@ -55,15 +46,11 @@ impl<'a> Verdict<'_, '_, 'a> {
     /// The libraries that the output will list as needed.
     fn kept(&self, outward: &[(ModuleIndex, Name, Symbol)]) -> Vec<ModuleIndex> {
         let (table, keeping) = (self.table, self.table.rules.keeping);
-        let pinned = table
-            .inputs
-            .list
-            .iter()
-            .filter(|input| table.rules.merges_as_needed && !input.switches.as_needed);
-        let pinned: HashSet<_> =
-            pinned.filter(|input| input.shared().is_some()).map(Input::soname).collect();
-        let is_settled = |place: ModuleIndex| {
-            table.parts[place].input.is_some_and(|input| {
+        let libraries = table.inputs.libraries().filter(|_| table.rules.merges_as_needed);
+        let pinned = libraries.filter(|input| !input.switches.as_needed);
+        let pinned: HashSet<_> = pinned.map(Input::soname).collect();
+        let is_settled = |index: ModuleIndex| {
+            table.parts[index].input.is_some_and(|input| {
                 let input = &table.inputs.list[input];
                 keeping == Keeping::InPlace
                     || !input.switches.as_needed
@@ -74,9 +61,9 @@ impl<'a> Verdict<'_, '_, 'a> {
             if keeping == Keeping::OnceUsed { table.once_used.clone() } else { HashSet::default() };
         for run in outward.chunk_by(|a, b| a.0 == b.0) {
             let mut uses = None;
-            for (place, name, symbol) in run {
+            for (index, name, symbol) in run {
                 let slot = table.slot(*name);
-                let owner = slot.owner as ModuleIndex;
+                let owner = slot.owner();
                 let counts = slot.by_objects == Use::Strong || keeping == Keeping::Any;
                 if slot.definer != Definer::Library
                     || !counts
@@ -88,23 +75,22 @@ impl<'a> Verdict<'_, '_, 'a> {
                 }
                 let is_dead = keeping == Keeping::Live
                     && self.live.collects()
-                    && !uses.get_or_insert_with(|| self.live.uses(*place))(symbol.index);
+                    && !uses.get_or_insert_with(|| self.live.uses(*index))(symbol.index);
                 used.extend((!is_dead).then_some(owner));
             }
         }
-        let libraries = (0..table.parts.len()).filter(|&place| table.binary(place).is_linked());
-        libraries.filter(|&place| is_settled(place) || used.contains(&place)).collect()
+        table.libraries().filter(|&index| is_settled(index) || used.contains(&index)).collect()
     }
 
-    fn needed_name(&self, place: ModuleIndex) -> &'a [u8] {
+    fn needed_name(&self, index: ModuleIndex) -> &'a [u8] {
         let table = self.table;
-        let name = match (table.parts[place].input, &table.resolution.modules[place].inclusion) {
+        let name = match (table.parts[index].input, &table.resolution.modules[index].inclusion) {
             (Some(input), _) => table.inputs.list[input].soname().to_vec(),
             (None, Inclusion::Needed { by, name, .. }) => {
                 let mut needed = table.binary(*by).dynamic.needed.iter().map(|need| need.name);
                 needed.find(|need| text(need) == *name).unwrap_or_default().to_vec()
             }
-            (None, _) => table.binary(place).name().into(),
+            (None, _) => table.binary(index).name().into(),
         };
         table.arena.keep(if name.contains(&b'/') { self.anchored(&name) } else { name })
     }
@@ -128,32 +114,30 @@ impl<'a> Verdict<'_, '_, 'a> {
         Some(table.arena.keep(entries.join(&b':')))
     }
 
-    /// The output, and the places of the libraries that it needs.
+    /// The output, and the indexes of the libraries that it needs.
     pub fn predict(&self) -> (Module<'a>, Vec<ModuleIndex>) {
         let (table, options) = (self.table, &self.table.plan.options);
         let outward = self.outward();
         let kept = self.kept(&outward);
         let needed: HashMap<ModuleIndex, &[u8]> =
-            kept.iter().map(|&place| (place, self.needed_name(place))).collect();
+            kept.iter().map(|&index| (index, self.needed_name(index))).collect();
         let kind = Kind::from(options.kind);
-        let mut versions = Versions(vec![Version::default(); 2]);
+        let mut versions = Versions(Vec::new());
         let mut module = Module::new(kind, table.platform, &[]);
         module.parts =
-            self.objects().skip(1).map(|place| table.binary(place).module.clone()).collect();
+            table.objects().skip(1).map(|index| table.binary(index).module.clone()).collect();
         module.definitions = self.exported(&mut versions).into();
         let is_static = kind == Kind::Program && options.interpreter.is_none() && kept.is_empty();
         if !is_static {
             module.imports = self.imported(&outward, &needed, &mut versions);
         }
-        module.versions = if versions.0.len() > 2 { versions.0 } else { Vec::new() };
+        module.versions = versions.0;
         let keep = |text: &String| table.arena.keep(text.clone());
         let path = self.run_path();
+        let need = |index| Needed { name: needed[index], kind: Need::Required };
         module.dynamic = Dynamic {
             soname: options.soname.as_ref().map(keep),
-            needed: kept
-                .iter()
-                .map(|place| Needed { name: needed[place], kind: Need::Required })
-                .collect(),
+            needed: kept.iter().map(need).collect(),
             rpath: path.filter(|_| options.old_dtags),
             runpath: path.filter(|_| !options.old_dtags),
             interpreter: options.interpreter.as_ref().filter(|_| kind == Kind::Program).map(keep),
@@ -178,9 +162,8 @@ impl<'a> Verdict<'_, '_, 'a> {
             (Vec::new(), HashSet::default(), HashMap::default());
         for run in outward.chunk_by(|a, b| a.0 == b.0) {
             let mut uses = None;
-            for &(place, name, symbol) in run {
+            for &(index, name, symbol) in run {
                 let slot = table.slot(name);
-
                 let first_is_weak = *first_bindings.entry(name).or_insert(symbol.is_weak());
                 let is_strong = match table.rules.judges_each_reference && slot.is_undefined() {
                     true => !first_is_weak,
@@ -194,20 +177,16 @@ impl<'a> Verdict<'_, '_, 'a> {
                 {
                     continue;
                 }
-                let is_dropped = slot.definer == Definer::Library
-                    && !needed.contains_key(&(slot.owner as ModuleIndex));
+                let is_dropped =
+                    slot.definer == Definer::Library && !needed.contains_key(&(slot.owner()));
                 if (is_hole || is_dropped)
-                    && !uses.get_or_insert_with(|| self.live.uses(place))(symbol.index)
+                    && !uses.get_or_insert_with(|| self.live.uses(index))(symbol.index)
                 {
                     continue;
                 }
                 seen.insert(name);
-                let owner = slot.owner as ModuleIndex;
-                let version = table
-                    .definition(slot)
-                    .and_then(|definition| table.binary(owner).version_of(definition));
+                let version = self.version(slot).zip(needed.get(&slot.owner()));
                 let version = version
-                    .zip(needed.get(&owner))
                     .map(|(version, library)| versions.refer(version.name, Some(library), false));
                 imports.push(Symbol {
                     binding: if is_strong { Binding::Global } else { Binding::Weak },
@@ -228,6 +207,10 @@ impl<'a> Verdict<'_, '_, 'a> {
             && (options.kind == OutputKind::Shared
                 || table.rules.imports_ignored_names
                 || is_dynamic)
+    }
+
+    fn version(&self, slot: Slot) -> Option<Version<'a>> {
+        self.table.definition(slot).and_then(|it| self.table.binary(slot.owner()).version_of(it))
     }
 
     fn exported(&self, versions: &mut Versions<'a>) -> Vec<Symbol<'a>> {
@@ -251,32 +234,22 @@ impl<'a> Verdict<'_, '_, 'a> {
             }
             let symbol =
                 table.definition(slot).copied().unwrap_or(Symbol::new(text, State::Defined));
-            let own = table
-                .definition(slot)
-                .and_then(|symbol| table.binary(slot.owner as ModuleIndex).version_of(symbol));
-            let version = match (own, exports.scope(table, slot, text)) {
+            let version = match (self.version(slot), exports.scope(table, slot, text)) {
                 (_, Scope::Local) if is_final => return,
                 (Some(own), _) => Some(versions.refer(own.name, None, symbol.version.hidden)),
                 (None, Scope::Global(Some(node))) => nodes[node],
                 _ => None,
             };
-            symbols.push(Symbol {
-                version: version.unwrap_or_default(),
-                visibility: slot.visibility,
-                ..symbol
-            });
+            let (version, visibility) = (version.unwrap_or_default(), slot.visibility);
+            symbols.push(Symbol { version, visibility, ..symbol });
         };
         for names in table.parts.iter().map(|part| &part.names) {
             if names.module.is_linked() {
                 // The loader gives a program's plain definition to a versioned reference too.
-                names
-                    .module
-                    .imports
-                    .iter()
-                    .for_each(|symbol| export(table.names.of(symbol.name), symbol.name));
+                let imports = names.module.imports.iter();
+                imports.for_each(|symbol| export(table.names.of(symbol.name), symbol.name));
             } else if exports.is_wide(table) {
-                let definitions = names.definitions.iter().zip(names.module.definitions.all());
-                definitions.for_each(|(&name, symbol)| export(name, symbol.name));
+                names.defined().for_each(|(name, symbol)| export(name, symbol.name));
             }
         }
         for (&name, (_, assignment)) in

@@ -42,11 +42,11 @@ impl<'a> Selector<'_, '_, 'a> {
         }
         let mut order: Vec<_> = reached.keys().copied().filter(|&file| file != 0).collect();
         order.sort_unstable();
-        let places: HashMap<usize, u32> = order.iter().copied().zip(1..).collect();
+        let indexes: HashMap<usize, u32> = order.iter().copied().zip(1..).collect();
         for file in order {
             let inclusion = match reached[&file] {
                 Some((by, symbol)) if !files[file].names.module.is_linked() => {
-                    extracted(places.get(&by).copied().unwrap_or(0), symbol)
+                    extracted(indexes.get(&by).copied().unwrap_or(0), symbol)
                 }
                 _ => Inclusion::Named,
             };
@@ -85,10 +85,9 @@ impl<'a> Selector<'_, '_, 'a> {
         let mut best = vec![NONE; self.table.names.count()];
         for (at, file) in (0..).zip(files) {
             let is_reached = reached.contains_key(&(at as usize));
-            let (symbols, is_library) =
-                (file.names.module.definitions.all(), file.names.module.is_linked());
+            let is_library = file.names.module.is_linked();
             for (position, name) in file.names.all_definitions() {
-                let rank = rank(&symbols[position as usize], is_reached && !is_library);
+                let rank = rank(file.names.symbol(position), is_reached && !is_library);
                 if rank < best[name.index()].0 && !(is_library && hidden.contains(&name)) {
                     best[name.index()] = (rank, at);
                 }
@@ -107,14 +106,10 @@ impl<'a> Selector<'_, '_, 'a> {
         pending.sort_unstable_by(|a, b| b.cmp(a));
         while let Some(at) = pending.pop() {
             let names = &files[at].names;
-            let symbols = names.module.definitions.all();
+            let is_open =
+                |s: &Symbol| s.state == State::Common || s.visibility == Visibility::Hidden;
             let unsettled =
-                names.definitions.iter().zip(symbols).filter(|(_, s)| {
-                    s.state == State::Common || s.visibility == Visibility::Hidden
-                });
-            let unsettled = unsettled
-                .filter(|_| !names.module.is_linked())
-                .map(|(&name, &symbol)| (name, symbol));
+                names.defined().filter(|it| is_open(&it.1) && !names.module.is_linked());
             for (name, symbol) in self.table.imports(names).chain(unsettled) {
                 let Some((rank, holder)) = holder(name) else { continue };
                 let in_library = files[holder].names.module.is_linked();

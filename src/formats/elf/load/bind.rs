@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use std::sync::Arc;
 
 /// By a module and its own dependencies, the imports that those do not provide.
-pub type Leftovers<'a> = Memo<Vec<ModuleId>, Arc<[Symbol<'a>]>>;
+pub type Unbound<'a> = Memo<Vec<ModuleId>, Arc<[Symbol<'a>]>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Versions {
@@ -30,19 +30,19 @@ pub fn provides(module: &Module, key: Key, version: Option<&[u8]>) -> bool {
     module.definitions.find(key, accept).is_some()
 }
 
-pub fn bind<'a>(known: &Leftovers<'a>, resolution: &mut Resolution<'a>, versions: Versions) {
-    let places = 0..resolution.modules.len();
-    let unresolved = places.clone().into_par_iter();
+pub fn bind<'a>(known: &Unbound<'a>, resolution: &mut Resolution<'a>, versions: Versions) {
+    let indexes = 0..resolution.modules.len();
+    let unresolved = indexes.clone().into_par_iter();
     let unresolved = unresolved.flat_map_iter(|by| unresolved_in(known, resolution, by, versions));
     resolution.unresolved = unresolved.collect();
     if let Versions::Checked(minor) = versions {
-        let missing = places.flat_map(|by| missing_versions(resolution, by, minor));
+        let missing = indexes.flat_map(|by| missing_versions(resolution, by, minor));
         resolution.missing_versions = missing.collect();
     }
 }
 
 fn unresolved_in<'a>(
-    known: &Leftovers<'a>,
+    known: &Unbound<'a>,
     resolution: &Resolution<'a>,
     by: ModuleIndex,
     versions: Versions,
@@ -61,21 +61,18 @@ fn unresolved_in<'a>(
     // Nearly every reference is to a direct dependency, whatever root is being loaded.
     let direct = || resolution.modules[by].needs.iter().flatten().map(|&at| resolution.binary(at));
     let key: Vec<_> = [module.id()].into_iter().chain(direct().map(Binary::id)).collect();
-    let leftovers = || -> Arc<[Symbol<'a>]> {
+    let unbound = || -> Arc<[Symbol<'a>]> {
         let strong = module.imports.par_iter().with_min_len(512).filter(|symbol| !symbol.is_weak());
-        strong
-            .filter(|symbol| !is_provided(symbol, &mut direct()))
-            .copied()
-            .collect::<Vec<_>>()
-            .into()
+        let left = strong.filter(|symbol| !is_provided(symbol, &mut direct()));
+        left.copied().collect::<Vec<_>>().into()
     };
     // A prediction is dropped when a fix is tried, and its id may then be used again.
     let is_predicted = |at: ModuleIndex| at == 0 && resolution.binary(0).data.is_empty();
     let is_lasting = versions != Versions::Ignored
         && !module.data.is_empty()
         && !resolution.modules[by].needs.iter().flatten().any(|&at| is_predicted(at));
-    let leftovers = if is_lasting { known.get_or(&key, leftovers) } else { leftovers() };
-    let mut unresolved: Vec<_> = leftovers.to_vec();
+    let unbound = if is_lasting { known.get_or(&key, unbound) } else { unbound() };
+    let mut unresolved: Vec<_> = unbound.to_vec();
     unresolved.retain(|symbol| !is_provided(symbol, &mut resolution.binaries()));
     retain_used(module, &mut unresolved);
     unresolved.into_iter().map(|symbol| Unresolved { by, symbol }).collect()

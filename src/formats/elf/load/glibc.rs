@@ -73,7 +73,7 @@ impl<'a> System<'a> {
         // Before 2.36 it leaves them undone. Since then, some distributions drop the check.
         let refuses = self.minor < 36 || memmem::find(loader.data, b"DT_RELR without").is_some();
         let why = "has packed relocations (DT_RELR) without GLIBC_ABI_DT_RELR, which this glibc \
-            cannot load; link it with -z pack-relative-relocs in place of --pack-dyn-relocs=relr";
+            cannot load; link it with -z pack-relative-relocs in index of --pack-dyn-relocs=relr";
         refuses.then(|| Reason::Unjudged(why.into()).at(&binary.path))
     }
 
@@ -125,7 +125,7 @@ impl<'a> System<'a> {
 
     fn try_folder(&self, search: &mut Search<'_, '_, 'a>, folder: &Path, via: Via) {
         let (files, name) = (&search.context.catalog.files, path_from(search.name));
-        search.try_place(folder, via, |folder| {
+        search.try_location(folder, via, |folder| {
             let subfolders = self.subfolders.get_or(folder, || {
                 let all = self.hwcaps.subfolders.iter().map(|subfolder| folder.join(subfolder));
 
@@ -145,7 +145,7 @@ impl<'a> System<'a> {
             return;
         }
         let (files, name) = (&search.context.catalog.files, search.name);
-        search.try_place(&self.cache_path, Via::Cache, |_| {
+        search.try_location(&self.cache_path, Via::Cache, |_| {
             let paths = self.cache.get(name).into_iter().flatten();
             let paths = paths.map(|path| files.on_target(path_from(path)));
             let mut ranked: Vec<_> =

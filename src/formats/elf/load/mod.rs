@@ -17,9 +17,9 @@ use crate::model::{
     Platform, Reason, Resolution, Stage, Unreachable, Via, text,
 };
 use crate::resolve::load::{
-    DynamicLoader, LoadContext, LoadRules, Search, SearchResult, Surroundings,
+    DynamicLoader, LoadContext, LoadOptions, LoadRules, Search, SearchResult,
 };
-use bind::{Leftovers, Versions};
+use bind::{Unbound, Versions};
 use foldhash::HashMap;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -31,7 +31,7 @@ pub struct ElfLoader<'c, 'a> {
     context: Arc<LoadContext<'c, 'a>>,
     /// By platform and interpreter.
     systems: Memo<(Platform, Option<&'a [u8]>), Arc<glibc::System<'a>>>,
-    leftovers: Leftovers<'a>,
+    unbound: Unbound<'a>,
 }
 
 enum System<'a> {
@@ -41,7 +41,7 @@ enum System<'a> {
 
 struct Load<'l, 'c, 'a> {
     context: &'l LoadContext<'c, 'a>,
-    around: Surroundings<'l, 'a>,
+    options: LoadOptions<'l, 'a>,
     system: System<'a>,
     resolution: Resolution<'a>,
     by_name: HashMap<Vec<u8>, ModuleIndex>,
@@ -50,7 +50,7 @@ struct Load<'l, 'c, 'a> {
 
 impl<'c, 'a> ElfLoader<'c, 'a> {
     pub fn new(context: Arc<LoadContext<'c, 'a>>) -> Self {
-        Self { context, systems: Memo::default(), leftovers: Memo::default() }
+        Self { context, systems: Memo::default(), unbound: Memo::default() }
     }
 
     fn glibc(&self, platform: Platform, interpreter: Option<&'a [u8]>) -> Arc<glibc::System<'a>> {
@@ -67,11 +67,11 @@ impl<'c, 'a> ElfLoader<'c, 'a> {
 }
 
 impl<'a> DynamicLoader<'a> for ElfLoader<'_, 'a> {
-    fn load(&self, root: &Binary<'a>, around: Surroundings<'_, 'a>) -> Resolution<'a> {
+    fn load(&self, root: &Binary<'a>, options: LoadOptions<'_, 'a>) -> Resolution<'a> {
         let (context, system) = (&*self.context, self.system(root));
         let resolution = Resolution::new(Stage::Load);
         let (by_name, by_module) = Default::default();
-        let mut load = Load { context, around, system, resolution, by_name, by_module };
+        let mut load = Load { context, options, system, resolution, by_name, by_module };
         load.start(root);
         let mut next = 0;
         while next < load.resolution.modules.len() {
@@ -87,7 +87,7 @@ impl<'a> DynamicLoader<'a> for ElfLoader<'_, 'a> {
             }
             System::Musl(_) => Versions::Ignored,
         };
-        bind::bind(&self.leftovers, &mut resolution, versions);
+        bind::bind(&self.unbound, &mut resolution, versions);
         resolution
     }
 
@@ -120,7 +120,7 @@ impl<'a> Load<'_, '_, 'a> {
     }
 
     fn start(&mut self, root: &Binary<'a>) {
-        self.place(self.as_started(root), Inclusion::Named);
+        self.include(self.as_started(root), Inclusion::Named);
         if root.dynamic.interpreter.is_none()
             && root.dynamic.needed.is_empty()
             && root.kind == Kind::Program
@@ -142,11 +142,11 @@ impl<'a> Load<'_, '_, 'a> {
         for name in lists.into_iter().flat_map(|list| entries(list, b" :\n\t")) {
             // The loader only warns about a preload that it cannot find.
             if let Ok((binary, _)) = self.search(0, name) {
-                self.place(binary, Inclusion::Preloaded);
+                self.include(binary, Inclusion::Preloaded);
             }
         }
-        for host in self.around.hosts.iter().filter(|host| host.platform.fits(root.platform)) {
-            self.place(self.as_started(host), Inclusion::Preloaded);
+        for host in self.options.hosts.iter().filter(|host| host.platform.fits(root.platform)) {
+            self.include(self.as_started(host), Inclusion::Preloaded);
         }
     }
 
@@ -172,15 +172,15 @@ impl<'a> Load<'_, '_, 'a> {
         }
     }
 
-    fn place(&mut self, binary: Binary<'a>, inclusion: Inclusion<'a>) -> ModuleIndex {
-        let placed = &mut self.resolution.modules;
+    fn include(&mut self, binary: Binary<'a>, inclusion: Inclusion<'a>) -> ModuleIndex {
+        let included = &mut self.resolution.modules;
         *self.by_module.entry(binary.id()).or_insert_with(|| {
             // musl knows a library by the name that it was asked for under, and never by soname.
             if let (Some(soname), System::Glibc(_)) = (binary.dynamic.soname, &self.system) {
-                self.by_name.entry(soname.to_vec()).or_insert(placed.len());
+                self.by_name.entry(soname.to_vec()).or_insert(included.len());
             }
-            placed.push(Included { binary, inclusion, needs: Vec::new() });
-            placed.len() - 1
+            included.push(Included { binary, inclusion, needs: Vec::new() });
+            included.len() - 1
         })
     }
 
@@ -193,17 +193,17 @@ impl<'a> Load<'_, '_, 'a> {
         let mut outcomes: HashMap<_, _> =
             new.par_iter().map(|need| (need.name, self.search(by, need.name))).collect();
         for need in &module.dynamic.needed {
-            let place = match (self.by_name.get(need.name), outcomes.remove(need.name)) {
-                (Some(&place), _) => Some(place),
+            let index = match (self.by_name.get(need.name), outcomes.remove(need.name)) {
+                (Some(&index), _) => Some(index),
                 (None, Some(outcome)) => self.settle(by, need, outcome),
                 (None, None) if self.names_loader(need.name) => self
                     .interpreter()
                     .cloned()
-                    .map(|loader| self.place(loader, Inclusion::Interpreter)),
+                    .map(|loader| self.include(loader, Inclusion::Interpreter)),
                 (None, None) => None,
             };
-            self.by_name.extend(place.map(|place| (need.name.to_vec(), place)));
-            self.resolution.modules[by].needs.push(place);
+            self.by_name.extend(index.map(|index| (need.name.to_vec(), index)));
+            self.resolution.modules[by].needs.push(index);
         }
     }
 
@@ -224,17 +224,17 @@ impl<'a> Load<'_, '_, 'a> {
         let found = outcome.as_ref().ok().map(|found| &found.0);
         let asker = self.resolution.binary(by);
         if let Some(copy) =
-            self.around.set.and_then(|set| set.substitute(RULES, need.name, asker, found))
+            self.options.set.and_then(|set| set.substitute(RULES, need.name, asker, found))
         {
             let library =
-                self.place(copy, Inclusion::Needed { by, name: name.clone(), via: Via::Set });
+                self.include(copy, Inclusion::Needed { by, name: name.clone(), via: Via::Set });
             let instead = found.map(|found| found.path.to_path_buf());
             self.resolution.unreachable.push(Unreachable { by, library, name, instead });
             return Some(library);
         }
         match outcome {
             Ok((binary, via)) => {
-                return Some(self.place(binary, Inclusion::Needed { by, name, via }));
+                return Some(self.include(binary, Inclusion::Needed { by, name, via }));
             }
             Err(_) if need.kind == Need::Optional => {}
             Err(missing) => {
@@ -257,12 +257,12 @@ impl<'a> System<'a> {
         resolution: &Resolution<'a>,
         by: ModuleIndex,
     ) {
-        let loader_of = |&place: &ModuleIndex| match resolution.modules[place].inclusion {
+        let loader_of = |&index: &ModuleIndex| match resolution.modules[index].inclusion {
             Inclusion::Needed { by, .. } => Some(by),
-            _ => (place != 0).then_some(0),
+            _ => (index != 0).then_some(0),
         };
         let chain = std::iter::successors(Some(by), loader_of);
-        let chain: Vec<_> = chain.map(|place| resolution.binary(place)).collect();
+        let chain: Vec<_> = chain.map(|index| resolution.binary(index)).collect();
         let (catalog, name) = (search.context.catalog, search.name);
         match self {
             _ if name.contains(&b'/') => {
@@ -270,7 +270,7 @@ impl<'a> System<'a> {
                     Self::Glibc(system) => system.expand(catalog, name, chain[0]),
                     Self::Musl(_) => catalog.files.on_target(path_from(name)),
                 };
-                search.try_place(&path, Via::Path, |path| [path.to_owned()]);
+                search.try_location(&path, Via::Path, |path| [path.to_owned()]);
             }
             Self::Glibc(system) => system.search_for(search, &chain),
             Self::Musl(system) => system.search_for(search, &chain),

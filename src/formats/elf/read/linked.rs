@@ -127,12 +127,8 @@ fn symbol_count<H: Header>(segment: &Segment<H>) -> Result<usize, Reason> {
     if let Some(section) = file.section_of_type(elf::SHT_DYNSYM) {
         return Ok(section.sh_size(endian).into() as usize / size_of::<H::Sym>());
     }
-    Ok(segment
-        .relocations(|_| true)?
-        .iter()
-        .map(|relocation| relocation.r_sym as usize + 1)
-        .max()
-        .unwrap_or(0))
+    let relocations = segment.relocations(|_| true)?;
+    Ok(relocations.iter().map(|relocation| relocation.r_sym as usize + 1).max().unwrap_or(0))
 }
 
 fn copy_relocation(machine: Machine) -> Option<elf::RelocationType> {

@@ -48,11 +48,7 @@ fn split_version<'a>(
     let Some(at) = memchr::memchr(b'@', symbol.name) else { return Ok(()) };
     let (name, suffix) = (&symbol.name[..at], &symbol.name[at + 1..]);
     let version = Version { name: suffix.strip_prefix(b"@").unwrap_or(suffix), ..<_>::default() };
-    versions.resize(versions.len().max(2), Version::default());
-    let index = versions.iter().position(|known| *known == version).unwrap_or_else(|| {
-        versions.push(version);
-        versions.len() - 1
-    });
+    let index = version.enter(versions);
     let index = u16::try_from(index).map_err(|_| Reason::damaged("it has too many versions"))?;
     symbol.name = name;
     symbol.version = VersionRef { index, hidden: !suffix.starts_with(b"@") };

@@ -13,13 +13,13 @@ use crate::resolve::link::rules::{LibraryCheck, UndefinedVersion};
 use crate::resolve::link::table::{Clash, Definer, Slot, Table, Use};
 use foldhash::HashSet;
 
-pub struct Verdict<'v, 't, 'a> {
+pub struct Checker<'v, 't, 'a> {
     pub table: &'v Table<'t, 'a>,
     pub exports: &'v Exports,
     pub live: Liveness<'v, 't, 'a>,
 }
 
-impl<'a> Verdict<'_, '_, 'a> {
+impl<'a> Checker<'_, '_, 'a> {
     pub fn duplicates(&self) -> Vec<Duplicate<'a>> {
         let table = self.table;
         let options = &table.plan.options;
@@ -30,7 +30,7 @@ impl<'a> Verdict<'_, '_, 'a> {
         };
         let clashes =
             table.clashes.iter().filter(|clash| !options.allow_duplicates && !is_unchecked(clash));
-        let is_dropped = |(place, position)| self.live.is_later_copy(place, position);
+        let is_dropped = |(index, position)| self.live.is_later_copy(index, position);
         let real = clashes.filter(|clash| !is_dropped(clash.second) && !is_dropped(clash.first));
         real.map(|clash| table.duplicate(clash)).collect()
     }
@@ -54,7 +54,7 @@ impl<'a> Verdict<'_, '_, 'a> {
 
     /// Whether a name is bound to a library that only another library names.
     pub fn is_indirect(&self, slot: Slot) -> bool {
-        let owner = slot.owner as ModuleIndex;
+        let owner = slot.owner();
         slot.definer == Definer::Library
             && matches!(self.table.resolution.modules[owner].inclusion, Inclusion::Needed { .. })
             && !copies_needed(self.table, owner)
@@ -75,15 +75,17 @@ impl<'a> Verdict<'_, '_, 'a> {
             unresolved.extend(symbols.into_iter().map(|symbol| Unresolved { by, symbol }));
         }
         let ignored = &table.plan.options.ignored;
-        unresolved.retain(|gap| !ignored.iter().any(|name| name.as_bytes() == gap.symbol.name));
+        unresolved.retain(|reference| {
+            !ignored.iter().any(|name| name.as_bytes() == reference.symbol.name)
+        });
         unresolved
     }
 
-    fn in_object(&self, place: ModuleIndex) -> Vec<Symbol<'a>> {
+    fn in_object(&self, index: ModuleIndex) -> Vec<Symbol<'a>> {
         let table = self.table;
         let strict = table.strictness;
         let (mut failed, mut open) = (Vec::new(), Vec::new());
-        let outward = table.outward(&table.parts[place].names);
+        let outward = table.outward(&table.parts[index].names);
         for (name, symbol) in outward.filter(|(_, symbol)| symbol.state != State::Wished) {
             let slot = table.slot(name);
             let is_hidden = slot.visibility != Visibility::Default;
@@ -103,7 +105,7 @@ impl<'a> Verdict<'_, '_, 'a> {
                 let is_unbindable =
                     (is_hidden && strict.hidden) || (symbol.version.index > 1 && strict.unbindable);
 
-                let must_bind = place == 0 || is_unbindable || is_misplaced();
+                let must_bind = index == 0 || is_unbindable || is_misplaced();
                 let is_reported = strict.fatal
                     && (strict.objects || (strict.shared_names && slot.by_libraries != Use::None));
                 if is_reported || must_bind {
@@ -112,7 +114,7 @@ impl<'a> Verdict<'_, '_, 'a> {
             }
         }
         if !open.is_empty() {
-            let uses = self.live.uses(place);
+            let uses = self.live.uses(index);
             failed.extend(open.into_iter().filter(|symbol| uses(symbol.index)));
         }
         failed
@@ -120,27 +122,22 @@ impl<'a> Verdict<'_, '_, 'a> {
 
     fn checked_libraries(&self) -> HashSet<ModuleIndex> {
         let table = self.table;
-        let libraries = (0..table.parts.len()).filter(|&place| table.binary(place).is_linked());
-        let on_line: HashSet<_> =
-            table.inputs.list.iter().filter(|i| i.shared().is_some()).map(|i| i.soname()).collect();
-        let is_complete = |&place: &ModuleIndex| {
-            table.binary(place).dynamic.needed.iter().all(|need| on_line.contains(need.name))
+        let on_line: HashSet<_> = table.inputs.libraries().map(|input| input.soname()).collect();
+        let is_complete = |&index: &ModuleIndex| {
+            table.binary(index).dynamic.needed.iter().all(|need| on_line.contains(need.name))
         };
 
-        match table.rules.library_check {
-            _ if !(table.strictness.libraries && table.strictness.libraries_fatal) => {
-                HashSet::default()
-            }
-            LibraryCheck::FollowNeeded => libraries.collect(),
-            LibraryCheck::EachComplete => libraries.filter(is_complete).collect(),
-            LibraryCheck::AllComplete if libraries.clone().all(|place| is_complete(&place)) => {
-                libraries.collect()
-            }
-            LibraryCheck::AllComplete => HashSet::default(),
-        }
+        let is_strict = table.strictness.libraries && table.strictness.libraries_fatal;
+        let are_complete = is_strict && table.libraries().all(|index| is_complete(&index));
+        let is_checked = |index: &ModuleIndex| match table.rules.library_check {
+            LibraryCheck::FollowNeeded => true,
+            LibraryCheck::EachComplete => is_complete(index),
+            LibraryCheck::AllComplete => are_complete,
+        };
+        table.libraries().filter(|index| is_strict && is_checked(index)).collect()
     }
 
-    fn in_library(&self, place: ModuleIndex, is_checked: bool) -> Vec<Symbol<'a>> {
+    fn in_library(&self, index: ModuleIndex, is_checked: bool) -> Vec<Symbol<'a>> {
         let table = self.table;
         let (linker, is_program) =
             (table.plan.linker, table.plan.options.kind == OutputKind::Program);
@@ -162,7 +159,7 @@ impl<'a> Verdict<'_, '_, 'a> {
                 Linker::Gold => {
                     slot.is_wanted()
                         && slot.by_objects != Use::Strong
-                        && [0, place].contains(&(slot.referrer as ModuleIndex))
+                        && [0, index].contains(&(slot.referrer as ModuleIndex))
                 }
                 Linker::Lld => {
                     slot.is_wanted()
@@ -174,7 +171,7 @@ impl<'a> Verdict<'_, '_, 'a> {
             is_checked && slot.is_undefined() && is_ours && !self.is_supplied(name, symbol.name)
         };
         let strong =
-            table.imports(&table.parts[place].names).filter(|(_, symbol)| !symbol.is_weak());
+            table.imports(&table.parts[index].names).filter(|(_, symbol)| !symbol.is_weak());
         strong.filter(fails).map(|(_, symbol)| symbol).collect()
     }
 
@@ -184,13 +181,11 @@ impl<'a> Verdict<'_, '_, 'a> {
         if table.plan.options.kind != OutputKind::Shared {
             return missing;
         }
-        for (by, part) in table.parts.iter().enumerate() {
-            let object = &part.names.module;
-            if object.is_linked() || object.versions.is_empty() {
-                continue;
-            }
-            for (&name, symbol) in part.names.definitions.iter().zip(object.definitions.all()) {
-                let Some(version) = object.version_of(symbol).map(|v| v.name) else { continue };
+        for by in table.objects().filter(|&by| !table.binary(by).versions.is_empty()) {
+            for (name, symbol) in table.parts[by].names.defined() {
+                let Some(version) = table.binary(by).version_of(&symbol).map(|v| v.name) else {
+                    continue;
+                };
                 let is_declared = self.exports.nodes.iter().any(|n| n.name.as_bytes() == version);
                 let is_local =
                     || self.exports.scope(table, table.slot(name), symbol.name) == Scope::Local;
@@ -223,9 +218,6 @@ impl<'a> Verdict<'_, '_, 'a> {
             !matches!(table.slot(name).definer, Definer::None | Definer::Library)
                 || self.is_supplied(name, text)
         };
-        let missing = names.filter(|&text| !is_defined(text));
-        missing
-            .map(|name| Unresolved { by: 0, symbol: Symbol::new(name, State::Undefined) })
-            .collect()
+        names.filter(|&text| !is_defined(text)).map(|name| Unresolved::new(0, name)).collect()
     }
 }

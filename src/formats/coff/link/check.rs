@@ -7,10 +7,10 @@ use crate::formats::coff::runtime::{assume, is_linker_defined, is_script_defined
 use crate::formats::coff::settings;
 use crate::formats::coff::spelling::{library_stem, unprefixed, without_size};
 use crate::formats::coff::system::library_supplier;
-use crate::model::coff::{Remark, RemarkKind, Supplier, pointee, pointer};
+use crate::model::coff::{pointee, pointer};
 use crate::model::{
-    Binary, Duplicate, Error, Kind, LtoKind, Machine, ModuleIndex, Reason, Resolution, State,
-    Symbol, SymbolKind, Unresolved,
+    Binary, Diagnostic, DiagnosticKind, Duplicate, Error, Kind, LtoKind, Machine, Reason,
+    Resolution, State, Supplier, SymbolKind, Unresolved,
 };
 use crate::names::demangle;
 use crate::resolve::link::Body;
@@ -24,7 +24,7 @@ use std::cell::{LazyCell, OnceCell};
 /// A longer chain of weak or alternate names is taken for a circle.
 const MAX_FALLBACKS: usize = 256;
 
-pub struct Verdict<'v, 't, 'a> {
+pub struct Checker<'v, 't, 'a> {
     pub table: &'v Table<'t, 'a>,
     pub requests: &'v Requests<'a>,
     /// Defined names, by their spelling without `@12`.
@@ -52,17 +52,17 @@ impl Bound {
 }
 
 #[derive(Default)]
-pub struct Judgement<'a> {
+pub struct Failures<'a> {
     unresolved: Vec<Unresolved<'a>>,
     duplicates: Vec<Duplicate<'a>>,
-    remarks: Vec<Remark<'a>>,
+    remarks: Vec<Diagnostic<'a>>,
     holes: Vec<Error>,
     /// Missing names that an input has with `__imp_` added or taken away.
     near: HashSet<&'a [u8]>,
     main: Option<&'a [u8]>,
 }
 
-impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
+impl<'v, 't, 'a> Checker<'v, 't, 'a> {
     pub fn new(table: &'v Table<'t, 'a>, requests: &'v Requests<'a>) -> Self {
         Self { table, requests, unsized_names: OnceCell::new(), indexed: OnceCell::new() }
     }
@@ -91,7 +91,7 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
     }
 
     pub fn bind(&self, name: Name, text: &'a [u8]) -> Option<Bound> {
-        let (table, rules) = (self.table, self.requests.rules);
+        let (table, rules) = (self.table, &self.requests.rules);
         let mingw = &table.plan.options.windows.mingw;
         let made_up = || match self
             .follow(table.names.of(pointee(text).filter(|_| rules.makes_pointers)?))?
@@ -137,10 +137,10 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
             }
     }
 
-    pub fn judge(&self) -> Judgement<'a> {
+    pub fn judge(&self) -> Failures<'a> {
         let (table, requests) = (self.table, self.requests);
-        let mut judgement = Judgement { main: requests.main, ..Judgement::default() };
-        for by in (0..table.parts.len()).filter(|&by| !table.binary(by).is_linked()) {
+        let mut failures = Failures { main: requests.main, ..Failures::default() };
+        for by in table.objects() {
             let uses = LazyCell::new(|| uses(table.binary(by)));
             for (name, symbol) in table.imports(&table.parts[by].names) {
                 let is_needed =
@@ -149,56 +149,44 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
                     || is_needed && (!requests.rules.asks_relocations || uses(symbol.name));
                 let bound =
                     self.bind(name, symbol.name).filter(|bound| by != 0 || bound.needs_no_patch());
-                self.check(&mut judgement, name, Unresolved { by, symbol }, bound, counts);
+                self.check(&mut failures, name, Unresolved { by, symbol }, bound, counts);
             }
         }
-        let sources = requests.exports.iter().filter_map(|export| export.source);
-        for root in
-            requests.roots.iter().copied().chain(sources).unique_by(|root| (root.by, root.name))
-        {
-            let gap = Unresolved { by: root.by, symbol: Symbol::new(root.text, State::Undefined) };
+        for root in requests.all_roots().unique_by(|root| (root.by, root.name)) {
+            let reference = Unresolved::new(root.by, root.text);
             let bound = self.bind(root.name, root.text).filter(Bound::needs_no_patch);
-            self.check(&mut judgement, root.name, gap, bound, || true);
+            self.check(&mut failures, root.name, reference, bound, || true);
         }
         let options = &table.plan.options;
         let is_forced = options.undefined_policy.contains(&UndefinedPolicy::Forced);
         if is_forced || options.kind == OutputKind::Relocatable {
-            judgement.unresolved.clear();
+            failures.unresolved.clear();
         }
-        judgement.duplicates = self.duplicates();
+        failures.duplicates = self.duplicates();
         if table.plan.linker == Linker::LldLink {
             let is_descriptor = |object: &&Binary| {
                 object.definitions.all().iter().any(|s| s.name.starts_with(b"__IMPORT_DESCRIPTOR_"))
             };
-            let what = || {
-                Reason::Unjudged(
-                    "is an import library taken whole, which lld-link 19 rejects".into(),
-                )
-            };
-            judgement.holes.extend(
-                table
-                    .resolution
-                    .binaries()
-                    .filter(is_descriptor)
-                    .map(|object| what().at(&object.path)),
-            );
+            let what = "is an import library taken whole, which lld-link 19 rejects";
+            let whole = table.resolution.binaries().filter(is_descriptor);
+            failures.holes.extend(whole.map(|it| Reason::Unjudged(what.into()).at(&it.path)));
         }
         if !requests.rules.asks_relocations {
             let modules = table.resolution.binaries().map(|binary| &*binary.module).enumerate();
-            judgement.remarks.extend(settings::mismatches(modules, |stem| requests.ignores(stem)));
+            failures.remarks.extend(settings::mismatches(modules, |stem| requests.ignores(stem)));
         }
-        judgement
+        failures
     }
 
     fn check(
         &self,
-        judgement: &mut Judgement<'a>,
+        failures: &mut Failures<'a>,
         name: Name,
-        gap: Unresolved<'a>,
+        reference: Unresolved<'a>,
         bound: Option<Bound>,
         counts: impl Fn() -> bool,
     ) {
-        let (table, text) = (self.table, gap.symbol.name);
+        let (table, text) = (self.table, reference.symbol.name);
         let target = pointee(text).filter(|_| bound.is_some() && self.follow(name).is_none());
         if target.is_some_and(|target| self.defined(target).is_none())
             && self.requests.rules.search == Search::Queued
@@ -207,39 +195,35 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
                 "imports {}, which is only a weak or alternate name; lld-link binds such a pointer or not, by chance",
                 demangle(target.unwrap_or(text))
             );
-            judgement.holes.push(Reason::Unjudged(what).about(table.binary(gap.by).label()));
+            failures.holes.push(Reason::Unjudged(what).about(table.binary(reference.by).label()));
         }
         match bound {
             Some(Bound::MadeUp(target)) => {
-                let kind = RemarkKind::LocalImport {
-                    name: text,
-                    definer: table.slot(target).owner as ModuleIndex,
-                };
+                let slot = table.slot(target);
+                let kind = DiagnosticKind::LocalImport { name: text, definer: slot.owner() };
                 let fatal = table.plan.options.windows.local_imports_fail;
                 // An `/INCLUDE` of the name on the line says that this is meant.
-                let slot = table.slot(target);
                 if fatal || slot.by_objects != Use::Strong || slot.referrer != 0 {
-                    judgement.remarks.push(Remark { by: Some(gap.by), kind, fatal });
+                    failures.remarks.push(kind.about(reference.by, fatal));
                 }
             }
             Some(Bound::Patched(_))
-                if gap.symbol.kind == SymbolKind::Function
+                if reference.symbol.kind == SymbolKind::Function
                     && self.requests.machine == Machine::X86_64 =>
             {
-                let kind = RemarkKind::PatchedCall(text);
-                judgement.remarks.push(Remark { by: Some(gap.by), kind, fatal: false });
+                failures.remarks.push(DiagnosticKind::PatchedCall(text).about(reference.by, false));
             }
             None if counts() => {
-                judgement.unresolved.push(gap);
+                failures.unresolved.push(reference);
                 let other = pointee(text).unwrap_or_else(|| table.arena.keep(pointer(text)));
-                judgement.near.extend(self.is_at_hand(other).then_some(text));
+                failures.near.extend(self.is_available(other).then_some(text));
             }
             _ => {}
         }
     }
 
     /// Whether an object in the link, or a library's index, has the name.
-    fn is_at_hand(&self, text: &'a [u8]) -> bool {
+    fn is_available(&self, text: &'a [u8]) -> bool {
         let indexed = self.indexed.get_or_init(|| {
             let archives = self.table.inputs.list.iter().filter_map(|input| match &input.body {
                 Body::Archive(archive) => archive.index.as_ref(),
@@ -262,7 +246,7 @@ impl<'v, 't, 'a> Verdict<'v, 't, 'a> {
     }
 }
 
-impl<'a> Judgement<'a> {
+impl<'a> Failures<'a> {
     pub fn record(self, resolution: &mut Resolution<'a>, plan: &Plan) {
         (resolution.unresolved, resolution.duplicates) = (self.unresolved, self.duplicates);
         resolution.remarks.extend(self.remarks);
@@ -278,16 +262,15 @@ impl<'a> Judgement<'a> {
         resolution.missing_libraries.retain(|missing| {
             let stem = library_stem(&missing.name);
             let Some(supplier) = library_supplier(&stem) else { return true };
-            let kind = RemarkKind::AssumedLibrary(format!("{stem}.lib"), supplier);
-            resolution.remarks.push(Remark { by: missing.by, kind, fatal: false });
+            let kind = DiagnosticKind::AssumedLibrary(format!("{stem}.lib"), supplier);
+            resolution.remarks.push(Diagnostic { by: missing.by, kind, fatal: false });
             absent.insert(supplier);
             false
         });
         // The C runtime would have brought in kernel32.lib, and called `main`.
         if absent.contains(&Supplier::Compiler) {
             absent.insert(Supplier::Windows);
-            let gap = |name| Unresolved { by: 0, symbol: Symbol::new(name, State::Undefined) };
-            resolution.unresolved.extend(self.main.map(gap));
+            resolution.unresolved.extend(self.main.map(|name| Unresolved::new(0, name)));
         }
         assume(resolution, |supplier| absent.contains(&supplier), |name| self.near.contains(name));
     }
