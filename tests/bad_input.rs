@@ -172,6 +172,8 @@ fn an_elf_file_whose_later_part_is_zeros_is_never_clean() {
     dir.sh("gcc -fPIC -c f.c; ar rc libf.a f.o; gcc -shared f.o -o libf.so
             gcc -s main.c f.o -o program; gcc main.c ./libf.so -o user; ./user");
     assert_zeros_are_noticed(&dir, &["f.o", "libf.a", "libf.so", "program"], 24);
+    dir.sh("head -c 999 /dev/zero > lost.o; ar rc mixed.a lost.o f.o");
+    assert_eq!(dir.symaudit("check mixed.a").code, 2);
     dir.sh("cp libf.so whole; truncate -s 4096 libf.so; truncate -r whole libf.so");
     assert_ne!(dir.try_sh("./user").code, 0);
     let run = dir.symaudit("load user");

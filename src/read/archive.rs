@@ -33,12 +33,9 @@ pub fn read<'a>(
         }
         let module = read_module(bytes);
         // With its header gone, an object would pass for some other kind of file.
-        let is_foreign = matches!(module, Err(Reason::Foreign)) && bytes.len() > 20;
-        zeros::refuse(
-            is_foreign
-                && zeros::start(bytes) < (bytes.len() as u64 / 2).min(32)
-                && data.ends_with(&[0]),
-        )?;
+        let is_blank =
+            || bytes.len() > 20 && zeros::start(bytes) < (bytes.len() as u64 / 2).min(32);
+        zeros::refuse(matches!(module, Err(Reason::Foreign)) && is_blank())?;
         Ok(Module { member: Some(entry.name()), ..module? })
     };
     let mut modules: Vec<Result<Module, Reason>> =

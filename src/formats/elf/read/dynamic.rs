@@ -40,10 +40,9 @@ impl<'f, 'a, H: Header> Segment<'f, 'a, H> {
             return Err(Reason::damaged("it has no segment to load"));
         }
         // Something follows the headers, if only one instruction.
-        let (zeros, headers) = (zeros::start(file.data), size_of_val(program_headers) as u64);
-        zeros::refuse(
-            zeros <= file.header.e_phoff(endian).into() + headers && file.sections.is_empty(),
-        )?;
+        let headers_end = file.header.e_phoff(endian).into() + size_of_val(program_headers) as u64;
+        let zeros = zeros::start(file.data);
+        zeros::refuse(zeros <= headers_end && file.sections.is_empty())?;
         let mut entries: &[H::Dyn] = &[];
         for header in program_headers {
             if header.p_type(endian) == elf::PT_LOAD {
@@ -55,14 +54,10 @@ impl<'f, 'a, H: Header> Segment<'f, 'a, H> {
         let (entries, spare) = entries.split_at(end.unwrap_or(entries.len()));
         let mut segment = Self { file, program_headers, entries, strings: &[] };
         // A file with no section headers shows its damage only here.
-        let is_incomplete =
-            [elf::DT_STRTAB, elf::DT_SYMTAB].map(|tag| segment.value(tag)).contains(&None);
-        let offset =
-            |entry: &H::Dyn| (std::ptr::from_ref(entry).addr() - file.data.as_ptr().addr()) as u64;
-        let is_last = |entry| zeros <= offset(entry) + size_of::<H::Dyn>() as u64;
-        zeros::refuse(
-            (is_incomplete || spare.len() > MAX_SPARE) && spare.first().is_some_and(is_last),
-        )?;
+        let lacks = |tag| segment.value(tag).is_none();
+        let is_cut = lacks(elf::DT_STRTAB) || lacks(elf::DT_SYMTAB) || spare.len() > MAX_SPARE;
+        let unused = spare.get(1..).map(|rest| rest.as_ptr().addr() - file.data.as_ptr().addr());
+        zeros::refuse(is_cut && unused.is_some_and(|start| zeros <= start as u64))?;
         if let Some(strings) = segment.table(elf::DT_STRTAB)? {
             let size = segment.value(elf::DT_STRSZ).map_or(strings.len(), |size| size as usize);
             segment.strings = items(strings, size, "the string table")?;

@@ -79,18 +79,13 @@ impl<'a, H: Header> File<'a, H> {
         let is_blank = |section: &H::SectionHeader| {
             let (start, size) = section.file_range(endian).unwrap_or_default();
             let lost = start.saturating_add(size).saturating_sub(zeros.max(start));
+            let (is_lost, entry) = (lost > 8 && lost == size, size_of::<H::Sym>() as u64);
             match section.sh_type(endian) {
                 // Tools that shorten a run path pad the loaded one.
                 elf::SHT_STRTAB if !self.has_flag(section, elf::SHF_ALLOC) => lost > 8,
-                elf::SHT_SYMTAB | elf::SHT_DYNSYM => {
-                    size > lost && lost >= size_of::<H::Sym>() as u64
-                }
-                elf::SHT_PROGBITS if !self.has_flag(section, elf::SHF_EXECINSTR) => false,
-                elf::SHT_PROGBITS
-                | elf::SHT_STRTAB
-                | elf::SHT_RELA
-                | elf::SHT_REL
-                | elf::SHT_GNU_HASH => lost > 8 && lost == size,
+                elf::SHT_SYMTAB | elf::SHT_DYNSYM => size > entry && lost >= entry,
+                elf::SHT_PROGBITS => is_lost && self.has_flag(section, elf::SHF_EXECINSTR),
+                elf::SHT_STRTAB | elf::SHT_RELA | elf::SHT_REL | elf::SHT_GNU_HASH => is_lost,
                 _ => false,
             }
         };

@@ -7,7 +7,7 @@ use super::versions;
 use crate::model::{
     Definitions, Dynamic, Kind, Machine, Module, Need, Needed, Reason, State, Symbol,
 };
-use crate::read::string_at;
+use crate::read::{string_at, zeros};
 use foldhash::HashSet;
 use object::read::elf::{ProgramHeader, SectionHeader, Sym};
 use object::{Endianness, U32, U64, elf};
@@ -30,6 +30,7 @@ pub(super) fn read<'a, H: Header>(file: &File<'a, H>) -> Result<Module<'a>, Reas
     let table = symbols(&segment, hash.as_ref())?;
     // Exports are read later, when a bad name could no longer be reported.
     let names_end = memchr::memrchr(0, table.strings).map_or(0, |last| last + 1);
+    let names_end = names_end.min(zeros::start(table.strings) as usize + 1);
     let is_import = |raw: &H::Sym| raw.is_undefined(table.endian) && !raw.is_local();
     let is_notable =
         |raw: &H::Sym| is_import(raw) || raw.st_name(table.endian) as usize >= names_end;
@@ -37,9 +38,9 @@ pub(super) fn read<'a, H: Header>(file: &File<'a, H>) -> Result<Module<'a>, Reas
         table.symbols.par_iter().with_min_len(MIN_SHARE).positions(is_notable).collect();
     for index in notable.into_iter().filter(|&index| index != 0) {
         let outside = || Reason::damaged("a name lies outside its table");
-        module
-            .imports
-            .extend(Some(table.get(index).ok_or_else(outside)?).filter(|s| !s.name.is_empty()));
+        let symbol = table.get(index).ok_or_else(outside)?;
+        zeros::refuse(table.symbols[index].st_name(table.endian) as usize >= names_end)?;
+        module.imports.extend((!symbol.name.is_empty()).then_some(symbol));
     }
     if is_program && let Some(copy) = copy_relocation(module.platform.machine) {
         let copies = segment.relocations(|relocation| relocation.r_type == copy)?;

@@ -33,9 +33,9 @@ pub fn locals<'a>(module: &Module<'a>) -> Result<Vec<Symbol<'a>>, Reason> {
     at_width!(module.data, |file| {
         let table = file.symbol_table()?;
         let named = |raw: &_| !matches!(Sym::st_type(raw), elf::STT_FILE | elf::STT_SECTION);
-        let is_listed =
+        let is_wanted =
             |raw: &_| (module.kind == Kind::Program || Sym::is_local(raw)) && named(raw);
-        let entries = (0..).zip(table.symbols).filter(|(_, raw)| is_listed(*raw));
+        let entries = (0..).zip(table.symbols).filter(|(_, raw)| is_wanted(*raw));
         let symbols = entries.filter_map(|(index, raw)| {
             let name = string_at(table.strings, raw.st_name(file.endian) as usize).ok()?;
             Some(symbol(raw, file.endian, name, index))
