@@ -108,8 +108,13 @@ fn a_file_cut_short_while_it_is_mapped_ends_in_a_message() {
     let dir = Dir::new();
     dir.write("a.c", "char big[400000] = {1}; int main(void) { return 0; }").sh("gcc -c a.c");
     // `--with` files are mapped before the compiler is asked, and their names are read after.
-    dir.write("cutting-gcc", "#!/bin/sh\n: > a.o\nexec gcc \"$@\"\n").sh("chmod +x cutting-gcc");
-    let run = dir.try_sh(&format!("'{SYMAUDIT}' link --with a.o -- ./cutting-gcc a.o"));
+    let wait = format!("while [ -s '{}/a.o' ]; do sleep 0.1; done", dir.path().display());
+    dir.write("slow-gcc", format!("#!/bin/sh\n{wait}\nexec gcc \"$@\"\n")).sh("chmod +x slow-gcc");
+    let run = dir.try_sh(&format!(
+        "'{SYMAUDIT}' link --with a.o -- ./slow-gcc a.o &
+         while [ -e /proc/$! ] && ! grep -q '/a.o$' /proc/$!/maps; do sleep 0.1; done
+         : > a.o; wait $!"
+    ));
     assert!(run.code == 2 && run.stderr.contains("cut short while it was being read"), "{run:?}");
 }
 
@@ -172,6 +177,11 @@ fn an_elf_file_whose_later_part_is_zeros_is_never_clean() {
     dir.sh("gcc -fPIC -c f.c; ar rc libf.a f.o; gcc -shared f.o -o libf.so
             gcc -s main.c f.o -o program; gcc main.c ./libf.so -o user; ./user");
     assert_zeros_are_noticed(&dir, &["f.o", "libf.a", "libf.so", "program"], 24);
+    if have(&["patchelf"]) {
+        // It moves the dynamic tables to the end, after the section headers. The build ID is last.
+        dir.sh("cp libf.so patched.so; patchelf --add-needed libm.so.6 patched.so");
+        assert_zeros_are_noticed(&dir, &["patched.so"], 36);
+    }
     dir.sh("head -c 999 /dev/zero > lost.o; ar rc mixed.a lost.o f.o");
     assert_eq!(dir.symaudit("check mixed.a").code, 2);
     dir.sh("cp libf.so whole; truncate -s 4096 libf.so; truncate -r whole libf.so");

@@ -85,7 +85,9 @@ impl<'a, H: Header> File<'a, H> {
                 elf::SHT_STRTAB if !self.has_flag(section, elf::SHF_ALLOC) => lost > 8,
                 elf::SHT_SYMTAB | elf::SHT_DYNSYM => size > entry && lost >= entry,
                 elf::SHT_PROGBITS => is_lost && self.has_flag(section, elf::SHF_EXECINSTR),
-                elf::SHT_STRTAB | elf::SHT_RELA | elf::SHT_REL | elf::SHT_GNU_HASH => is_lost,
+                // It ends in a hash with its low bit set, unless it is empty.
+                elf::SHT_GNU_HASH => size > 32 && lost >= 4,
+                elf::SHT_STRTAB | elf::SHT_RELA | elf::SHT_REL | elf::SHT_NOTE => is_lost,
                 _ => false,
             }
         };
