@@ -211,7 +211,7 @@ fn what_is_left_of_a_binary_is_reported_in_a_folder_and_in_a_wheel() {
     library(&dir, "set/libgood.so", "int f(void) { return 0; }", "");
     let zeroed = [&[0; 64], &dir.read("set/libgood.so")[64..]].concat();
     let image = [b"MZ".as_slice(), &[1; 58], &[0x80, 0, 0, 0], &[1; 40]].concat();
-    let remains: [&[u8]; 10] = [
+    let remains: [&[u8]; 11] = [
         b"",
         &zeroed,
         b"\x7fEL",
@@ -220,6 +220,7 @@ fn what_is_left_of_a_binary_is_reported_in_a_folder_and_in_a_wheel() {
         b"\n<!DOCTYPE html><title>404</title>",
         b"<?xml version=\"1.0\"?>\n<Error><Code>NoSuchKey</Code></Error>",
         b"404: Not Found",
+        b"./get.sh: line 2: write error: No space left on device",
         b"{\"error\": \"token expired\"}",
         b"version https://git-lfs.github.com/spec/v1\n",
     ];

@@ -79,11 +79,11 @@ pub fn find(path: &Path, data: &[u8]) -> Option<Reason> {
 }
 
 fn is_placeholder(path: &Path) -> bool {
-    let is_listed = |word: &str| SIGNS.placeholders.contains(word.to_ascii_lowercase());
+    let is_marker = |word: &str| SIGNS.placeholders.contains(word.to_ascii_lowercase());
     let folders = path.parent().into_iter().flatten().map(|folder| folder.to_string_lossy());
-    let is_named = file_name(path).split(|c: char| !c.is_ascii_alphabetic()).any(is_listed);
+    let is_named = file_name(path).split(|c: char| !c.is_ascii_alphabetic()).any(is_marker);
     LibraryName::of(path).form != LibraryForm::Shared
-        && (is_named || folders.into_iter().any(|folder| is_listed(&folder)))
+        && (is_named || folders.into_iter().any(|folder| is_marker(&folder)))
 }
 
 /// An image says where its own header is, and a linker puts that near the start.
