@@ -4,7 +4,7 @@ use super::files::locate;
 use super::job::{Job, Role, Script};
 use super::step::{Action, Step};
 use super::tool::{self, Effect};
-use crate::input::shell;
+use crate::input::{program::PROGRAMS, shell};
 use crate::model::Environment;
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -71,7 +71,9 @@ impl ScriptReader<'_> {
         let at = |path: &str| locate(folder, path);
         match effect {
             Effect::Link { words, output } => {
-                self.add(folder, output, Action::Link(words.to_vec()))
+                let launcher = &all_words[..all_words.len() - words.len()];
+                let variables = launcher.iter().filter(|word| sets_search(word));
+                self.add(folder, output, Action::Link(variables.chain(words).cloned().collect()))
             }
             Effect::Writes(output) => {
                 if self.job.role == Role::Link && self.outputs.steps.is_empty() {
@@ -139,6 +141,10 @@ impl ScriptReader<'_> {
             job: self.number,
         });
     }
+}
+
+fn sets_search(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| PROGRAMS.search_variables.contains(name))
 }
 
 /// Copying to a folder keeps the name. A library's new name has a dot in it.

@@ -26,7 +26,8 @@ pub struct Step {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Action {
-    /// The command's words, free of launchers, with response files expanded.
+    /// The command's words, with response files expanded. Of a launcher, only the variables that
+    /// bear on a search are left.
     Link(Vec<String>),
     Archive {
         members: Vec<PathBuf>,

@@ -61,6 +61,15 @@ fn ninja_variables_scopes_and_response_files() {
 }
 
 #[test]
+fn variables_come_from_the_environment_that_is_passed_in() {
+    let ninja =
+        "rule link\n  command = A=b LIBRARY_PATH=$$SDK ccache cc $in\nbuild app: link a.o\n";
+    let environment = Environment::default().with("SDK", "/sdk");
+    let builds = open(folder(&[("build.ninja", ninja)]).path(), &environment).unwrap();
+    assert_eq!(words(&builds[0].steps[0]), "LIBRARY_PATH=/sdk|cc|a.o");
+}
+
+#[test]
 fn windows_steps_are_read_on_any_host() {
     let ninja = r#"
 rule CXX_SHARED_LIBRARY_LINKER__a_
