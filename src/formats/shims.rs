@@ -4,7 +4,7 @@
 use super::{HasFormat, Loader, READER};
 use crate::catalog::{Catalog, Files};
 use crate::model::{Arena, Binary, Module, Reason, Resolution, Result, Site, Symbol};
-use crate::read::Contents;
+use crate::read::{Contents, OpenMember};
 use foldhash::HashSet;
 use std::path::Path;
 
@@ -31,7 +31,7 @@ pub fn is_binary(data: &[u8]) -> bool {
 pub fn contents<'a>(
     data: &'a [u8],
     arena: &'a Arena,
-    open_member: &(dyn Fn(&[u8]) -> Result<&'a [u8], Reason> + Sync),
+    open_member: OpenMember<'_, 'a>,
 ) -> Result<Contents<'a>, Reason> {
     READER.contents(data, arena, open_member)
 }

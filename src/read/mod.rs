@@ -16,7 +16,7 @@ pub use crate::formats::{
 };
 
 use crate::model::{Archive, Arena, Module, Platform, Reason};
-use archive::OpenMember;
+pub use archive::OpenMember;
 use foldhash::HashSet;
 use script::Script;
 use std::sync::Arc;

@@ -35,7 +35,7 @@ impl LinkFormat for CoffLink {
     fn library_search(&self, plan: &Plan, platform: Option<Platform>) -> Folders {
         let has_own =
             matches!(plan.linker, Linker::Bfd | Linker::Gold) && !plan.options.no_default_folders;
-        let own = platform.filter(|_| has_own).map(|it| plan.in_sysroot(&mingw_folder(it)));
+        let own = platform.filter(|_| has_own).map(|it| plan.in_sysroot(mingw_folder(it)));
         let prefix = plan.options.windows.mingw.dll_prefix.clone();
         let names = move |name: &str, is_static| library_names(name, is_static, prefix.as_deref());
         Folders::new(plan, platform, own.into_iter(), Box::new(names))
