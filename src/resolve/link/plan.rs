@@ -55,7 +55,7 @@ impl fmt::Display for Linker {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Plan {
     pub linker: Linker,
     /// Where the command runs. Empty for here.
@@ -70,15 +70,6 @@ pub struct Plan {
     /// `-L`, which holds for every `-l`, wherever it stands.
     pub search: Vec<SearchFolder>,
     pub options: Options,
-}
-
-// SHIM: derive it, once whoever builds a plan sets its environment.
-impl Default for Plan {
-    fn default() -> Self {
-        let (linker, folder, driver, first_argument, items, search, options) = Default::default();
-        let environment = Environment::of_this_process();
-        Self { linker, folder, environment, driver, first_argument, items, search, options }
-    }
 }
 
 impl Plan {
