@@ -3,8 +3,9 @@
 use crate::audit::link::{Choice, Linking};
 use crate::audit::{Sources, check, load};
 use crate::catalog::Catalog;
-use crate::input::link::{Command, Trust};
-use crate::model::{Arena, Report, Result};
+use crate::formats::READER;
+use crate::input::link::Trust;
+use crate::model::{Arena, Environment, Report, Result, Results};
 use std::path::{Path, PathBuf};
 
 /// The settings of an audit. Unlike the command line, it reads no `symaudit.toml`.
@@ -46,12 +47,12 @@ impl Audit {
     /// Does this set of files and folders provide everything that it refers to?
     pub fn check(&self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Report {
         let paths: Vec<_> = paths.into_iter().map(Into::into).collect();
-        self.run(|catalog| Ok(check::check(catalog, &paths, &self.sources).report))
+        self.run(|catalog, sources| Ok(check::check(catalog, &paths, sources).report))
     }
 
     /// Will the loader start this program, or load this library?
     pub fn load(&self, file: impl Into<PathBuf>) -> Report {
-        self.run(|catalog| Ok(load::load(catalog, &[file.into()], &self.sources).0.report))
+        self.run(|catalog, sources| Ok(load::load(catalog, &[file.into()], sources).0.report))
     }
 
     /// Will this link command succeed when it is run in `folder`, and will its output then load?
@@ -63,17 +64,20 @@ impl Audit {
         folder: impl AsRef<Path>,
     ) -> Report {
         let words: Vec<_> = command.into_iter().map(Into::into).collect();
-        self.run(|catalog| {
-            let command = Command::new(&words, folder.as_ref())?;
-            let linking = Linking::new(catalog, &self.sources, Trust::User);
+        self.run(|catalog, sources| {
+            let command = sources.command(&words, folder.as_ref())?;
+            let linking = Linking::new(catalog, sources, Trust::User);
             Ok(linking.audit(&command, Choice::Own, &[])?.audited.report)
         })
     }
 
-    fn run(&self, audit: impl FnOnce(&Catalog) -> Result<Report>) -> Report {
-        let arena = Arena::default();
-        let report =
-            Catalog::new(&arena, self.sysroot.as_deref()).and_then(|catalog| audit(&catalog));
-        report.unwrap_or_else(Report::refused)
+    fn run(&self, audit: impl FnOnce(&Catalog, &Sources) -> Result<Results>) -> Report {
+        let (arena, environment) = (Arena::default(), Environment::of_this_process());
+        let sources = Sources { environment, ..self.sources.clone() };
+        let catalog = Catalog::new(&arena, self.sysroot.as_deref(), READER);
+        catalog
+            .and_then(|catalog| audit(&catalog, &sources))
+            .unwrap_or_else(Results::refused)
+            .report()
     }
 }

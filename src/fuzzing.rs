@@ -91,7 +91,7 @@ fn binary(data: &[u8]) {
 /// The same files and zips, through a link or a load to a diagnosis.
 fn audit(data: &[u8]) {
     let arena = Arena::default();
-    let catalog = Catalog::with_reader(&arena, Some(&SCRATCH), READER).expect("a catalog");
+    let catalog = Catalog::new(&arena, Some(&SCRATCH), READER).expect("a catalog");
     let name = if data.starts_with(b"PK") { "input.zip" } else { "input" };
     show(&check::check(&catalog, &[written(name, data)], &Sources::default()).report);
     let lines = [
@@ -128,7 +128,7 @@ fn arguments(data: &[u8]) {
     let line = text(data).replace("..", "").replace(['/', '\\'], "-");
     written("words", line.as_bytes());
     let arena = Arena::default();
-    let catalog = Catalog::with_reader(&arena, Some(&SCRATCH), READER).expect("a catalog");
+    let catalog = Catalog::new(&arena, Some(&SCRATCH), READER).expect("a catalog");
     for program in ["ld.bfd", "lld-link", "cl", "g++", "nvcc"] {
         link(
             &catalog,
@@ -140,7 +140,7 @@ fn arguments(data: &[u8]) {
 /// A build's log, through to a diagnosis.
 fn log(data: &[u8]) {
     let arena = Arena::default();
-    let catalog = Catalog::with_reader(&arena, Some(&SCRATCH), READER).expect("a catalog");
+    let catalog = Catalog::new(&arena, Some(&SCRATCH), READER).expect("a catalog");
     if let Ok(report) = explain::explain(&catalog, data.to_vec(), &SCRATCH, &Sources::default()) {
         show(&report);
     }

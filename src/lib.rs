@@ -25,6 +25,7 @@ mod audit;
 mod catalog;
 mod causes;
 mod cli;
+mod diagnose;
 mod formats;
 #[cfg(fuzzing)]
 pub mod fuzzing;

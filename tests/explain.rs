@@ -423,3 +423,59 @@ fn lines_that_a_parallel_make_tore_from_their_link_are_not_a_second_finding() {
     let log = shown(&dir, "cc m.o -o app") + &log_of(&dir, "cc m.o -o other");
     dir.write("log", log).audit("explain log").expect(1, &["error[missing-symbol]"]);
 }
+
+#[test]
+fn a_library_flag_in_two_words_is_moved_as_one() {
+    let dir = Dir::new();
+    dir.write("zork.c", "void zork_open(void) {}");
+    dir.write("main.c", "void zork_open(void); int main(void) { zork_open(); }");
+    dir.sh("gcc -c zork.c main.c && ar rc libzork.a zork.o");
+    let audit = elsewhere(shown(&dir, "gcc -L. -l zork main.o -o app"));
+    assert_eq!(audit.headlines(), ["error[link-order]"]);
+    let words = audit.findings()[0]["fixes"][0]["command"].as_array().unwrap();
+    dir.sh(&shlex::try_join(words.iter().map(string)).unwrap());
+}
+
+#[test]
+fn the_flag_for_a_library_keeps_its_whole_name() {
+    for (file, flag) in [("libacme.solver.so.1", "-lacme.solver"), ("liblibzork.so.1", "-llibzork")]
+    {
+        let audit = elsewhere(format!(
+            "ld: gone.o: undefined reference to symbol 'f'\n\
+             ld: /opt/lib/{file}: error adding symbols: DSO missing from command line\n"
+        ));
+        let fix = string(&audit.findings()[0]["fixes"][0]["text"]);
+        assert!(fix.split_whitespace().any(|word| word == flag), "{fix}");
+    }
+}
+
+#[test]
+fn a_searched_library_gives_a_log_the_same_rules_as_a_link() {
+    let dir = Dir::new();
+    dir.write("lib/scale.c", "int scale(int x) { return x; }");
+    dir.write("main.cpp", "int scale(int); int main() { return scale(0); }");
+    dir.sh("gcc -shared -fPIC lib/scale.c -o lib/libscale.so && g++ -c main.cpp");
+    dir.write("log", log_of(&dir, "g++ main.o -Llib -lscale -o app")).sh("rm main.o");
+    assert_eq!(dir.audit("explain log --search lib").headlines(), ["error[extern-c]"]);
+}
+
+#[test]
+fn a_library_with_no_room_for_its_thread_local_variables_is_named() {
+    let dir = Dir::new();
+    dir.write("big.c", "__thread char room[16384]; char *get(void) { return room; }");
+    let host = r#"#include <dlfcn.h>
+        #include <stdio.h>
+        int main(void) { return !dlopen("./libbig.so", RTLD_NOW) && puts(dlerror()); }"#;
+    dir.write("host.c", host);
+    dir.sh(
+        "gcc -shared -fPIC -ftls-model=initial-exec big.c -o libbig.so; gcc host.c -ldl -o host",
+    );
+    let audit = elsewhere(log_of(&dir, "./host"));
+    assert_eq!(audit.headlines(), ["error[tls-mismatch]"]);
+    assert_eq!(audit.findings()[0]["library"], "libbig.so");
+    let advice = audit.findings()[0]["fixes"].to_string();
+    for cure in ["LD_PRELOAD=./libbig.so", "GLIBC_TUNABLES=glibc.rtld.optional_static_tls=65536"] {
+        assert!(advice.contains(cure), "{advice}");
+        dir.sh(&format!("{cure} ./host"));
+    }
+}

@@ -154,7 +154,6 @@ fn a_folder_imports_only_those_before_it() {
 }
 
 #[test]
-#[ignore]
 fn no_files_import_each_other_in_a_circle() {
     let source = Source::read();
     let imports = source.imports();

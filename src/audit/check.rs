@@ -2,12 +2,14 @@
 
 use super::{Audited, Sources, count_references, nearest_of};
 use crate::catalog::Catalog;
-use crate::causes::{self, Faults, Job, Scene};
+use crate::causes;
+use crate::diagnose::{Context, Faults, Job};
+use crate::formats::Loader;
 use crate::model::{
-    Binary, Format, Kind, Machine, ModuleId, ModuleIndex, Report, Resolution, Severity, Stage, Via,
+    Binary, Kind, Machine, ModuleId, ModuleIndex, Resolution, Results, Severity, Stage,
 };
-use crate::resolve::load::{Environment, LibrarySet, Loader, Precedence, Surroundings};
-use crate::resolve::{set, windows};
+use crate::resolve::load::{LibrarySet, LoadOptions, LoaderSettings, Precedence};
+
 use foldhash::HashSet;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -32,10 +34,10 @@ pub fn check<'a>(catalog: &Catalog<'a>, paths: &[PathBuf], sources: &Sources) ->
     let named = programs.filter(|program| sources.with.iter().any(|path| *path == *program.path));
     let hosts = hosts.binaries.iter().chain(named).cloned().collect_vec();
 
-    let mut environment = Environment::current();
     // A set is sound or not, whichever folder it is audited from.
-    environment.dll_path.retain(|(_, via)| *via != Via::WorkingFolder);
-    let loader = Loader::new(catalog, environment);
+    let settings = LoaderSettings::new(sources.environment.clone());
+    let loader =
+        Loader::new(catalog, LoaderSettings { searches_working_folder: false, ..settings });
     let resolutions = resolve(&loader, &audited.binaries, &set, &libraries, &hosts);
     let roles = Roles { audited: ids(&audited.binaries), members: ids(&set) };
     let mut faults = Faults::default();
@@ -43,17 +45,19 @@ pub fn check<'a>(catalog: &Catalog<'a>, paths: &[PathBuf], sources: &Sources) ->
         faults.add(resolution, |by| roles.weigh(resolution, by.unwrap_or(0)));
     }
     faults.deduplicate();
-    let scene = Scene::new(Job::Check, &loader, &set, &sources.search);
+    let cx = Context::new(Job::Check, &loader, &set, &sources.search);
+    let mut diagnoses = causes::diagnose(&cx, faults);
+    diagnoses.extend(resolutions.iter().flat_map(|resolution| causes::check(resolution, None)));
     let holes = gathered
         .iter()
         .flat_map(|files| &files.holes)
         .chain(resolutions.iter().flat_map(|r| &r.holes));
-    let mut report = Report {
-        findings: causes::diagnose(&scene, faults),
+    let mut report = Results {
+        diagnoses,
         holes: holes.cloned().chain(sources.absent_searches(catalog)).collect(),
         files: audited.files,
         references: count_references(&audited.binaries),
-        ..Report::default()
+        ..Results::default()
     };
     report.sort();
     Audited { report, binaries: audited.binaries }
@@ -77,15 +81,12 @@ fn resolve<'a>(
     linked.sort_by_key(|binary| binary.kind != Kind::Program);
     let load = |root: &&Binary<'a>| {
         let hosts = if root.kind == Kind::Shared { hosts } else { &[] };
-        loader.load(root, Surroundings { set: Some(libraries), hosts })
+        loader.load(root, LoadOptions { set: Some(libraries), hosts })
     };
     let mut resolutions: Vec<_> = linked.par_iter().map(load).collect();
     for platform in objects.iter().map(|object| object.platform).unique() {
         let objects = objects.iter().copied().filter(|object| object.platform == platform);
-        resolutions.push(match platform.format {
-            Format::Elf => set::resolve(loader, &objects.collect_vec(), set),
-            Format::Coff => windows::set::resolve(loader, &objects.collect_vec(), set),
-        });
+        resolutions.push(loader.resolve_set(&objects.collect_vec(), set));
     }
     resolutions
 }

@@ -2,9 +2,9 @@
 
 use super::Sources;
 use crate::catalog::Catalog;
-use crate::model::{Binary, Match, MatchState, Report, Symbol, Visibility, text};
+use crate::formats::HasFormat;
+use crate::model::{Binary, Match, MatchState, Results, Symbol, Visibility, text};
 use crate::names::{Pattern, demangle};
-use crate::read;
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -15,7 +15,7 @@ pub fn find(
     pattern: &Pattern,
     paths: &[PathBuf],
     sources: &Sources,
-) -> (Report, Vec<Match>) {
+) -> (Results, Vec<Match>) {
     let mut gathered = catalog.gather(&[paths, &sources.with, &sources.search].concat());
     let matches_in = |binary: &Binary| -> Vec<Match> {
         let file = binary.label();
@@ -34,7 +34,7 @@ pub fn find(
     let mut matches: Vec<Match> = gathered.binaries.par_iter().flat_map(matches_in).collect();
     matches.sort_by(|a, b| (&a.demangled, a.state).cmp(&(&b.demangled, b.state)));
     gathered.holes.sort();
-    (Report { holes: gathered.holes, files: gathered.files, ..Report::default() }, matches)
+    (Results { holes: gathered.holes, files: gathered.files, ..Results::default() }, matches)
 }
 
 /// The entries of a binary's symbol tables that may match.
@@ -45,7 +45,7 @@ pub(super) fn entries<'a>(binary: &Binary<'a>, pattern: &Pattern) -> Vec<(Symbol
     };
     let (defined, local) = rayon::join(
         || pick(binary.definitions.all(), MatchState::Defined),
-        || pick(&read::locals(binary), MatchState::Local),
+        || pick(&binary.format().local_symbols(binary), MatchState::Local),
     );
     let all = defined.into_iter().chain(local).chain(pick(&binary.imports, MatchState::Undefined));
     // Several source files may each have a static function of one name.

@@ -2,12 +2,14 @@
 
 use super::{Audited, Sources, count_references, nearest_of};
 use crate::catalog::Catalog;
-use crate::causes::{self, Faults, Job, Scene};
+use crate::causes;
+use crate::diagnose::{Context, Faults, Job};
+use crate::formats::Loader;
 use crate::model::{
-    Binary, Dependency, Inclusion, Kind, LoadTree, ModuleIndex, Reason, Report, Resolution, Result,
-    Severity, Source, text,
+    Binary, Dependency, Inclusion, Kind, LoadTree, ModuleIndex, Reason, Resolution, Result,
+    Results, Severity, Source, text,
 };
-use crate::resolve::load::{Environment, LibrarySet, Loader, Precedence, Surroundings};
+use crate::resolve::load::{LibrarySet, LoadOptions, LoaderSettings, Precedence};
 use foldhash::HashSet;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -26,8 +28,8 @@ pub fn load<'a>(
         Precedence::BeforeSearch,
     );
 
-    let loader = Loader::new(catalog, Environment::current());
-    let around = Surroundings { set: Some(&libraries), hosts: &hosts };
+    let loader = Loader::new(catalog, LoaderSettings::new(sources.environment.clone()));
+    let around = LoadOptions { set: Some(&libraries), hosts: &hosts };
     let resolutions: Vec<_> = roots.par_iter().map(|root| loader.load(root, around)).collect();
     let provider_ids: HashSet<_> = providers.binaries.iter().map(Binary::id).collect();
     let mut faults = Faults::default();
@@ -41,7 +43,9 @@ pub fn load<'a>(
     // Only `--with` puts a library in the set here, and that is to say that it will be found.
     faults.unreachable.clear();
     let set = [roots.as_slice(), &providers.binaries].concat();
-    let scene = Scene::new(Job::Load, &loader, &set, &sources.search);
+    let mut diagnoses =
+        causes::diagnose(&Context::new(Job::Load, &loader, &set, &sources.search), faults);
+    diagnoses.extend(resolutions.iter().flat_map(|resolution| causes::check(resolution, None)));
     holes.extend(providers.holes);
     holes.extend(resolutions.iter().flat_map(|resolution| resolution.holes.clone()));
     let loaded = resolutions
@@ -50,12 +54,12 @@ pub fn load<'a>(
         .unique_by(|b| b.id())
         .cloned()
         .collect_vec();
-    let mut report = Report {
-        findings: causes::diagnose(&scene, faults),
+    let mut report = Results {
+        diagnoses,
         holes,
         files: loaded.len(),
         references: count_references(&loaded),
-        ..Report::default()
+        ..Results::default()
     };
     report.sort();
     let trees =

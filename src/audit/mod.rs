@@ -15,9 +15,13 @@ pub mod templates;
 pub use atomic_write::atomic_write;
 
 use crate::catalog::{Catalog, Gathered};
-use crate::model::{Binary, Error, Inclusion, ModuleId, ModuleIndex, Reason, Report, Resolution};
+use crate::input::link::Command;
+use crate::model::{
+    Binary, Environment, Error, Inclusion, Invocation, ModuleId, ModuleIndex, Reason, Resolution,
+    Result, Results,
+};
 use foldhash::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// What the user put at hand besides the files to audit.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +32,8 @@ pub struct Sources {
     pub search: Vec<PathBuf>,
     /// Programs that load the audited libraries as plug-ins.
     pub hosts: Vec<PathBuf>,
+    /// The variables that the linker or the program would start with.
+    pub environment: Environment,
 }
 
 impl Sources {
@@ -43,6 +49,14 @@ impl Sources {
         (providers, loaded)
     }
 
+    pub fn command(&self, words: &[String], folder: &Path) -> Result<Command> {
+        Command::of(Invocation {
+            words: words.to_vec(),
+            folder: folder.to_owned(),
+            environment: self.environment.clone(),
+        })
+    }
+
     /// A mistyped `--search` would otherwise just find nothing.
     fn absent_searches(&self, catalog: &Catalog) -> impl Iterator<Item = Error> {
         let absent =
@@ -54,7 +68,7 @@ impl Sources {
 /// A report, with the binaries that it is about.
 #[derive(Default)]
 pub struct Audited<'a> {
-    pub report: Report,
+    pub report: Results,
     pub binaries: Vec<Binary<'a>>,
 }
 

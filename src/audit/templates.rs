@@ -4,7 +4,7 @@ use super::Sources;
 use super::check::check;
 use super::find::entries;
 use crate::catalog::Catalog;
-use crate::model::{Binary, MatchState, Report, Severity, Symbol, Template};
+use crate::model::{Binary, MatchState, Results, Severity, Symbol, Template};
 use crate::names::{self, Name, Pattern, Presence};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -23,7 +23,7 @@ pub fn templates(
     pattern: &Pattern,
     paths: &[PathBuf],
     sources: &Sources,
-) -> (Report, Vec<Template>) {
+) -> (Results, Vec<Template>) {
     let (audited, providers) = (catalog.gather(paths), catalog.gather(&sources.with));
     let mut seen = HashMap::<&[u8], Seen>::default();
     for (binaries, is_audited) in [(&audited.binaries, true), (&providers.binaries, false)] {
@@ -40,12 +40,12 @@ pub fn templates(
     let found: Vec<(&[u8], Name, Seen)> = seen.into_par_iter().filter_map(instantiation).collect();
 
     let holes = [audited.holes, providers.holes].concat();
-    let mut report = Report { holes, files: audited.files, ..Report::default() };
+    let mut report = Results { holes, files: audited.files, ..Results::default() };
     // What these files lack may still come from a library that they load.
     let mut lacking = HashSet::default();
     if found.iter().any(|(.., seen)| seen.needed && !seen.defined) {
         let checked = check(catalog, paths, sources).report;
-        let errors = checked.findings.into_iter().filter(|f| f.severity == Severity::Error);
+        let errors = checked.diagnoses.into_iter().filter(|f| f.severity == Severity::Error);
         lacking.extend(errors.flat_map(|f| f.symbols).map(|symbol| symbol.name.into_bytes()));
         report.holes.extend(checked.holes);
     }

@@ -30,7 +30,7 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn with_reader(sysroot: Option<&Path>, reader: Reader) -> Result<Self> {
+    pub fn new(sysroot: Option<&Path>, reader: Reader) -> Result<Self> {
         let canonical = |root: &Path| match fs::canonicalize(root) {
             Ok(real) if real.is_dir() => Ok(real),
             Ok(_) => Err(Reason::Usage("--sysroot takes a folder".into()).at(root)),

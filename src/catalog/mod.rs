@@ -30,10 +30,10 @@ pub struct Catalog<'a> {
 }
 
 impl<'a> Catalog<'a> {
-    pub fn with_reader(arena: &'a Arena, sysroot: Option<&Path>, reader: Reader) -> Result<Self> {
+    pub fn new(arena: &'a Arena, sysroot: Option<&Path>, reader: Reader) -> Result<Self> {
         Ok(Self {
             arena,
-            files: Files::with_reader(sysroot, reader)?,
+            files: Files::new(sysroot, reader)?,
             reader,
             ids: Memo::default(),
             bytes: Memo::default(),

@@ -1,13 +1,8 @@
 //! `cxx-abi`: the two sides were compiled for different C++ standard libraries, or ABIs of one.
 
-use super::at_hand::is_runtime;
-use super::faults::{Faults, Gap, claim, gap_finding, referrers, symbol_count, who_needs};
-use super::kin::{Found, Kin};
-use super::scene::Scene;
-use super::twins::{Paired, Pairing, pair_up};
-use crate::model::{Binary, Cause, Finding, Fix, Key, agree, file_name, list};
+use crate::diagnose::logged::LoggedName;
+use crate::diagnose::prelude::*;
 use crate::names::{Outline, demangle};
-use itertools::Itertools;
 use memchr::memmem;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,7 +26,9 @@ const MARKS: &[(&str, &str, Abi)] = &[
 
 impl Abi {
     fn of(raw: &[u8]) -> Self {
-        let mark = MARKS.iter().find(|mark| memmem::find(raw, mark.0.as_bytes()).is_some());
+        let mark = MARKS.iter().find(|mark| {
+            [mark.0, mark.1].iter().any(|text| memmem::find(raw, text.as_bytes()).is_some())
+        });
         mark.map_or(Self::Old, |mark| mark.2)
     }
 
@@ -45,6 +42,11 @@ impl Abi {
             Self::Old if needs_libcxx() || uses_libcxx() => Self::Libcxx,
             abi => abi,
         }
+    }
+
+    /// The one that it is most often mixed with.
+    fn rival(self) -> Self {
+        if self == Self::New { Self::Old } else { Self::New }
     }
 
     /// Its name, and the flag that selects it, as against `other`.
@@ -61,22 +63,80 @@ impl Abi {
     }
 }
 
-pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
-    let kin = faults.kin(scene);
-    let kin = &*kin;
-    let groups = pair_up(&mut faults.gaps, |gap| pairing(kin, gap));
+enum CxxAbi {
+    /// The users' ABI, and that of the files which define the names.
+    Differs {
+        ours: Abi,
+        theirs: Abi,
+        holders: Vec<String>,
+        dissenter: Option<String>,
+    },
+    /// libc++'s own names, where only libstdc++ is to be had.
+    OtherLibrary(Abi),
+    Guessed(Abi),
+}
+
+impl Problem for CxxAbi {
+    fn cause(&self) -> Cause {
+        Cause::CxxAbi
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let users = about.users();
+        match *self {
+            Self::Differs { ours, theirs, ref holders, ref dissenter } => {
+                let ((ours, our_flag), (theirs, their_flag), holders) =
+                    (ours.against(theirs), theirs.against(ours), list(holders));
+                let rebuild = format!(
+                    "rebuild {holders} with {our_flag}, or use a build of it that was made so"
+                );
+                let wording = Wording::new(format!("{} compiled for {ours}, and {holders} for {theirs}", about.users_with("was", "were")))
+                    .lead(format!("{} defined only for the other", about.needs()))
+                    .why("The two lay out strings and containers differently, so the names differ on purpose.");
+                let Some(other) = dissenter else { return wording.advise(format!("or {rebuild}")) };
+                wording
+                    .why(format!("{users} also uses {other}, which is compiled for {ours}. The two libraries \
+                                  disagree with each other, so no flag for {users} helps."))
+                    .advise(rebuild)
+                    .advise(format!("or rebuild both {other} and {users} with {their_flag}"))
+            }
+            Self::OtherLibrary(abi) => {
+                let (ours, flag) = abi.against(Abi::New);
+                Wording::new(format!("{} from {ours}, but gets libstdc++", about.needs()))
+                    .advise(format!("link with {flag}"))
+                    .advise(format!("or recompile {users} with -stdlib=libstdc++"))
+            }
+            Self::Guessed(abi) => {
+                let (ours, theirs) = (abi.against(abi.rival()).0, abi.rival().against(abi).0);
+                Wording::new(format!("{} of {ours}", about.needs()))
+                    .why(format!("Every missing C++ name has a type of {ours} in it. If the library that defines \
+                                  them is linked, it was likely built for {theirs}."))
+                    .advise(format!("or use a build of the library for {ours}"))
+            }
+        }
+    }
+}
+
+pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let candidates = faults.candidates(cx);
+    let candidates = &*candidates;
+    let groups = pair_up(&mut faults.undefs, |undef| pairing(candidates, undef));
     groups.iter().map(describe).collect()
 }
 
-fn pairing<'k, 'a>(kin: &'k Kin<'_, 'a>, gap: &Gap<'_, 'a>) -> Option<Pairing<'k, 'a, (Abi, Abi)>> {
-    let name = kin.name(gap).filter(|name| !name.is_standard())?;
-    let differs_only_so = |twin: &Found| {
-        Abi::of(twin.raw) != Abi::of(gap.name())
+fn pairing<'k, 'a>(
+    candidates: &'k Candidates<'_, 'a>,
+    undef: &UndefinedSymbol<'_, 'a>,
+) -> Option<Pairing<'k, 'a, (Abi, Abi)>> {
+    let name = candidates.name(undef).filter(|name| !name.is_standard())?;
+    let differs_only_so = |twin: &Candidate| {
+        Abi::of(twin.raw) != Abi::of(undef.name())
             && twin.name.is_some_and(|twin| twin.without_abi() == name.without_abi())
     };
-    let twin = kin.twins(gap).find(differs_only_so)?;
-    let key = (Abi::within(gap.name(), gap.binary()), Abi::within(twin.raw, twin.binary));
-    let (wanted, found) = (marked_part(gap.name(), twin.raw), marked_part(twin.raw, gap.name()));
+    let twin = candidates.twins(undef).find(differs_only_so)?;
+    let key = (Abi::within(undef.name(), undef.binary()), Abi::within(twin.raw, twin.binary));
+    let (wanted, found) =
+        (marked_part(undef.name(), twin.raw), marked_part(twin.raw, undef.name()));
     Some(Pairing { key, twin, wanted, found })
 }
 
@@ -96,83 +156,90 @@ fn marked_part(raw: &[u8], other: &[u8]) -> String {
     }
 }
 
-fn describe(group: &Paired<(Abi, Abi)>) -> Finding {
-    let (wanted, found) = group.key;
-    let ((ours, our_flag), (theirs, their_flag)) = (wanted.against(found), found.against(wanted));
-    let (users, holders) = (referrers(&group.gaps), group.holder_list());
-    let was = agree(users.len(), "was", "were");
-    let users = list(&users);
-    let summary = format!("{users} {was} compiled for {ours}, and {holders} for {theirs}");
-    let finding = group
-        .finding(Cause::CxxAbi, summary)
-        .lead(format!(
-            "{} {} defined only for the other",
-            who_needs(&group.gaps),
-            symbol_count(&group.gaps)
-        ))
-        .why("The two lay out strings and containers differently, so the names differ on purpose.");
-    let rebuild =
-        format!("rebuild {holders} with {our_flag}, or use a build of it that was made so");
-    match dissenter(&group.gaps, wanted) {
-        Some(other) => finding
-            .why(format!(
-                "{users} also uses {other}, which is compiled for {ours}. The two libraries \
-                 disagree with each other, so no flag for {users} helps."
-            ))
-            .fix(Fix::advice(rebuild))
-            .fix(Fix::advice(format!("or rebuild both {other} and {users} with {their_flag}"))),
-        None => finding
-            .fix(Fix::advice(format!("recompile {users} with {their_flag}")))
-            .fix(Fix::advice(format!("or {rebuild}"))),
-    }
+fn describe(group: &Paired<(Abi, Abi)>) -> Diagnosis {
+    let (ours, theirs) = group.key;
+    let dissenter = dissenter(&group.undefs, ours);
+    let flag = dissenter.is_none().then(|| theirs.against(ours).1);
+    let found = group.diagnosis(CxxAbi::Differs {
+        ours,
+        theirs,
+        holders: group.holders.clone(),
+        dissenter,
+    });
+    let recompile = flag.map(|flag| Remedy::Recompile(found.user_names(), flag));
+    found.propose_each(recompile)
 }
 
 /// Another library from which the referrer already gets names of its own ABI.
-fn dissenter(gaps: &[Gap], abi: Abi) -> Option<String> {
+fn dissenter(undefs: &[UndefinedSymbol], abi: Abi) -> Option<String> {
     let shows_abi = |raw: &&[u8]| {
         let is_standard = Outline::of(raw).is_none_or(|outline| outline.root == b"std");
         let has_string =
             || memmem::find(raw, b"Ss").is_some() && demangle(raw).contains("std::string");
         !is_standard && Abi::of(raw) == abi && (abi != Abi::Old || has_string())
     };
-    gaps.iter().unique_by(|gap| gap.binary().id()).take(20).find_map(|gap| {
-        let used = gap.binary().imports.iter().map(|symbol| symbol.name).filter(shows_abi);
+    undefs.iter().unique_by(|undef| undef.binary().id()).take(20).find_map(|undef| {
+        let used = undef.binary().imports.iter().map(|symbol| symbol.name).filter(shows_abi);
         let keys = used.take(1000).map(Key::new).collect_vec();
         let is_library =
-            |b: &&Binary| (b.is_linked() || b.member.is_some()) && b.path != gap.binary().path;
-        let mut libraries = gap.resolution.binaries().filter(is_library).filter(|b| !is_runtime(b));
+            |b: &&Binary| (b.is_linked() || b.member.is_some()) && b.path != undef.binary().path;
+        let mut libraries =
+            undef.resolution.binaries().filter(is_library).filter(|b| !is_runtime(b));
         let other =
             libraries.find(|library| keys.iter().any(|&key| library.definitions.has(key)))?;
         Some(file_name(&other.path))
     })
 }
 
-/// libc++'s own names, where only libstdc++ is to be had.
 pub fn standard_library<'s, 'a>(
-    scene: &Scene<'s, 'a>,
+    cx: &Context<'s, 'a>,
     faults: &mut Faults<'s, 'a>,
-) -> Vec<Finding> {
-    let kin = faults.kin(scene);
+) -> Vec<Diagnosis> {
+    let candidates = faults.candidates(cx);
     let has = |library: &str| {
-        kin.at_hand.binaries.iter().any(|b| file_name(&b.path).starts_with(library))
+        candidates.files.binaries.iter().any(|b| file_name(&b.path).starts_with(library))
     };
-    if faults.gaps.is_empty() || has("libc++") || !has("libstdc++") {
+    if faults.undefs.is_empty() || has("libc++") || !has("libstdc++") {
         return Vec::new();
     }
-    let groups = claim(&mut faults.gaps, |gap| {
-        let is_ours = kin.name(gap)?.is_standard() && gap.suspects().next().is_none();
-        Some(Abi::of(gap.name())).filter(|abi| is_ours && matches!(abi, Abi::Libcxx | Abi::Ndk))
+    let groups = claim(&mut faults.undefs, |undef| {
+        let is_ours = candidates.name(undef)?.is_standard() && !undef.may_be_in_absent_library();
+        Some(Abi::of(undef.name())).filter(|abi| is_ours && matches!(abi, Abi::Libcxx | Abi::Ndk))
     });
-    let describe = |(abi, gaps): (Abi, Vec<Gap>)| {
-        let (ours, flag) = abi.against(Abi::New);
-        let summary =
-            format!("{} {} from {ours}, but gets libstdc++", who_needs(&gaps), symbol_count(&gaps));
-        gap_finding(Cause::CxxAbi, &gaps, summary)
-            .fix(Fix::advice(format!("link with {flag}")))
-            .fix(Fix::advice(format!(
-                "or recompile {} with -stdlib=libstdc++",
-                list(&referrers(&gaps))
-            )))
+    groups.iter().map(|(abi, undefs)| undefined(CxxAbi::OtherLibrary(*abi), undefs)).collect()
+}
+
+/// The ABI that a logged name's types show, if they show one.
+fn shown_by(name: &LoggedName) -> Option<Abi> {
+    let old = [
+        "std::string,",
+        "std::string ",
+        "std::string)",
+        "std::string&",
+        "std::basic_string<",
+        "std::list<",
+    ];
+    let abi = Abi::of(name.demangled.as_bytes());
+    (abi != Abi::Old || old.iter().any(|ty| name.demangled.contains(ty))).then_some(abi)
+}
+
+/// Every C++ name that a run misses has a string or a list of one ABI in it.
+pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let is_plain = |undef: &&UndefinedSymbol| {
+        undef.logged().is_some_and(|name| name.parts.is_some() && shown_by(name).is_none())
+    };
+    let beyond_abi: HashSet<_> =
+        faults.undefs.iter().filter(is_plain).map(Fault::resolution_id).collect();
+    let groups = claim(&mut faults.undefs, |undef| {
+        let name = undef.logged().filter(|_| !beyond_abi.contains(&undef.resolution_id()))?;
+        // Most templates that take a string are missing for some other reason.
+        let is_template = name.parts.as_ref()?.arguments().is_some();
+        shown_by(name).filter(|&abi| name.is_from_elf_tool() && (abi == Abi::Old || !is_template))
+    });
+    let describe = |(abi, undefs): (Abi, Vec<_>)| {
+        let found = undefined(CxxAbi::Guessed(abi), &undefs);
+        let recompile = Remedy::Recompile(found.user_names(), abi.rival().against(abi).1);
+        found.propose(recompile)
     };
     groups.into_iter().map(describe).collect()
 }

@@ -1,11 +1,6 @@
 //! `extern-c`: one side has the C name of a function, the other its C++ name.
 
-use super::at_hand::{c_name, is_runtime};
-use super::faults::{Faults, Gap, referrers, symbol_count, who_needs};
-use super::kin::{Found, Kin};
-use super::scene::Scene;
-use super::twins::{Paired, Pairing, pair_up};
-use crate::model::{Binary, Cause, Finding, Fix, agree, list, text};
+use crate::diagnose::prelude::*;
 use crate::names::{Name, readable};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -17,10 +12,43 @@ enum Side {
     Definition,
 }
 
-pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
-    let kin = faults.kin(scene);
-    let kin = &*kin;
-    pair_up(&mut faults.gaps, |gap| pairing(kin, gap)).iter().map(describe).collect()
+/// With the files that hold the definitions, or the library that is known to.
+struct ExternC(Side, Vec<String>);
+
+impl Problem for ExternC {
+    fn cause(&self) -> Cause {
+        Cause::ExternC
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (users, holders) = (about.users(), list(&self.1));
+        let (ours, theirs) = if self.0 == Side::Definition { ("C", "C++") } else { ("C++", "C") };
+        let defines = agree(self.1.len(), "defines", "define");
+        let wording = Wording::new(format!(
+            "{} as {ours} that {holders} {defines} as {theirs}",
+            about.needs()
+        ));
+        if self.0 == Side::Definition {
+            return wording
+                .why(format!("The definition in {holders} was compiled as C++, and is not extern \"C\"."))
+                .advise(format!("declare it extern \"C\" where it is defined, or include its header there, and rebuild {holders}"));
+        }
+        let own = "or, if it is your own function and only shares the C library's name, define it";
+        wording
+            .why(format!(
+                "The declaration in {users} was compiled as C++, and is not extern \"C\"."
+            ))
+            .advise(format!(
+                "put the declaration, or its #include, in extern \"C\" {{ }} and recompile {users}"
+            ))
+            .advise_each((self.0 == Side::CallerOfRuntime).then_some(own))
+    }
+}
+
+pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let candidates = faults.candidates(cx);
+    let candidates = &*candidates;
+    pair_up(&mut faults.undefs, |undef| pairing(candidates, undef)).iter().map(describe).collect()
 }
 
 fn is_same(cxx: &Name, c: &[u8], holder: &Binary) -> bool {
@@ -29,14 +57,18 @@ fn is_same(cxx: &Name, c: &[u8], holder: &Binary) -> bool {
     is_global && c == Some(cxx.leaf().name.as_bytes())
 }
 
-fn pairing<'k, 'a>(kin: &'k Kin<'_, 'a>, gap: &Gap<'_, 'a>) -> Option<Pairing<'k, 'a, Side>> {
-    let wanted = kin.name(gap);
+fn pairing<'k, 'a>(
+    candidates: &'k Candidates<'_, 'a>,
+    undef: &UndefinedSymbol<'_, 'a>,
+) -> Option<Pairing<'k, 'a, Side>> {
+    let wanted = candidates.name(undef);
     // A C++ overload or wrapper of a C function is no mistake.
-    let is_apart = |twin: &Found| twin.is_weak && twin.name.is_some() || kin.also_uses(gap, twin);
-    let twin = kin.namesakes(gap).filter(|twin| !is_apart(twin)).find(|twin| {
+    let is_apart =
+        |twin: &Candidate| twin.is_weak && twin.name.is_some() || candidates.also_uses(undef, twin);
+    let twin = candidates.namesakes(undef).filter(|twin| !is_apart(twin)).find(|twin| {
         match (wanted, twin.name) {
             (Some(cxx), None) => is_same(cxx, twin.raw, twin.binary),
-            (None, Some(cxx)) => is_same(cxx, gap.name(), gap.binary()),
+            (None, Some(cxx)) => is_same(cxx, undef.name(), undef.binary()),
             _ => false,
         }
     })?;
@@ -50,38 +82,25 @@ fn pairing<'k, 'a>(kin: &'k Kin<'_, 'a>, gap: &Gap<'_, 'a>) -> Option<Pairing<'k
         None => format!("the C name {}", text(raw)),
     };
     let pairing =
-        Pairing { key, twin, wanted: show(wanted, gap.name()), found: show(twin.name, twin.raw) };
-    (key == Side::Caller || gap.suspects().next().is_none()).then_some(pairing)
+        Pairing { key, twin, wanted: show(wanted, undef.name()), found: show(twin.name, twin.raw) };
+    (key == Side::Caller || !undef.may_be_in_absent_library()).then_some(pairing)
 }
 
-fn describe(group: &Paired<Side>) -> Finding {
-    let (users, holders) = (list(&referrers(&group.gaps)), group.holder_list());
-    let (ours, theirs) = if group.key == Side::Definition { ("C", "C++") } else { ("C++", "C") };
-    let summary = format!(
-        "{} {} as {ours} that {holders} {} as {theirs}",
-        who_needs(&group.gaps),
-        symbol_count(&group.gaps),
-        agree(group.holders.len(), "defines", "define")
-    );
-    let (why, fix) = match group.key {
-        Side::Definition => (
-            format!("The definition in {holders} was compiled as C++, and is not extern \"C\"."),
-            format!(
-                "declare it extern \"C\" where it is defined, or include its header there, and \
-                 rebuild {holders}"
-            ),
-        ),
-        _ => (
-            format!("The declaration in {users} was compiled as C++, and is not extern \"C\"."),
-            format!(
-                "put the declaration, or its #include, in extern \"C\" {{ }} and recompile {users}"
-            ),
-        ),
-    };
-    let mut finding = group.finding(Cause::ExternC, summary).why(why).fix(Fix::advice(fix));
-    if group.key == Side::CallerOfRuntime {
-        let own = "or, if it is your own function and only shares the C library's name, define it";
-        finding = finding.likely().fix(Fix::advice(own));
-    }
-    finding
+fn describe(group: &Paired<Side>) -> Diagnosis {
+    group
+        .diagnosis(ExternC(group.key, group.holders.clone()))
+        .likely_if(group.key == Side::CallerOfRuntime)
+}
+
+/// A well-known C library's name, with a parameter list.
+pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let groups = faults.claim_logged(|name| {
+        name.owner().filter(|_| name.parts.is_some() && name.runtime().is_none())
+    });
+    groups
+        .iter()
+        .map(|(library, undefs)| {
+            undefined(ExternC(Side::Caller, vec![library.name.clone()]), undefs)
+        })
+        .collect()
 }

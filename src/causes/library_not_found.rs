@@ -1,216 +1,293 @@
 //! `library-not-found`: a needed library is nowhere. It takes the symbols that it would provide.
 
-use super::faults::{Absence, Faults, Gap, claim, finding, symbol_count, symbols, who_needs};
-use super::known::Library;
-use super::library_not_reachable::origin_path;
-use super::link::edits::{Priority, add_folder, add_folder_of, leave_static, reach};
-use super::nearby::link_flag;
-use super::scene::Scene;
-use super::windows::absent_library;
 use crate::catalog::folder_of;
+use crate::diagnose::edits::{add_folder, add_folder_of, flags, reach};
+use crate::diagnose::nearby::Reach;
+use crate::diagnose::prelude::*;
+use crate::diagnose::providers::by_name;
+use crate::formats::coff::link::library_names;
+use crate::formats::coff::spelling::library_stem;
+use crate::formats::coff::system::{is_mingw_runtime, library_supplier};
+use crate::input::log;
+use crate::knowledge::Library;
 use crate::model::{
-    Binary, Cause, Evidence, Finding, Fix, Format, MissingLibrary, Stage, shell_word, text,
+    Error, Format, MissingLibrary, Position, Question, SearchedPath, Sentence, shell_word,
 };
-use crate::resolve::windows::spelling::library_stem;
-use crate::resolve::windows::system::{is_mingw_runtime, library_supplier};
-use foldhash::HashMap;
-use itertools::Itertools;
+use crate::resolve::link::plan::{Item, Step};
 use std::cmp::Reverse;
-use std::path::Path;
 
-/// The library that a reference names, through an import table or a version need.
-pub fn bound_library<'a>(gap: &Gap<'_, 'a>) -> Option<&'a [u8]> {
-    let binary = gap.binary();
-    let imported = gap.symbol.library.and_then(|at| binary.dynamic.needed.get(usize::from(at)));
-    imported.map(|need| need.name).or_else(|| binary.version_of(&gap.symbol)?.library)
+struct NotFound {
+    searched: Vec<SearchedPath>,
+    /// Each of the symbols is known to be the library's.
+    is_exact: bool,
+    situation: Situation,
+}
+
+enum Situation {
+    /// A file of its name is no library, and ends the search.
+    Obstacle(Error),
+    /// It is at this path, and the link can be changed to find it.
+    Beside(PathBuf),
+    /// There is only a shared one, where `-Bstatic` is in force. It is the user's own `-l`, or not.
+    OnlyShared(PathBuf, bool),
+    /// It is at this path, with the run path and the file that would lead there.
+    Elsewhere(String, Option<(String, String)>),
+    /// It is at this path, and belongs beside this program.
+    NotBeside(String, String),
+    OfMinGw,
+    OfVisualCxx,
+    /// A library on the line needs it.
+    Indirect,
+    Absent,
+    /// The same, on a machine that is not at hand.
+    Logged,
+    /// Windows does not say which.
+    Unnamed,
+}
+
+impl Problem for NotFound {
+    fn cause(&self) -> Cause {
+        Cause::LibraryNotFound
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (name, number) = (about.library(), about.symbol_count());
+        let fate = if matches!(self.situation, Situation::Obstacle(_)) {
+            "cannot be loaded"
+        } else {
+            "cannot be found"
+        };
+        let wording = Wording::new(format!("{} {name}, which {fate}", about.who_needs()))
+            .lead(if self.is_exact {
+                format!("It would provide {number}")
+            } else {
+                format!("{number} cannot be judged without it")
+            })
+            .list("sought in", &self.searched);
+        match &self.situation {
+            Situation::Obstacle(error) => wording.why(format!("The search ends at {error}.")).advise(format!("replace or remove {}", error.subject)),
+            Situation::Beside(path) => wording.why(format!("It is at {}.", path.display())),
+            Situation::OnlyShared(path, is_users) => wording
+                .why(format!("-static or -Bstatic is in force there, so only an archive will do, and {} is a shared library.", path.display()))
+                .advise_each(is_users.then(|| format!("install or build lib{}.a, or link {name} without -static or -Bstatic", LibraryName::new(name).stem()))),
+            Situation::Elsewhere(path, Some((entry, asker))) => wording.advise(format!("it is at {path}: link {asker} with -Wl,-rpath,{}", shell_word(entry))),
+            Situation::Elsewhere(path, None) => wording.advise(format!("it is at {path}: put that folder on the search path")),
+            Situation::NotBeside(path, root) => wording.advise(format!("it is at {path}: copy it beside {root}, or put that folder on the search path")),
+            Situation::OfMinGw => wording.advise(format!("{name} comes with MinGW: ship it beside the program, or link with -static")),
+            Situation::OfVisualCxx => wording.advise(format!("{name} comes with Visual C++ or an SDK: set LIB to its folder, or give /winsysroot")),
+            Situation::Indirect => wording.advise("give its folder with -Wl,-rpath-link,DIR: -L does not serve a library's own needs"),
+            Situation::Unnamed => Wording::new(format!("{} a DLL that Windows did not find", about.who_needs()))
+                .why("Windows does not say which DLL: it may be a dependency of a dependency."),
+            _ if about.stage == Stage::Link => wording.advise(format!("install or build {name}, or add its folder to the library path")),
+            Situation::Logged => wording.advise(format!("install {name}, or put its folder on the loader's search path")),
+            Situation::Absent => wording.advise(format!("install {name}; if it comes with something else, give that with --with")),
+        }
+    }
+}
+
+pub fn unnamed<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let describe = |((), messages): ((), Vec<_>)| {
+        let found = diagnosis(
+            NotFound { searched: Vec::new(), is_exact: false, situation: Situation::Unnamed },
+            &messages,
+        );
+        let whole = Detail::Whole(Sentence::SomeDll(found.user_names()));
+        found.with_details([whole]).propose_each(load_to_learn(Question::Which, &messages))
+    };
+    claim(&mut faults.messages, |m| (m.fault == log::Fault::SomeLibrary).then_some(()))
+        .into_iter()
+        .map(describe)
+        .collect()
 }
 
 /// Whether `cusparseLtInit` or `nccl::Comm` is named after `libcusparseLt.so.0` or `-lnccl`.
 fn is_named_after(symbol: &[u8], library: &str) -> bool {
-    let file = library.rsplit('/').next().unwrap_or(library);
-    let stem = file.strip_prefix("lib").or(file.strip_prefix("-l")).unwrap_or(file);
-    let stem = stem.split(['.', '-']).next().unwrap_or(stem).as_bytes();
+    let library = LibraryName::new(library);
+    let stem = library.stem().split(['.', '-']).next().unwrap_or_default().as_bytes();
     let start = symbol.iter().position(|byte| !b"_ZNK0123456789".contains(byte));
     let name = if symbol.starts_with(b"_Z") { &symbol[start.unwrap_or(0)..] } else { symbol };
     stem.len() >= 3 && name.get(..stem.len()).is_some_and(|start| start.eq_ignore_ascii_case(stem))
 }
 
-fn copy_of<'a>(scene: &Scene<'_, 'a>, name: &str, asker: &Binary) -> Option<Binary<'a>> {
-    scene
-        .nearby
+fn copy_of<'a>(cx: &Context<'_, 'a>, name: &str, asker: &Binary) -> Option<Binary<'a>> {
+    cx.nearby
         .copies(name, asker.platform)
         .into_iter()
         .find(|copy| copy.platform.fits(asker.platform))
 }
 
-/// Takes the gaps that point to an absent library, before any other rule can make more of them.
-pub fn set_aside<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
-    let mut copies = HashMap::default();
-    let owner = |gap: &Gap<'s, 'a>| {
-        let mut absent = gap.resolution.missing_libraries.iter();
-        let missing = match bound_library(gap) {
-            Some(name) => absent.find(|missing| {
-                missing
-                    .name
-                    .as_bytes()
-                    .strip_prefix(name)
-                    .is_some_and(|rest| rest.is_empty() || rest == b".dll")
-            }),
-            None => {
-                let holds = |missing: &&'s MissingLibrary| {
-                    let copy = copies
-                        .entry(&missing.name)
-                        .or_insert_with(|| copy_of(scene, &missing.name, gap.binary()));
-                    let is_known_for =
-                        |known: Library| known.flag == link_flag(Path::new(&missing.name));
-                    match copy {
-                        Some(copy) => copy.definitions.has(gap.key()),
-                        None => {
-                            is_named_after(gap.name(), &missing.name)
-                                || Library::of(gap.name()).is_some_and(is_known_for)
-                        }
-                    }
-                };
-                // `cusparseLtInit` is named after libcusparse too.
-                absent
-                    .filter(holds)
-                    .min_by_key(|missing| Reverse(missing.name.split('.').next().map(str::len)))
-            }
-        };
-        missing.map(|missing| missing.name.as_str())
+/// A file close by that a Windows link's search for `name`, a library or a `-l`, would have taken.
+fn import_library(cx: &Context, name: &str) -> Option<PathBuf> {
+    let platform = Some(cx.link?.output.platform).filter(|p| p.format == Format::Coff)?;
+    let names = match name.strip_prefix("-l") {
+        Some(stem) => library_names(stem, false, None),
+        None => vec![name.replace('\\', "/")],
     };
-    take(faults, owner);
+    let paths = cx.nearby.paths(Reach::Close, platform);
+    names.iter().find_map(|name| paths.iter().find(|path| path.ends_with(name))).cloned()
+}
+
+/// Leaves to an absent library's own diagnosis the names that its copy close by defines.
+pub fn set_aside_import_libraries<'s, 'a>(
+    cx: &Context<'s, 'a>,
+    faults: &mut Faults<'s, 'a>,
+) -> Vec<Diagnosis> {
+    for name in faults.absences.iter().map(|absence| absence.item.name.as_str()).collect_vec() {
+        let Some(path) = import_library(cx, name) else { continue };
+        let names = by_name(&cx.nearby.providers(&[path], &faults.undefs));
+        take(faults, |undef| {
+            (undef.resolution.stage == Stage::Link && names.contains_key(undef.name()))
+                .then_some(name)
+        });
+    }
     Vec::new()
 }
 
-/// Only a library that is itself reported can account for a gap.
+/// Takes the symbols that point to an absent library, before any other rule can make more of them.
+pub fn set_aside<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let mut copies = HashMap::default();
+    take(faults, |undef| {
+        let mut absent = undef.resolution.missing_libraries.iter();
+        let mut holds = |missing: &&'s MissingLibrary| match copies
+            .entry(&missing.name)
+            .or_insert_with(|| copy_of(cx, &missing.name, undef.binary()))
+        {
+            Some(copy) => copy.definitions.has(undef.key()),
+            None => {
+                let is_its = |known: &Library| known.is(&LibraryName::new(&missing.name));
+                is_named_after(undef.name(), &missing.name)
+                    || Library::of(undef.name()).is_some_and(is_its)
+            }
+        };
+        let missing = match undef.bound_name() {
+            // A log gives nothing else to judge them by.
+            _ if undef.run.is_some() => {
+                absent.find(|missing| missing.by.is_none_or(|by| by == undef.by))
+            }
+            Some(name) => absent.find(|missing| {
+                matches!(missing.name.as_bytes().strip_prefix(name), Some(b"" | b".dll"))
+            }),
+            // `cusparseLtInit` is named after libcusparse too.
+            None => absent
+                .filter(&mut holds)
+                .min_by_key(|missing| Reverse(missing.name.split('.').next().map(str::len))),
+        };
+        missing.map(|missing| missing.name.as_str())
+    });
+    Vec::new()
+}
+
+/// Only a library that is itself reported can account for a symbol.
 fn take<'s, 'a>(
     faults: &mut Faults<'s, 'a>,
-    mut owner: impl FnMut(&Gap<'s, 'a>) -> Option<&'s str>,
+    mut owner: impl FnMut(&UndefinedSymbol<'s, 'a>) -> Option<&'s str>,
 ) {
-    let reported: foldhash::HashSet<&str> =
-        faults.absences.iter().map(|a| a.item.name.as_str()).collect();
+    let reported: HashSet<&str> = faults.absences.iter().map(|a| a.item.name.as_str()).collect();
     if reported.is_empty() {
         return;
     }
-    for (name, gaps) in
-        claim(&mut faults.gaps, |gap| owner(gap).filter(|name| reported.contains(name)))
+    for (name, undefs) in
+        claim(&mut faults.undefs, |undef| owner(undef).filter(|name| reported.contains(name)))
     {
-        faults.lost.entry(name).or_default().extend(gaps);
+        faults.lost.entry(name).or_default().extend(undefs);
     }
 }
 
-pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
+pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
     // What no other rule could explain may be in an absent library, unless it is named after one
     // that is there.
-    take(faults, |gap| {
-        let mut needed = gap.binary().dynamic.needed.iter();
-        let is_elsewhere = needed.any(|need| is_named_after(gap.name(), &text(need.name)));
-        gap.suspects().next().filter(|_| !is_elsewhere).map(|missing| missing.name.as_str())
+    take(faults, |undef| {
+        let mut needed = undef.binary().dynamic.needed.iter();
+        let is_elsewhere = needed.any(|need| is_named_after(undef.name(), &text(need.name)));
+        undef
+            .absent_providers()
+            .next()
+            .filter(|_| !is_elsewhere)
+            .map(|missing| missing.name.as_str())
     });
     let groups = claim(&mut faults.absences, |absence| {
-        let is_caseless = absence.resolution.binary(0).platform.format == Format::Coff;
+        let is_caseless = absence.resolution.binary(0).properties().library_names_ignore_case;
         Some(if is_caseless { absence.name.to_lowercase() } else { absence.name.clone() })
     });
     let describe = |(_, absences): (String, Vec<Absence<'s, 'a>>)| {
         let names = absences.iter().map(|absence| absence.item.name.as_str());
-        let gaps = names.filter_map(|name| faults.lost.remove(name)).concat();
-        describe(scene, &absences[0].name, &absences, &gaps)
+        describe(cx, &absences, &names.filter_map(|name| faults.lost.remove(name)).concat())
     };
     groups.into_iter().map(describe).collect()
 }
 
 fn describe<'a>(
-    scene: &Scene<'_, 'a>,
-    name: &str,
+    cx: &Context<'_, 'a>,
     absences: &[Absence<'_, 'a>],
-    gaps: &[Gap],
-) -> Finding {
-    let first = &absences[0];
-    let fate = if first.obstacle.is_some() { "cannot be loaded" } else { "cannot be found" };
-    let summary = format!("{} {name}, which {fate}", who_needs(absences));
-    let mut finding =
-        Finding { symbols: symbols(gaps), ..finding(Cause::LibraryNotFound, absences, summary) }
-            .library(name);
-    finding.severity = gaps.iter().map(|gap| gap.severity).fold(finding.severity, Ord::min);
+    undefs: &[UndefinedSymbol],
+) -> Diagnosis {
+    let (first, name) = (&absences[0], &absences[0].name);
     let asker = first.referrer.or(first.resolution.binaries().next());
-    let copy = asker.and_then(|asker| copy_of(scene, name, asker));
-    let is_exact = |gap: &Gap| {
-        bound_library(gap).is_some() || copy.as_ref().is_some_and(|c| c.definitions.has(gap.key()))
+    let copy = asker.and_then(|asker| copy_of(cx, name, asker));
+    let import_library = import_library(cx, name).filter(|_| first.resolution.stage == Stage::Link);
+    let is_its = |undef: &UndefinedSymbol| {
+        undef.bound_name().is_some()
+            || copy.as_ref().is_some_and(|c| c.definitions.has(undef.key()))
     };
-    finding.lead = match gaps {
-        [] => None,
-        _ if gaps.iter().all(is_exact) => Some(format!("It would provide {}", symbol_count(gaps))),
-        _ => Some(format!("{} cannot be judged without it", symbol_count(gaps))),
+    let is_exact = import_library.is_some() || undefs.iter().all(is_its);
+    let (situation, proposals) = match (cx.link, import_library) {
+        (Some(link), Some(path)) => {
+            (Situation::Beside(path.clone()), vec![add_folder_of(cx, link, &path)])
+        }
+        _ => copy
+            .as_ref()
+            .and_then(|copy| in_link(cx, first, copy))
+            .unwrap_or_else(|| (situation(cx, first, copy.as_ref()), Vec::new())),
     };
-    let items = absences
-        .iter()
-        .flat_map(|absence| &absence.sought)
-        .unique()
-        .map(ToString::to_string)
-        .collect_vec();
-    finding
-        .evidence
-        .extend((!items.is_empty()).then(|| Evidence::List { title: "sought in".into(), items }));
-    finding.why.extend(first.obstacle.iter().map(|error| format!("The search ends at {error}.")));
-    let at_link = first.resolution.stage == Stage::Link;
-    if let Some((link, path)) = scene.link.filter(|_| at_link).zip(absent_library(scene, name)) {
-        finding.lead = finding.lead.map(|_| format!("It would provide {}", symbol_count(gaps)));
-        return finding
-            .why(format!("It is at {}.", path.display()))
-            .fix(add_folder_of(scene, link, &path));
+    let searched = absences.iter().flat_map(|absence| &absence.sought).unique().cloned().collect();
+    diagnosis(NotFound { searched, is_exact, situation }, absences)
+        .with_library(name)
+        .with_symbols(symbols(undefs))
+        .with_severity(undefs.iter().map(|undef| undef.severity).fold(first.severity, Ord::min))
+        .with_details(first.run.map(|_| Detail::Name(name.clone())))
+        .propose_each(proposals)
+        .propose_each(load_to_learn(Question::SearchPath, absences))
+}
+
+/// How the link that is being audited can be made to find this copy.
+fn in_link(cx: &Context, absence: &Absence, copy: &Binary) -> Option<(Situation, Vec<Proposal>)> {
+    let (link, path) = (cx.link?, copy.path.to_path_buf());
+    if absence.archives_only && copy.is_linked() {
+        let step = Step::Library(absence.name.trim_start_matches("-l").into());
+        let is_users =
+            link.plan.items.iter().any(|item: &Item| item.words.is_some() && item.step == step);
+        let end = (!is_users)
+            .then(|| Proposal::edit(Remedy::EndStatic, vec![Edit::Append(flags(&["-Bdynamic"]))]));
+        return Some((Situation::OnlyShared(path, is_users), Vec::from_iter(end)));
     }
-    let shared = copy.as_ref().filter(|copy| first.archives_only && copy.is_linked());
-    if let Some((link, copy)) = scene.link.zip(shared) {
-        let why = format!(
-            "-static or -Bstatic is in force there, so only an archive will do, and {} is a shared library.",
-            copy.path.display()
-        );
-        return finding.why(why).fix(leave_static(link, name));
-    }
-    if let (Some(link), Some(copy), None) = (scene.link, &copy, &first.obstacle) {
-        finding.why.push(format!("It is at {}.", copy.path.display()));
-        finding.fixes = match first.referrer {
-            Some(asker) => reach(scene, link, copy, asker, Priority::Last),
-            None => vec![add_folder(scene, link, name, copy)],
-        };
-        return finding;
-    }
-    let fix = match (&first.obstacle, &copy, first.referrer) {
-        (Some(error), ..) => format!("replace or remove {}", error.subject),
-        (None, Some(copy), Some(asker)) if asker.platform.format == Format::Elf => {
-            let entry = origin_path(scene, &asker.path, folder_of(&copy.path));
-            format!(
-                "it is at {}: link {} with -Wl,-rpath,{}",
-                copy.label(),
-                asker.name(),
-                shell_word(&entry)
-            )
-        }
-        (None, Some(copy), _) if copy.platform.format == Format::Coff => {
-            let root = first.resolution.binary(0).name();
-            format!(
-                "it is at {}: copy it beside {root}, or put that folder on the search path",
-                copy.label()
-            )
-        }
-        (None, Some(copy), _) => {
-            format!("it is at {}: put that folder on the search path", copy.label())
-        }
-        _ if is_mingw_runtime(&name.to_lowercase()) => {
-            format!("{name} comes with MinGW: ship it beside the program, or link with -static")
-        }
-        _ if name.to_lowercase().ends_with(".lib")
-            && library_supplier(&library_stem(name)).is_some() =>
-        {
-            format!(
-                "{name} comes with Visual C++ or an SDK: set LIB to its folder, or give /winsysroot"
-            )
-        }
-        _ if at_link => {
-            format!("install or build {name}, or add its folder to the library path")
-        }
-        _ => format!("install {name}; if it comes with something else, give that with --with"),
+    let proposals = || match absence.referrer {
+        Some(asker) => reach(cx, link, copy, asker, Position::Last),
+        None => vec![add_folder(cx, link, &absence.name, copy)],
     };
-    finding.fix(Fix::advice(fix))
+    absence.obstacle.is_none().then(|| (Situation::Beside(path), proposals()))
+}
+
+fn situation(cx: &Context, absence: &Absence, copy: Option<&Binary>) -> Situation {
+    let (lower, is_logged) = (absence.name.to_lowercase(), absence.run.is_some());
+    match (&absence.obstacle, copy, absence.referrer) {
+        (Some(error), ..) => Situation::Obstacle(error.clone()),
+        (_, Some(copy), _) if is_logged => Situation::Elsewhere(copy.label(), None),
+        (_, Some(copy), _) if !copy.properties().has_run_paths => {
+            Situation::NotBeside(copy.label(), absence.resolution.binary(0).name())
+        }
+        (_, Some(copy), asker) => {
+            let way = asker
+                .map(|asker| (cx.origin_path(&asker.path, folder_of(&copy.path)), asker.name()));
+            Situation::Elsewhere(copy.label(), way)
+        }
+        _ if is_mingw_runtime(&lower) => Situation::OfMinGw,
+        _ if lower.ends_with(".lib") && library_supplier(&library_stem(&lower)).is_some() => {
+            Situation::OfVisualCxx
+        }
+        (.., Some(_)) if is_logged && absence.resolution.stage == Stage::Link => {
+            Situation::Indirect
+        }
+        _ if is_logged => Situation::Logged,
+        _ => Situation::Absent,
+    }
 }

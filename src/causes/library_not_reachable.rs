@@ -1,107 +1,176 @@
-//! `library-not-reachable`: it is in the set, but not where the loader looks.
+//! `library-not-reachable`: the library is here, but not where the loader looks.
 
-use super::faults::{Fault, Faults, claim, finding, who_needs};
-use super::scene::{Job, Scene};
 use crate::catalog::folder_of;
-use crate::model::{
-    Binary, Cause, Finding, Fix, Format, Severity, Unreachable, agree, file_name, folder_name,
-    list, shell_line, shell_word,
-};
-use itertools::Itertools;
-use std::path::Path;
+use crate::diagnose::edits::{add_word, reach};
+use crate::diagnose::prelude::*;
+use crate::model::{Diagnostic, DiagnosticKind};
+use crate::model::{Position, Unreachable, folder_name, group, shell_line, shell_word};
 
 type Miss<'s, 'a> = Fault<'s, 'a, Unreachable>;
 
-pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
-    let library = |miss: &Miss<'s, 'a>| miss.resolution.binary(miss.library);
-    let is_misnamed = |miss: &Miss<'s, 'a>| {
-        let link = folder_of(&library(miss).path).join(file_name(Path::new(&miss.name)));
-        library(miss).platform.format == Format::Elf && !scene.catalog.exists(&link)
+enum NotReachable {
+    /// The file has another name than the one that is needed. A packaged one cannot be given a link.
+    Misnamed {
+        file: String,
+        link: Option<PathBuf>,
+    },
+    OffThePath {
+        names: Vec<String>,
+        folder: PathBuf,
+        instead: Option<PathBuf>,
+        may_be_loaded: bool,
+    },
+    /// The linker finds it, and the loader will not.
+    NoRunPath {
+        names: Vec<String>,
+        folder: PathBuf,
+        output: String,
+    },
+    CompilerDlls(Vec<String>),
+}
+
+impl Problem for NotReachable {
+    fn cause(&self) -> Cause {
+        Cause::LibraryNotReachable
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (who_needs, them) =
+            (about.who_needs(), |names: &[String]| agree(names.len(), "it", "them"));
+        match self {
+            Self::Misnamed { file, link } => {
+                let command = link.iter().map(|link| shell_line(&["ln", "-s", file, &link.to_string_lossy()]));
+                Wording::new(format!("{who_needs} {}, which is there only as {file}", about.library()))
+                    .why("The loader looks for a file of exactly the needed name.")
+                    .advise_with("add the link, in a folder on the search path", command)
+            }
+            Self::OffThePath { names, folder, instead, may_be_loaded } => {
+                let (verb, them, folder) = (agree(names.len(), "is", "are"), them(names), folder_name(folder));
+                let off = format!("{who_needs} {them} from {folder}, which is not on the search path.");
+                Wording::new(format!("{} {verb} in the set, but the loader will not find {them}", list(names))).why(match instead {
+                    Some(other) => format!("{who_needs} {them}. The loader takes {} rather than the copy in {folder}.", other.display()),
+                    None if *may_be_loaded => format!("{off} That works only if something else has loaded {them} first."),
+                    None => off,
+                })
+            }
+            Self::NoRunPath { names, folder, output } => {
+                Wording::new(format!("{output} will link, but the loader will not find {}", list(names)))
+                    .why(format!("{who_needs} {} from {}. The linker's search path is not the loader's.", them(names), folder_name(folder)))
+                    .advise(format!("or install {}, or run with LD_LIBRARY_PATH={}", them(names), shell_word(&folder.to_string_lossy())))
+            }
+            Self::CompilerDlls(names) => {
+                Wording::new(format!("{who_needs} MinGW's {}, which Windows does not have", list(names)))
+                    .why(format!("The output starts only where the compiler's folder is on PATH, or with {} beside it.", them(names)))
+                    .advise(format!("ship {} beside the program", them(names)))
+            }
+        }
+    }
+}
+
+fn about<T>(problem: NotReachable, names: Vec<String>, faults: &[Fault<T>]) -> Diagnosis {
+    diagnosis(problem, faults)
+        .with_library(&names[0])
+        .with_details(names.into_iter().map(Detail::Name))
+}
+
+fn library<'s, 'a>(miss: &Miss<'s, 'a>) -> &'s Binary<'a> {
+    miss.resolution.binary(miss.library)
+}
+
+fn names(misses: &[Miss]) -> Vec<String> {
+    misses.iter().map(|miss| miss.name.clone()).unique().collect()
+}
+
+pub fn no_run_path<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let Some(link) = cx.link else { return Vec::new() };
+    let groups = claim(&mut faults.unreachable, |miss| {
+        let folder = folder_of(&library(miss).path);
+        // Without a file of the needed name, no search path helps.
+        let is_named =
+            library(miss).properties().has_run_paths && cx.catalog.exists(&folder.join(&miss.name));
+        is_named.then(|| (folder, (miss.by != 0).then_some(&miss.item.name)))
+    });
+    let describe = |((folder, _), misses): ((&Path, _), Vec<Miss>)| {
+        let problem = NotReachable::NoRunPath {
+            names: names(&misses),
+            folder: folder.into(),
+            output: link.output.name(),
+        };
+        let asker = misses[0].resolution.binary(misses[0].by);
+        about(problem, names(&misses), &misses).propose_each(reach(
+            cx,
+            link,
+            library(&misses[0]),
+            asker,
+            Position::Last,
+        ))
     };
+    groups.into_iter().map(describe).collect()
+}
+
+pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let link = |miss: &Miss| folder_of(&library(miss).path).join(file_name(Path::new(&miss.name)));
+    let is_misnamed =
+        |miss: &Miss| library(miss).properties().has_sonames && !cx.catalog.exists(&link(miss));
     let misnamed = claim(&mut faults.unreachable, |m| is_misnamed(m).then(|| library(m).id()));
+    let misnamed = misnamed.into_iter().map(|(_, misses)| {
+        let (file, link) = (library(&misses[0]), link(&misses[0]));
+        let link = (!cx.catalog.files.is_packaged(&file.path)).then_some(link);
+        diagnosis(NotReachable::Misnamed { file: file.name(), link }, &misses)
+            .with_library(&misses[0].name)
+    });
     let elsewhere = claim(&mut faults.unreachable, |miss| Some(folder_of(&library(miss).path)));
-    let misnamed = misnamed.into_iter().map(|(_, misses)| no_soname_link(scene, &misses));
-    let elsewhere =
-        elsewhere.into_iter().map(|(folder, misses)| off_the_path(scene, folder, &misses));
-    let mut findings: Vec<_> = misnamed.chain(elsewhere).collect();
-    if scene.job == Job::Check {
-        // Whatever loads these may well have loaded the library first.
-        findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
+    let all = misnamed
+        .chain(elsewhere.into_iter().map(|(folder, misses)| off_the_path(cx, folder, &misses)));
+    // Whatever loads these may well have loaded the library first.
+    all.map(
+        |found| if cx.job == Job::Check { found.with_severity(Severity::Warning) } else { found },
+    )
+    .collect()
+}
+
+fn off_the_path(cx: &Context, folder: &Path, misses: &[Miss]) -> Diagnosis {
+    let instead = misses.iter().find_map(|miss| miss.instead.clone());
+    let problem = NotReachable::OffThePath {
+        names: names(misses),
+        folder: folder.into(),
+        instead,
+        may_be_loaded: cx.job == Job::Check,
+    };
+    let found = about(problem, names(misses), misses);
+    let askers = misses.iter().filter_map(|miss| miss.referrer).unique_by(|b| b.id()).collect_vec();
+    if !askers[0].properties().has_run_paths {
+        let (library, or_search) = (list(&names(misses)), Some(folder_name(folder)));
+        return found.propose(Remedy::Copy { library, beside: askers[0].name(), or_search });
     }
-    findings
-}
-
-fn no_soname_link(scene: &Scene, misses: &[Miss]) -> Finding {
-    let (name, library) = (&misses[0].name, misses[0].resolution.binary(misses[0].library));
-    let link = folder_of(&library.path).join(file_name(Path::new(name)));
-    let command = shell_line(&["ln", "-s", &library.name(), &link.to_string_lossy()]);
-    let summary =
-        format!("{} {name}, which is there only as {}", who_needs(misses), library.name());
-    finding(Cause::LibraryNotReachable, misses, summary)
-        .library(name)
-        .why("The loader looks for a file of exactly the needed name.")
-        .fix(
-            Fix::advice("add the link, in a folder on the search path")
-                .paste((!scene.catalog.files.is_packaged(&library.path)).then_some(command)),
-        )
-}
-
-fn off_the_path(scene: &Scene, folder: &Path, misses: &[Miss]) -> Finding {
-    let names: Vec<&str> = misses.iter().map(|miss| miss.name.as_str()).unique().collect();
-    let (verb, them) = agree(names.len(), "is it", "are them").split_once(' ').unwrap_or_default();
-    let summary =
-        format!("{} {verb} in the set, but the loader will not find {them}", list(&names));
-    let place = folder_name(folder);
-    let mut why =
-        format!("{} {them} from {place}, which is not on the search path.", who_needs(misses));
-    match misses.iter().find_map(|miss| miss.instead.as_ref()) {
-        Some(other) => {
-            why = format!(
-                "{} {them}. The loader takes {} rather than the copy in {place}.",
-                who_needs(misses),
-                other.display()
-            );
+    let patch = |(entry, askers): (String, Vec<&Binary>)| {
+        let loose = askers.iter().filter(|asker| !cx.catalog.files.is_packaged(&asker.path));
+        let paths = loose.map(|asker| asker.label()).collect();
+        Remedy::PatchRunPath {
+            entry,
+            files: askers.iter().map(|asker| asker.name()).collect(),
+            paths,
         }
-        None if scene.job == Job::Check => {
-            why += &format!(" That works only if something else has loaded {them} first.")
-        }
-        None => {}
-    }
-    let mut finding =
-        finding(Cause::LibraryNotReachable, misses, summary).library(names[0]).why(why);
-    finding.facts = names.iter().map(|name| (*name).to_owned()).collect();
-    let askers: Vec<&Binary> =
-        misses.iter().filter_map(|miss| miss.referrer).unique_by(|b| b.id()).collect();
-    if askers[0].platform.format == Format::Coff {
-        return finding.fix(Fix::advice(format!(
-            "copy {them} beside {}, or add {place} to the DLL search path",
-            askers[0].name()
-        )));
-    }
-    let entries: Vec<_> =
-        askers.iter().map(|asker| (origin_path(scene, &asker.path, folder), asker)).collect();
-    for entry in entries.iter().map(|entry| &entry.0).unique() {
-        let askers = entries.iter().filter(|other| other.0 == *entry).map(|other| other.1);
-        let names: Vec<_> = askers.clone().map(|asker| asker.name()).collect();
-        let text = format!(
-            "link {} with -Wl,-rpath,{}, or patch the file",
-            list(&names),
-            shell_word(entry)
-        );
-        let patch =
-            |asker: &&Binary| shell_line(&["patchelf", "--add-rpath", entry, &asker.label()]);
-        finding.fixes.push(Fix::advice(text).paste(
-            askers.filter(|asker| !scene.catalog.files.is_packaged(&asker.path)).map(patch),
-        ));
-    }
-    finding
+    };
+    let by_entry =
+        group(askers.into_iter().map(|asker| (cx.origin_path(&asker.path, folder), asker)));
+    found.propose_each(by_entry.into_iter().map(patch))
 }
 
-/// `$ORIGIN/../lib`: the way from a file to a folder, as a search path spells it.
-pub fn origin_path(scene: &Scene, from: &Path, to: &Path) -> String {
-    match scene.catalog.files.way(folder_of(from), to) {
-        Some(way) if way.as_os_str().is_empty() => "$ORIGIN".into(),
-        Some(way) => format!("$ORIGIN/{}", way.display()),
-        None => to.display().to_string(),
-    }
+/// The DLLs of MinGW's runtime that a link's output needs, and does not have beside it yet.
+pub fn compiler_dlls<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let name = |diagnostic: &Fault<Diagnostic>| match &diagnostic.item.kind {
+        DiagnosticKind::CompilerDll(name) => Some(name.clone()),
+        _ => None,
+    };
+    let describe = |((), diagnostics): ((), Vec<Fault<'s, 'a, Diagnostic<'a>>>)| {
+        let names = diagnostics.iter().filter_map(name).unique().collect_vec();
+        let has_driver = cx.link.is_some_and(|link| link.plan.driver.is_some());
+        about(NotReachable::CompilerDlls(names.clone()), names, &diagnostics)
+            .propose_each(has_driver.then(|| add_word("-static")))
+    };
+    claim(&mut faults.diagnostics, |diagnostic| name(diagnostic).map(drop))
+        .into_iter()
+        .map(describe)
+        .collect()
 }

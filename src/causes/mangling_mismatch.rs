@@ -1,33 +1,64 @@
 //! `mangling-mismatch`: two compilers wrote the same function template's name differently.
 
-use super::faults::{Faults, Gap, referrers, symbol_count, who_needs};
-use super::kin::{Found, Kin};
-use super::scene::Scene;
-use super::twins::{Paired, Pairing, pair_up};
-use crate::model::{Cause, Finding, Fix, list, text};
+use crate::diagnose::prelude::*;
 use crate::names::{Aspect, Name};
 use std::cmp::Ordering;
 
 /// The longest stretch of mangled text that is shown.
 const MAX_SHOWN: usize = 60;
 
-pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
-    let kin = faults.kin(scene);
-    let kin = &*kin;
-    pair_up(&mut faults.gaps, |gap| pairing(kin, gap)).iter().map(describe).collect()
+struct Mangling {
+    holders: Vec<String>,
+    /// The files that spell out how template parameters are declared, if one side does.
+    newer: Option<Vec<String>>,
+}
+
+impl Problem for Mangling {
+    fn cause(&self) -> Cause {
+        Cause::ManglingMismatch
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let holders = list(&self.holders);
+        let wording = Wording::new(format!(
+            "{} that another compiler mangled differently in {holders}",
+            about.needs()
+        ));
+        let same_compiler =
+            format!("compile {} and {holders} with the same compiler", about.users());
+        match &self.newer {
+            Some(newer) => wording
+                .why(format!("The names read alike, but {} spells out how a template parameter is declared \
+                              (Tn...), as Clang 18 and later do. Earlier Clang, GCC 12 and nvcc do not.", list(newer)))
+                .advise(format!("or {same_compiler}")),
+            None => wording
+                .why("The names read alike. Compilers disagree on how to mangle an expression in a template's signature.")
+                .advise(same_compiler),
+        }
+    }
+}
+
+pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let candidates = faults.candidates(cx);
+    let candidates = &*candidates;
+    pair_up(&mut faults.undefs, |undef| pairing(candidates, undef)).iter().map(describe).collect()
 }
 
 /// The key compares how many template parameters the reference and the twin declare.
-fn pairing<'k, 'a>(kin: &'k Kin<'_, 'a>, gap: &Gap<'_, 'a>) -> Option<Pairing<'k, 'a, Ordering>> {
-    let name = kin.name(gap).filter(|name| name.leaf().arguments.is_some())?;
+fn pairing<'k, 'a>(
+    candidates: &'k Candidates<'_, 'a>,
+    undef: &UndefinedSymbol<'_, 'a>,
+) -> Option<Pairing<'k, 'a, Ordering>> {
+    let name = candidates.name(undef).filter(|name| name.leaf().arguments.is_some())?;
     // Equal lengths are the variants of one constructor.
-    let reads_alike = |twin: &Found| {
-        twin.raw.len() != gap.name().len()
-            && !kin.also_uses(gap, twin)
+    let reads_alike = |twin: &Candidate| {
+        twin.raw.len() != undef.name().len()
+            && !candidates.also_uses(undef, twin)
             && twin.name.is_some_and(|twin| is_same(name, twin))
     };
-    let twin = kin.twins(gap).find(reads_alike).filter(|twin| !twin.raw.starts_with(b"?"))?;
-    let (wanted, found) = (text(gap.name()), text(twin.raw));
+    let twin =
+        candidates.twins(undef).find(reads_alike).filter(|twin| !twin.raw.starts_with(b"?"))?;
+    let (wanted, found) = (text(undef.name()), text(twin.raw));
     let key = declarations(&wanted).cmp(&declarations(&found));
     Some(Pairing { key, twin, wanted: own_part(&wanted, &found), found: own_part(&found, &wanted) })
 }
@@ -53,29 +84,12 @@ fn own_part(raw: &str, other: &str) -> String {
     format!("...{}...", text(&raw.as_bytes()[start..end.min(start + MAX_SHOWN)]))
 }
 
-fn describe(group: &Paired<Ordering>) -> Finding {
-    let (users, holders) = (list(&referrers(&group.gaps)), group.holder_list());
-    let summary = format!(
-        "{} {} that another compiler mangled differently in {holders}",
-        who_needs(&group.gaps),
-        symbol_count(&group.gaps)
-    );
-    let finding = group.finding(Cause::ManglingMismatch, summary);
-    let same_compiler = format!("compile {users} and {holders} with the same compiler");
+fn describe(group: &Paired<Ordering>) -> Diagnosis {
     let newer = match group.key {
-        Ordering::Greater => users,
-        Ordering::Less => holders,
-        Ordering::Equal => {
-            let why = "The names read alike. Compilers disagree on how to mangle an expression \
-                       in a template's signature.";
-            return finding.why(why).fix(Fix::advice(same_compiler));
-        }
+        Ordering::Greater => Some(group.users()),
+        Ordering::Less => Some(group.holders.clone()),
+        Ordering::Equal => None,
     };
-    finding
-        .why(format!(
-            "The names read alike, but {newer} spells out how a template parameter is declared \
-             (Tn...), as Clang 18 and later do. Earlier Clang, GCC 12 and nvcc do not."
-        ))
-        .fix(Fix::advice(format!("recompile {newer} with -fclang-abi-compat=17")))
-        .fix(Fix::advice(format!("or {same_compiler}")))
+    let recompile = newer.clone().map(|files| Remedy::Recompile(files, "-fclang-abi-compat=17"));
+    group.diagnosis(Mangling { holders: group.holders.clone(), newer }).propose_each(recompile)
 }

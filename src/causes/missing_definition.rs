@@ -1,25 +1,16 @@
 //! `missing-definition`: the class or namespace is being built here, and this member is not.
 
-use super::family::{Family, Lack, is_loose, lacks};
-use super::faults::{Faults, Gap, claim, gap_finding, symbol_count, who_needs};
-use super::kin::{Kin, outline};
-use super::near::near_spellings;
-use super::scene::Scene;
-use super::twins::commonest_first;
-use crate::model::{Binary, Cause, Finding, Fix, file_name, list};
+use crate::diagnose::family::{Family, Relatives, Shortfall, is_loose, shortfalls};
+use crate::diagnose::prelude::*;
+use crate::diagnose::spelling::near_spellings;
+use crate::knowledge::WORDS;
 use crate::names::{Name, Special, readable};
-use foldhash::HashMap;
-use itertools::Itertools;
-use std::path::Path;
 
 /// With more of a namespace missing than this, and none of it defined, a library is absent.
 const MAX_UNPROVED: usize = 3;
 
-/// What `Q_OBJECT` declares and moc defines.
-const MOC: &[&str] = &["staticMetaObject", "metaObject", "qt_metacall", "qt_metacast"];
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-enum Member {
+pub enum Member {
     Moc,
     Vtable,
     Destructor,
@@ -33,7 +24,7 @@ impl Member {
         match name.special {
             Some(special) if special.is_of_class() => Self::Vtable,
             Some(Special::TlsInit | Special::TlsWrapper) => Self::Variable,
-            _ if MOC.contains(&name.leaf().name.as_str()) => Self::Moc,
+            _ if WORDS.moc.contains(&name.leaf().name) => Self::Moc,
             _ if name.leaf().name.starts_with('~') => Self::Destructor,
             _ if name.parameters.is_none() => Self::Variable,
             _ => Self::Function,
@@ -63,85 +54,162 @@ impl Member {
     }
 }
 
-pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
-    let kin = faults.kin(scene);
-    let is_open =
-        |gap: &&Gap| gap.suspects().next().is_none() && super::at_hand::bound_to(gap).is_none();
-    let gaps = faults.gaps.iter().filter(is_open).copied().collect_vec();
-    let root = |gap: &Gap<'s, 'a>| outline(gap.name(), gap.binary()).root;
-    let missing_in = gaps.iter().unique_by(|gap| gap.name()).counts_by(root);
-    let mut homes = HashMap::default();
-    for lack in lacks(&kin.at_hand, &gaps) {
-        let is_few =
-            missing_in.get(root(&lack.gaps[0])).is_none_or(|&missing| missing <= MAX_UNPROVED);
-        if let Some(home) = home(&kin, &lack, is_few) {
-            homes.extend(lack.gaps.iter().map(|gap| (gap.identity(), home)));
+pub enum MissingDefinition {
+    Members {
+        scopes: Vec<String>,
+        /// The files that define the rest.
+        homes: Vec<String>,
+        similar: Vec<String>,
+        names: Vec<(Member, Vec<String>)>,
+    },
+    /// What would be `version-skew`, were the library not made by the same build as its users.
+    InOwnLibrary(Relatives),
+    EntryPoint,
+}
+
+impl Problem for MissingDefinition {
+    fn cause(&self) -> Cause {
+        Cause::MissingDefinition
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (needs, file) = (about.needs(), about.library());
+        match self {
+            Self::Members { scopes, homes, similar, names } => {
+                let of =
+                    if scopes.is_empty() { String::new() } else { format!(" of {}", list(scopes)) };
+                Wording::new(format!("{needs}{of}, declared but never defined"))
+                    .list("similar names that are defined", similar)
+                    .whys((!homes.is_empty()).then(|| {
+                        format!(
+                            "The rest is defined in {}, so this belongs there too.",
+                            list(homes)
+                        )
+                    }))
+                    .advise_each(names.iter().map(|(member, names)| member.advice(&list(names))))
+            }
+            Self::InOwnLibrary(relatives) => Wording::new(format!(
+                "{needs} that {file} should define"
+            ))
+            .list(relatives.title(), &relatives.nearest)
+            .why(format!("This build makes {file}, which has the rest of the family."))
+            .advise(format!(
+                "add the source with the definition to the target that makes {file}, or write it"
+            )),
+            Self::EntryPoint => Wording::new(format!("{needs} for the program's entry point"))
+                .why("No object on the line defines it.")
+                .advise("add the source that has main; for a library, link with -shared"),
         }
     }
-    let groups = claim(&mut faults.gaps, |gap| homes.get(&gap.identity()).map(|_| ()));
-    let describe = |((), gaps): ((), Vec<Gap<'s, 'a>>)| {
-        let homes = gaps.iter().filter_map(|gap| homes[&gap.identity()]);
-        describe(&kin, &gaps, &commonest_first(homes.map(|home| file_name(&home.path))))
+}
+
+pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let candidates = faults.candidates(cx);
+    let is_open = |undef: &&UndefinedSymbol| {
+        !undef.may_be_in_absent_library() && undef.bound_library().is_none()
+    };
+    let undefs = faults.undefs.iter().filter(is_open).copied().collect_vec();
+    let root = |undef: &UndefinedSymbol<'s, 'a>| undef.outline().root;
+    let missing_in = undefs.iter().unique_by(|undef| undef.name()).counts_by(root);
+    let mut homes = HashMap::default();
+    for shortfall in shortfalls(&candidates.files, &undefs) {
+        let is_few = missing_in
+            .get(root(&shortfall.undefs[0]))
+            .is_none_or(|&missing| missing <= MAX_UNPROVED);
+        if let Some(home) = home(&candidates, &shortfall, is_few) {
+            homes.extend(shortfall.undefs.iter().map(|undef| (undef.identity(), home)));
+        }
+    }
+    let groups = claim(&mut faults.undefs, |undef| homes.get(&undef.identity()).map(|_| ()));
+    let describe = |((), undefs): ((), Vec<UndefinedSymbol<'s, 'a>>)| {
+        let homes = undefs.iter().filter_map(|undef| homes[&undef.identity()]);
+        describe(&candidates, &undefs, commonest_first(homes.map(|home| file_name(&home.path))))
     };
     groups.into_iter().map(describe).collect()
 }
 
 /// Whether the family is being built here; and if so, the file that shows it, if one does.
-fn home<'s, 'a>(kin: &Kin, lack: &Lack<'s, 'a>, is_few: bool) -> Option<Option<&'s Binary<'a>>> {
-    let gap = &lack.gaps[0];
-    let is_own = |binary: &Binary| binary.path == gap.binary().path;
-    match (lack.family, lack.holder.as_ref().map(|holder| holder.binary)) {
+fn home<'s, 'a>(
+    candidates: &Candidates,
+    shortfall: &Shortfall<'s, 'a>,
+    is_few: bool,
+) -> Option<Option<&'s Binary<'a>>> {
+    let undef = &shortfall.undefs[0];
+    let is_own = |binary: &Binary| binary.path == undef.binary().path;
+    match (shortfall.family, shortfall.holder.as_ref().map(|holder| holder.binary)) {
         (Family::Prefix(_), home) => home
-            .filter(|home| is_own(home) && !is_loose(home) && lack.family.gives_name_to(&home.path))
+            .filter(|home| {
+                is_own(home) && !is_loose(home) && shortfall.family.gives_name_to(&home.path)
+            })
             .map(Some),
         (Family::Scope { .. }, Some(home)) => {
             // A library that lacks the name too was built without it.
-            let lacks_it = || home.imports.iter().any(|symbol| symbol.name == gap.name());
+            let lacks_it = || home.imports.iter().any(|symbol| symbol.name == undef.name());
             let is_here =
-                is_loose(home) || is_own(home) || (home.member.is_some() && lack.is_class());
+                is_loose(home) || is_own(home) || (home.member.is_some() && shortfall.is_class());
             (is_here || lacks_it()).then_some(Some(home))
         }
         (_, home) if home.is_none_or(|home| is_loose(home) || is_own(home)) => {
-            let is_vtable = |gap| Member::of(kin.name(gap)) == Member::Vtable;
-            (is_few && (lack.has_inline || lack.gaps.iter().any(is_vtable))).then_some(None)
+            let is_vtable = |undef| Member::of(candidates.name(undef)) == Member::Vtable;
+            (is_few && (shortfall.has_inline || shortfall.undefs.iter().any(is_vtable)))
+                .then_some(None)
         }
         _ => None,
     }
 }
 
-fn describe<'s, 'a>(kin: &Kin<'s, 'a>, gaps: &[Gap<'s, 'a>], homes: &[String]) -> Finding {
-    let shown = |gap: &Gap| {
-        let raw = || crate::model::text(gap.name()).into_owned();
-        kin.name(gap).map_or_else(raw, |name| readable(&name.qualified()))
+fn describe<'s, 'a>(
+    candidates: &Candidates<'s, 'a>,
+    undefs: &[UndefinedSymbol<'s, 'a>],
+    homes: Vec<String>,
+) -> Diagnosis {
+    let shown = |undef: &UndefinedSymbol| {
+        candidates
+            .name(undef)
+            .map_or_else(|| text(undef.name()).into_owned(), |name| readable(&name.qualified()))
     };
-    let scope = |gap: &Gap| kin.name(gap).map(Name::plain_scope);
-    let scopes = commonest_first(gaps.iter().filter_map(scope).filter(|scope| !scope.is_empty()));
-    let of = if scopes.is_empty() { String::new() } else { format!(" of {}", list(&scopes)) };
-    let summary =
-        format!("{} {}{of}, declared but never defined", who_needs(gaps), symbol_count(gaps));
-    let mut finding = gap_finding(Cause::MissingDefinition, gaps, summary);
-    match homes {
-        [] => finding.likely = true,
-        _ => finding
-            .why
-            .push(format!("The rest is defined in {}, so this belongs there too.", list(homes))),
-    }
-    finding.evidence.extend(near_spellings(&kin.at_hand, gaps));
-    let members = gaps.iter().into_group_map_by(|gap| Member::of(kin.name(gap)));
-    for (member, gaps) in members.into_iter().sorted_by_key(|(member, _)| *member) {
-        let names = gaps.into_iter().map(shown).sorted().dedup().collect_vec();
-        finding.fixes.push(Fix::advice(member.advice(&list(&names))));
-    }
-    finding
+    let scopes = undefs.iter().filter_map(|undef| candidates.name(undef)).map(Name::plain_scope);
+    let members =
+        undefs.iter().into_group_map_by(|undef| Member::of(candidates.name(undef))).into_iter();
+    let names = members
+        .map(|(member, undefs)| (member, undefs.into_iter().map(shown).sorted().dedup().collect()));
+    let is_unproved = homes.is_empty();
+    let problem = MissingDefinition::Members {
+        scopes: commonest_first(scopes.filter(|scope| !scope.is_empty())),
+        homes,
+        similar: near_spellings(&candidates.files, undefs),
+        names: names.sorted().collect(),
+    };
+    undefined(problem, undefs).likely_if(is_unproved)
 }
 
-/// For what would be `version-skew`, were the library not made by the same build as its users.
-pub fn in_own_library(library: &Path, gaps: &[Gap]) -> Finding {
-    let file = file_name(library);
-    let summary = format!("{} {} that {file} should define", who_needs(gaps), symbol_count(gaps));
-    gap_finding(Cause::MissingDefinition, gaps, summary)
-        .why(format!("This build makes {file}, which has the rest of the family."))
-        .fix(Fix::advice(format!(
-            "add the source with the definition to the target that makes {file}, or write it"
-        )))
+/// A vtable, a static member and `main` are missing far more often from the user's own code than
+/// with a library.
+pub fn guess<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let candidates = faults.candidates(cx);
+    let names = faults.logged_names().iter().filter_map(|name| name.parts.as_ref());
+    let vtables: HashSet<_> =
+        names.filter(|name| name.special == Some(Special::Vtable)).map(Name::qualified).collect();
+    let entry_points = faults.claim_logged(|name| {
+        (name.parts.is_none() && WORDS.entry_points.contains(name.identifier())).then_some(())
+    });
+    let members = faults.claim_logged(|name| {
+        let parts = name.parts.as_ref()?;
+        let is_own = match parts.special {
+            Some(Special::Vtable | Special::Vtt) => true,
+            Some(Special::Typeinfo) => vtables.contains(&parts.qualified()),
+            Some(_) => false,
+            None => {
+                name.message.speaker.stage() == Stage::Link
+                    && parts.parameters.is_none()
+                    && parts.path.len() > 1
+            }
+        };
+        is_own.then_some(())
+    });
+    let entry_points =
+        entry_points.iter().map(|((), undefs)| undefined(MissingDefinition::EntryPoint, undefs));
+    entry_points
+        .chain(members.iter().map(|((), undefs)| describe(&candidates, undefs, Vec::new())))
+        .collect()
 }

@@ -1,31 +1,79 @@
 //! `missing-instantiation`: nothing instantiates the template with these arguments.
 
-use super::faults::{Faults, Gap, claim, gap_finding, who_needs};
-use super::kin::{Found, Kin, outline};
-use super::scene::Scene;
-use super::twins::commonest_first;
-use crate::model::{Cause, Evidence, Finding, Fix, Format, agree, count, file_name, list};
+use crate::diagnose::prelude::*;
+use crate::knowledge::WORDS;
 use crate::names::{Name, Presence, readable, templates};
-use foldhash::{HashMap, HashSet};
-use itertools::Itertools;
 use memchr::memmem;
 use rayon::prelude::*;
 
-const DEVICES: &[&str] = &[
-    "cpu", "gpu", "cuda", "xpu", "npu", "hip", "rocm", "sycl", "metal", "vulkan", "opencl",
-    "device",
-];
+struct Instantiation {
+    /// The files that instantiate the templates with other arguments.
+    holders: Vec<String>,
+    /// The backend that they all lack.
+    backend: Option<String>,
+    /// Explicit instantiations, to paste.
+    lines: Vec<String>,
+    needs_export: bool,
+}
+
+impl Problem for Instantiation {
+    fn cause(&self) -> Cause {
+        Cause::MissingInstantiation
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let of = match about.templates.as_deref().unwrap_or_default() {
+            [] => "its templates".into(),
+            [only] => readable(&only.name),
+            all => count(all.len(), "template"),
+        };
+        let (needs, holders) = (
+            format!("{} {}", about.who_needs(), count(about.symbols.len(), "instantiation")),
+            list(&self.holders),
+        );
+        let has = format!("{holders} {}", agree(self.holders.len(), "instantiates", "instantiate"));
+        let undefined = Wording::new(format!("{needs} of {of} that nothing defines"));
+        let (wording, advice) = match &self.backend {
+            Some(backend) => (
+                Wording::new(format!("{needs} for {backend}, a backend that is not here"))
+                    .why(format!("{has} {of} for another backend only. None of this is for {backend}, so a whole library is absent, rather than a few types."))
+                    .advise(format!("add the library that holds the {backend} code, or build with that backend on; --search DIR looks for it")),
+                "or, if that code is meant to be built here, add to its source".to_owned(),
+            ),
+            None if self.holders.is_empty() => (
+                undefined.why("The caller saw the template's declaration but not its definition, and no other file instantiates it."),
+                "move the definition into the header; or add to the source that holds it".to_owned(),
+            ),
+            None => (
+                undefined.why(format!("{has} {of} only with other arguments, and callers cannot see the definition.")),
+                format!("add to the source of {holders} that holds the definition"),
+            ),
+        };
+        let export = if self.needs_export { " (in a DLL, with __declspec(dllexport))" } else { "" };
+        let wording = match self.lines[..] {
+            [] => wording.advise("move the template's definition into its header"),
+            _ => wording.advise_with(
+                format!("{advice}, outside any namespace{export}:"),
+                self.lines.clone(),
+            ),
+        };
+        wording.advise_each(
+            (about.likely && self.holders.is_empty())
+                .then_some("or link the library that instantiates them"),
+        )
+    }
+}
 
 /// What exists of one template.
 struct Existing<'k, 'a> {
-    found: Vec<Found<'k, 'a>>,
+    found: Vec<Candidate<'k, 'a>>,
     /// The values of each argument.
     values: Vec<HashSet<&'k str>>,
 }
 
 impl<'k, 'a> Existing<'k, 'a> {
-    fn of(kin: &'k Kin<'_, 'a>, gap: &Gap<'_, 'a>) -> Self {
-        let found = kin.instantiations(gap).collect_vec();
+    fn of(candidates: &'k Candidates<'_, 'a>, undef: &UndefinedSymbol<'_, 'a>) -> Self {
+        let found = candidates.instantiations(undef).collect_vec();
         let mut values = Vec::<HashSet<&str>>::new();
         for arguments in found.iter().filter_map(|found| found.name?.arguments()) {
             values.resize_with(values.len().max(arguments.len()), HashSet::default);
@@ -41,10 +89,14 @@ impl<'k, 'a> Existing<'k, 'a> {
         name.arguments()?.into_iter().zip(&self.values).find_map(|(wanted, others)| {
             let is_backend = |ty: &str| {
                 let word = last_word(ty).to_ascii_lowercase();
-                DEVICES.iter().any(|device| word.starts_with(device) || word.ends_with(device))
+                WORDS
+                    .backends
+                    .iter()
+                    .any(|device| word.starts_with(device) || word.ends_with(device))
             };
-            let is_lacking =
-                others.len() <= DEVICES.len() && is_backend(wanted) && !others.contains(wanted);
+            let is_lacking = others.len() <= WORDS.backends.len()
+                && is_backend(wanted)
+                && !others.contains(wanted);
             Some((wanted, *others.iter().filter(|_| is_lacking).filter(|ty| is_backend(ty)).min()?))
         })
     }
@@ -54,127 +106,107 @@ fn last_word(ty: &str) -> &str {
     ty.split('<').next().and_then(|name| name.rsplit([':', ' ']).next()).unwrap_or(ty)
 }
 
-fn instantiation<'k>(kin: &'k Kin, gap: &Gap) -> Option<&'k Name> {
-    let is_open = |name: &&Name| name.arguments().is_some() && !name.is_standard();
-    kin.name(gap).filter(is_open).filter(|_| gap.suspects().next().is_none())
+fn instantiation<'k>(candidates: &'k Candidates, undef: &UndefinedSymbol) -> Option<&'k Name> {
+    let is_open =
+        |name: &&Name| name.arguments().is_some() && (undef.run.is_some() || !name.is_standard());
+    candidates.name(undef).filter(is_open).filter(|_| !undef.may_be_in_absent_library())
 }
 
 /// The template is instantiated, with other arguments.
-pub fn beside_others<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
-    let kin = faults.kin(scene);
-    let kin = &*kin;
+pub fn beside_others<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let candidates = faults.candidates(cx);
+    let candidates = &*candidates;
     let mut existing = HashMap::default();
     let mut is_absent = HashMap::default();
-    let groups = claim(&mut faults.gaps, |gap| {
-        let name = instantiation(kin, gap)?;
-        let existing =
-            existing.entry(template_of(gap, name)).or_insert_with(|| Existing::of(kin, gap));
+    let groups = claim(&mut faults.undefs, |undef| {
+        let name = instantiation(candidates, undef)?;
+        let existing = existing
+            .entry(template_of(undef, name))
+            .or_insert_with(|| Existing::of(candidates, undef));
         let backend = existing.backend(name).filter(|&(lacking, present)| {
-            let root = outline(gap.name(), gap.binary()).root;
+            let root = undef.outline().root;
             *is_absent
                 .entry((root, lacking))
-                .or_insert_with(|| is_rare(kin, root, lacking, present))
+                .or_insert_with(|| is_rare(candidates, root, lacking, present))
         });
         (!existing.found.is_empty()).then_some(backend.map(|(lacking, _)| lacking))
     });
-    let describe = |(backend, gaps): (Option<&str>, Vec<Gap>)| {
-        let keys = gaps.iter().filter_map(|gap| Some(template_of(gap, kin.name(gap)?))).unique();
+    let describe = |(backend, undefs): (Option<&str>, Vec<UndefinedSymbol>)| {
+        let keys = undefs
+            .iter()
+            .filter_map(|undef| Some(template_of(undef, candidates.name(undef)?)))
+            .unique();
         let others = keys.flat_map(|key| &existing[&key].found).collect_vec();
-        describe(kin, &gaps, &others, backend)
+        describe(candidates, &undefs, &others, backend)
     };
     groups.into_iter().map(describe).collect()
 }
 
-/// What exists depends on what the gap was resolved against.
-fn template_of(gap: &Gap, name: &Name) -> (usize, String) {
-    (std::ptr::from_ref(gap.resolution).addr(), name.plain())
+/// What exists depends on what the undef was resolved against.
+fn template_of(undef: &UndefinedSymbol, name: &Name) -> (usize, String) {
+    (RelevantFiles::standpoint(undef).0, name.plain())
 }
 
 /// Whether next to nothing in a namespace is instantiated for one backend, as against another.
-fn is_rare(kin: &Kin, root: &[u8], lacking: &str, present: &str) -> bool {
+fn is_rare(candidates: &Candidates, root: &[u8], lacking: &str, present: &str) -> bool {
     let users = |backend: &str| -> usize {
         let word = memmem::Finder::new(last_word(backend));
-        let within = |binary: &&crate::model::Binary| {
+        let within = |binary: &&Binary| {
             let mentions = binary.definitions.all().iter().filter(|s| word.find(s.name).is_some());
             let outlines = mentions.map(|symbol| outline(symbol.name, binary));
             outlines
                 .filter(|o| o.root == root && ![o.stem, o.owner].contains(&word.needle()))
                 .count()
         };
-        kin.at_hand.binaries.par_iter().map(within).sum()
+        candidates.files.binaries.par_iter().map(within).sum()
     };
     10 * users(lacking) < users(present)
 }
 
 /// The template is instantiated nowhere. That is the fault, unless more of its namespace is
-/// missing than templates: then a library is.
-pub fn alone<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
-    let kin = faults.kin(scene);
-    let root = |gap: &Gap<'s, 'a>| outline(gap.name(), gap.binary()).root;
-    let others = faults.gaps.iter().filter(|gap| instantiation(&kin, gap).is_none());
+/// missing than templates: then a library is. A log is often cut short, and shows neither.
+pub fn alone<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let candidates = faults.candidates(cx);
+    let root = |undef: &UndefinedSymbol<'s, 'a>| undef.outline().root;
+    let others = faults
+        .undefs
+        .iter()
+        .filter(|undef| undef.run.is_none() && instantiation(&candidates, undef).is_none());
     let lost: HashSet<&[u8]> = others.map(root).filter(|root| !root.is_empty()).collect();
-    let groups = claim(&mut faults.gaps, |gap| {
-        let is_unbound = gap.symbol.library.is_none() && gap.version().is_none();
-        instantiation(&kin, gap).filter(|_| is_unbound && !lost.contains(root(gap))).map(|_| ())
+    let groups = claim(&mut faults.undefs, |undef| {
+        let is_unbound = undef.symbol.library.is_none() && undef.version().is_none();
+        instantiation(&candidates, undef)
+            .filter(|_| is_unbound && !lost.contains(root(undef)))
+            .map(|_| ())
     });
-    groups.iter().map(|((), gaps)| describe(&kin, gaps, &[], None)).collect()
+    groups.iter().map(|((), undefs)| describe(&candidates, undefs, &[], None)).collect()
 }
 
-fn describe(kin: &Kin, gaps: &[Gap], others: &[&Found], backend: Option<&str>) -> Finding {
-    let missing =
-        gaps.iter().unique_by(|gap| gap.name()).filter_map(|gap| kin.name(gap)).collect_vec();
+fn describe(
+    candidates: &Candidates,
+    undefs: &[UndefinedSymbol],
+    others: &[&Candidate],
+    backend: Option<&str>,
+) -> Diagnosis {
+    let missing = undefs
+        .iter()
+        .unique_by(|undef| undef.name())
+        .filter_map(|undef| candidates.name(undef))
+        .collect_vec();
     let defined = others.iter().filter_map(|found| Some((found.name?, Presence::Defined)));
-    let templates = templates(missing.iter().map(|&name| (name, Presence::Missing)).chain(defined));
     let holders = commonest_first(others.iter().map(|found| file_name(&found.binary.path)));
-    let of = match &templates[..] {
-        [only] => readable(&only.name),
-        all => count(all.len(), "template"),
-    };
-    let amount = count(missing.len(), "instantiation");
-    let summary = match backend.map(readable) {
-        Some(backend) => {
-            format!("{} {amount} for {backend}, a backend that is not here", who_needs(gaps))
-        }
-        None => format!("{} {amount} of {of} that nothing defines", who_needs(gaps)),
-    };
-    let mut finding = gap_finding(Cause::MissingInstantiation, gaps, summary)
-        .evidence(Evidence::Templates { templates });
-    finding.library = holders.first().cloned();
-    let has = format!("{} {}", list(&holders), agree(holders.len(), "instantiates", "instantiate"));
-    let (why, advice) = match backend.map(readable) {
-        Some(backend) => {
-            finding.fixes.push(Fix::advice(format!(
-                "add the library that holds the {backend} code, or build with that backend on; \
-                 --search DIR looks for it"
-            )));
-            let why = format!(
-                "{has} {of} for another backend only. None of this is for {backend}, so a whole library is absent, rather than a few types."
-            );
-            (why, "or, if that code is meant to be built here, add to its source".to_owned())
-        }
-        None if holders.is_empty() => (
-            "The caller saw the template's declaration but not its definition, and no other \
-             file instantiates it."
-                .to_owned(),
-            "move the definition into the header; or add to the source that holds it".to_owned(),
-        ),
-        None => (
-            format!("{has} {of} only with other arguments, and callers cannot see the definition."),
-            format!("add to the source of {} that holds the definition", list(&holders)),
-        ),
-    };
-    finding.why(why).fix(instantiate(&missing, advice, gaps[0].binary().platform.format))
-}
-
-fn instantiate(missing: &[&Name], advice: String, format: Format) -> Fix {
-    let mut lines: Vec<String> =
+    let lines: Vec<_> =
         missing.par_iter().filter_map(|name| name.explicit_instantiation()).collect();
-    lines.sort_unstable();
-    lines.dedup();
-    if lines.is_empty() {
-        return Fix::advice("move the template's definition into its header");
-    }
-    let export =
-        if format == Format::Coff { " (in a DLL, with __declspec(dllexport))" } else { "" };
-    Fix::advice(format!("{advice}, outside any namespace{export}:")).paste(lines)
+    let library = holders.first().cloned();
+    let problem = Instantiation {
+        holders,
+        backend: backend.map(readable),
+        lines: lines.into_iter().sorted_unstable().dedup().collect(),
+        needs_export: undefs[0].binary().properties().exports_only_marked,
+    };
+    let mut found = undefined(problem, undefs);
+    found.library = library;
+    found.templates =
+        Some(templates(missing.iter().map(|&name| (name, Presence::Missing)).chain(defined)));
+    found
 }

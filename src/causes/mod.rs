@@ -1,111 +1,164 @@
-//! From failures to findings. Each rule claims the faults that it can explain, so that every
-//! symbol gets one cause: the first in the registry that holds.
+//! The rules that find each cause, and the order in which they are tried.
 
-mod at_hand;
-mod cover;
+mod archive_index;
+mod as_needed_dropped;
+mod assumed_libraries;
+mod compile_error;
 mod cxx_abi;
-mod details;
 mod device_link;
+mod dllimport_mismatch;
+mod duplicate_symbol;
 mod extern_c;
-mod family;
-mod faults;
-mod host_names;
-mod kin;
-mod known;
 mod library_not_found;
 mod library_not_linked;
 mod library_not_reachable;
-mod link;
+mod link_order;
 mod mangling_mismatch;
 mod missing_definition;
 mod missing_instantiation;
 mod missing_symbol;
-mod near;
-mod nearby;
 mod newer_toolchain;
 mod no_rtti;
 mod not_exported;
-mod provider_gaps;
+mod provider_faults;
 mod renamed_symbol;
-mod scene;
+mod runtime_mismatch;
 mod shadowed_library;
 mod signature_mismatch;
 mod symbol_version;
-mod twins;
+mod tls_mismatch;
 mod underlinked;
 mod version_skew;
-mod windows;
 mod wrong_platform;
 
 pub use device_link::unchecked_device_link;
-pub use faults::{Fault, Faults};
-pub use known::{Library, introduced_in};
-pub use near::is_near;
-pub use scene::{Job, Scene};
-pub use underlinked::PLUG_IN;
+pub use not_exported::dll::ExportsNothing;
+pub use underlinked::Underlinked;
 
-use crate::model::{Finding, group};
-
-type Rule = for<'s, 'a> fn(&Scene<'s, 'a>, &mut Faults<'s, 'a>) -> Vec<Finding>;
+use crate::diagnose::Needs::{Files, Link, Log, Names};
+use crate::diagnose::{self, Check, Context, Faults, Needs, Rule};
+use crate::model::Cause::*;
+use crate::model::Format::{Coff, Elf};
+use crate::model::{Cause, Diagnosis, Resolution};
+use crate::resolve::link::plan::Plan;
+use std::collections::BTreeSet;
 
 /// Best proved first.
-const REGISTRY: &[Rule] = &[
-    provider_gaps::find,
-    wrong_platform::find,
-    windows::find,
-    link::find,
-    library_not_reachable::find,
-    shadowed_library::find,
-    symbol_version::find,
-    windows::close_by,
-    library_not_found::set_aside,
-    host_names::find,
-    missing_symbol::in_rust,
-    |scene, faults| by_platform(scene, faults, version_skew::second_copy),
-    |scene, faults| by_platform(scene, faults, underlinked::find),
-    |scene, faults| by_platform(scene, faults, not_exported::by_a_library),
-    |scene, faults| by_platform(scene, faults, library_not_linked::close_by),
-    device_link::find,
-    newer_toolchain::known_names,
-    cxx_abi::find,
-    mangling_mismatch::find,
-    no_rtti::find,
-    signature_mismatch::find,
-    extern_c::find,
-    renamed_symbol::find,
-    missing_instantiation::beside_others,
-    |scene, faults| by_platform(scene, faults, library_not_linked::on_the_system),
-    not_exported::by_an_object,
-    cxx_abi::standard_library,
-    newer_toolchain::standard_library,
-    missing_instantiation::alone,
-    missing_definition::find,
-    |scene, faults| by_platform(scene, faults, version_skew::find),
-    library_not_found::find,
-    missing_symbol::find,
+#[rustfmt::skip]
+pub const RULES: &[Rule] = &[
+    // What is not being audited, and what a log states outright.
+    Rule::new(&[LibraryNotFound, MissingSymbol, SymbolVersion], Files, provider_faults::find),
+    Rule::new(&[CompileError], Log, compile_error::find),
+    Rule::new(&[TlsMismatch], Log, tls_mismatch::stated),
+    Rule::new(&[WrongPlatform], Log, wrong_platform::stated),
+    Rule::new(&[ArchiveIndex], Log, archive_index::stated),
+    Rule::new(&[RuntimeMismatch], Log, runtime_mismatch::stated),
+    Rule::new(&[LibraryNotLinked], Log, library_not_linked::stated),
+    Rule::new(&[NotExported], Log, not_exported::stated),
+    Rule::new(&[LibraryNotFound], Log, library_not_found::unnamed),
+    Rule::new(&[MissingSymbol], Log, missing_symbol::unnamed),
+
+    // The wrong platform explains every other miss.
+    Rule::new(&[WrongPlatform], Files, wrong_platform::mixed_c_libraries),
+    Rule::new(&[WrongPlatform], Files, wrong_platform::no_c_library),
+    Rule::new(&[WrongPlatform], Files, wrong_platform::unfit_libraries),
+    Rule::new(&[WrongPlatform], Files, wrong_platform::unfit_definitions),
+    Rule::new(&[LibraryNotFound], Files, assumed_libraries::find).only(Coff),
+    Rule::new(&[RuntimeMismatch], Files, runtime_mismatch::find).only(Coff),
+    Rule::new(&[MissingSymbol], Files, missing_symbol::forwarders::find).only(Coff),
+    Rule::new(&[WrongPlatform], Files, wrong_platform::other_machine::find).only(Coff),
+    Rule::new(&[DllimportMismatch], Files, dllimport_mismatch::find).only(Coff),
+    Rule::new(&[WrongPlatform], Files, wrong_platform::other_compiler::names).only(Coff),
+    Rule::new(&[WrongPlatform], Files, wrong_platform::other_compiler::runtime).only(Coff),
+    Rule::new(&[LibraryNotReachable], Files, library_not_reachable::compiler_dlls).only(Coff),
+    Rule::new(&[MissingSymbol], Link, missing_symbol::only_weak).only(Coff),
+    Rule::new(&[ShadowedLibrary], Link, shadowed_library::at_link::by_file_name).only(Coff),
+
+    // The link line, the library search, and symbol versions.
+    Rule::new(&[WrongPlatform], Link, wrong_platform::refused_input::find),
+    Rule::new(&[SymbolVersion], Link, symbol_version::undeclared),
+    Rule::new(&[ArchiveIndex], Link, archive_index::find),
+    Rule::new(&[DuplicateSymbol], Names, duplicate_symbol::find),
+    Rule::new(&[AsNeededDropped], Link, as_needed_dropped::find),
+    Rule::new(&[NotExported], Link, not_exported::by_the_output).only(Elf),
+    Rule::new(&[LinkOrder], Link, link_order::find),
+    Rule::new(&[ShadowedLibrary], Link, shadowed_library::at_link::by_flag),
+    Rule::new(&[LibraryNotReachable], Link, library_not_reachable::no_run_path),
+    Rule::new(&[LibraryNotLinked], Link, library_not_linked::sanitizer::find),
+    Rule::new(&[LibraryNotReachable], Files, library_not_reachable::find),
+    Rule::new(&[ShadowedLibrary], Files, shadowed_library::at_load::find),
+    Rule::new(&[SymbolVersion], Names, symbol_version::absent),
+    Rule::new(&[SymbolVersion], Files, symbol_version::moved),
+    Rule::new(&[], Link, library_not_found::set_aside_import_libraries).only(Coff),
+    Rule::new(&[NotExported], Files, not_exported::dll::find).only(Coff),
+    Rule::new(&[LibraryNotLinked, VersionSkew], Files, library_not_linked::import_library::find).only(Coff),
+    Rule::new(&[], Names, library_not_found::set_aside),
+    Rule::new(&[MissingSymbol], Files, missing_symbol::host::find),
+    Rule::new(&[MissingSymbol], Names, missing_symbol::in_rust).guess_from_log(),
+
+    // What a log's message, its names and its link line suggest.
+    Rule::new(&[DeviceLink], Log, device_link::find).guess(),
+    Rule::new(&[SymbolVersion], Log, symbol_version::guess).guess(),
+    Rule::new(&[VersionSkew], Log, version_skew::bound).guess(),
+    Rule::new(&[NewerToolchain], Log, newer_toolchain::known_names).guess(),
+    Rule::new(&[LinkOrder, AsNeededDropped], Log, link_order::guess).guess(),
+    Rule::new(&[VersionSkew], Log, version_skew::guess).guess(),
+
+    // A library that is here in another release, that hides the name, or that is close by.
+    Rule::new(&[VersionSkew, MissingDefinition], Files, version_skew::second_copy).per_platform(),
+    Rule::new(&[Underlinked], Files, underlinked::find).per_platform(),
+    Rule::new(&[NotExported], Files, not_exported::by_a_library).per_platform(),
+    Rule::new(&[LibraryNotLinked], Names, library_not_linked::close_by).per_platform().guess_from_log(),
+    Rule::new(&[DeviceLink], Files, device_link::find),
+    Rule::new(&[NewerToolchain], Files, newer_toolchain::known_names),
+
+    // A definition that differs in one stated way, or another instantiation.
+    Rule::new(&[CxxAbi], Names, cxx_abi::find).guess_from_log(),
+    Rule::new(&[ManglingMismatch], Files, mangling_mismatch::find),
+    Rule::new(&[NoRtti], Names, no_rtti::find).guess_from_log(),
+    Rule::new(&[SignatureMismatch], Names, signature_mismatch::find).guess_from_log(),
+    Rule::new(&[ExternC], Names, extern_c::find).guess_from_log(),
+    Rule::new(&[RenamedSymbol], Names, renamed_symbol::find).guess_from_log(),
+    Rule::new(&[MissingInstantiation], Names, missing_instantiation::beside_others).guess_from_log(),
+
+    // Any of a system's thousand libraries, or any object, may have a short name by chance.
+    Rule::new(&[LibraryNotLinked], Files, library_not_linked::on_the_system).per_platform().guess(),
+    Rule::new(&[NotExported], Files, not_exported::by_an_object),
+    Rule::new(&[SymbolVersion], Files, symbol_version::retired),
+    Rule::new(&[CxxAbi], Files, cxx_abi::standard_library),
+    Rule::new(&[NewerToolchain], Names, newer_toolchain::standard_library).guess(),
+
+    // No definition: the name, or the rest of its family, says whose it should be.
+    Rule::new(&[ExternC], Log, extern_c::guess).guess(),
+    Rule::new(&[LibraryNotLinked], Log, library_not_linked::guess).guess(),
+    Rule::new(&[CxxAbi], Log, cxx_abi::guess).guess(),
+    Rule::new(&[NoRtti], Log, no_rtti::guess).guess(),
+    Rule::new(&[MissingInstantiation], Names, missing_instantiation::alone).guess_from_log(),
+    Rule::new(&[MissingDefinition], Files, missing_definition::find),
+    Rule::new(&[MissingDefinition], Log, missing_definition::guess).guess(),
+    Rule::new(&[VersionSkew], Files, version_skew::bound),
+    Rule::new(&[VersionSkew, MissingDefinition], Files, version_skew::find).per_platform(),
+    Rule::new(&[LibraryNotFound], Names, library_not_found::find),
+    Rule::new(&[MissingSymbol], Names, missing_symbol::find).guess_from_log(),
 ];
 
-pub fn diagnose<'s, 'a>(scene: &Scene<'s, 'a>, mut faults: Faults<'s, 'a>) -> Vec<Finding> {
-    let gaps = faults.gaps.clone();
-    let mut findings: Vec<_> = REGISTRY.iter().flat_map(|rule| rule(scene, &mut faults)).collect();
-    details::add(&mut findings, &gaps);
-    findings
+pub const CHECKS: &[Check] = &[Check { cause: TlsMismatch, run: tls_mismatch::check }];
+
+pub fn diagnose<'s, 'a>(cx: &Context<'s, 'a>, faults: Faults<'s, 'a>) -> Vec<Diagnosis> {
+    diagnose::run(RULES, cx, faults)
 }
 
-/// A rule that searches for libraries does so for one platform at a time.
-fn by_platform<'s, 'a>(
-    scene: &Scene<'s, 'a>,
-    faults: &mut Faults<'s, 'a>,
-    rule: Rule,
-) -> Vec<Finding> {
-    let platforms =
-        group(faults.gaps.drain(..).map(|gap| (gap.resolution.binary(0).platform, gap)));
-    let (mut findings, mut left) = (Vec::new(), Vec::new());
-    for (_, gaps) in platforms {
-        faults.gaps = gaps;
-        findings.extend(rule(scene, faults));
-        left.append(&mut faults.gaps);
-    }
-    faults.gaps = left;
-    findings
+/// What is wrong with a link, load or set even where each name is found.
+pub fn check(resolution: &Resolution, plan: Option<&Plan>) -> Vec<Diagnosis> {
+    CHECKS.iter().flat_map(|check| (check.run)(resolution, plan)).collect()
+}
+
+/// The kinds of evidence that a cause can be found from.
+pub fn evidence(cause: Cause) -> BTreeSet<Needs> {
+    let rules = RULES.iter().filter(|rule| rule.causes.contains(&cause)).map(|rule| rule.needs);
+    let checks = CHECKS.iter().filter(|check| check.cause == cause).map(|_| Files);
+    rules
+        .chain(checks)
+        .flat_map(|needs| if needs == Names { [Files, Log] } else { [needs; 2] })
+        .collect()
 }

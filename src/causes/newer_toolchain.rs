@@ -1,39 +1,69 @@
 //! `newer-toolchain`: the runtime is here, but older than the one that the code was compiled for.
 
-use super::at_hand::{AtHand, c_name};
-use super::faults::{Faults, Gap, claim, gap_finding, referrers, symbol_count, who_needs};
-use super::known::{Introduced, introduced_in};
-use super::scene::Scene;
-use crate::model::{Binary, Cause, Finding, Fix, Key, Kind, RuntimeVersion, file_name, list};
-use foldhash::HashMap;
-use itertools::Itertools;
-use std::path::Path;
-use std::sync::Arc;
+use crate::diagnose::prelude::*;
+use crate::knowledge::{Introduced, RuntimeVersion, introduced_in};
+
+struct Newer {
+    /// `glibc 2.38`
+    release: String,
+    /// The runtime that is here, and its newest version. A log does not show them.
+    runtime: Option<(PathBuf, Option<RuntimeVersion>)>,
+}
+
+impl Problem for Newer {
+    fn cause(&self) -> Cause {
+        Cause::NewerToolchain
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (users, file) = (about.users(), about.library.as_deref().unwrap_or("runtime"));
+        let in_use =
+            if about.library.is_some() { format!("this {file}") } else { "the one in use".into() };
+        Wording::new(format!("{} from {}, and {in_use} is older", about.needs(), self.release))
+            .why(format!(
+                "The compiler or the headers that built {users} are newer than the runtime here."
+            ))
+            .whys(self.runtime.iter().map(|(path, newest)| match newest {
+                Some(newest) => format!("The newest that {} offers is {newest}.", path.display()),
+                None => format!("{} is older.", path.display()),
+            }))
+            .advise(format!(
+                "rebuild {users} with this toolchain, or take a build made for an older system"
+            ))
+            .advise(format!("or link and run with a {file} as new as the one it was built for"))
+    }
+}
 
 /// Finds, once for each resolution, the file that defines a runtime's mark.
 struct Runtimes<'s, 'a> {
-    at_hand: AtHand<'s, 'a>,
+    files: RelevantFiles<'s, 'a>,
     found: HashMap<(usize, &'static str), Option<&'s Binary<'a>>>,
+    by_path: HashMap<&'s Path, &'s Binary<'a>>,
 }
 
 impl<'s, 'a> Runtimes<'s, 'a> {
-    fn new(scene: &Scene<'s, 'a>, gaps: &[Gap<'s, 'a>]) -> Self {
-        Self { at_hand: AtHand::new(scene, gaps), found: HashMap::default() }
+    fn new(cx: &Context<'s, 'a>, undefs: &[UndefinedSymbol<'s, 'a>]) -> Self {
+        Self {
+            files: RelevantFiles::new(cx, undefs),
+            found: HashMap::default(),
+            by_path: HashMap::default(),
+        }
     }
 
-    fn with(&mut self, mark: &'static str, gap: &Gap) -> Option<&'s Binary<'a>> {
-        let Self { at_hand, found } = self;
-        *found.entry((std::ptr::from_ref(gap.resolution).addr(), mark)).or_insert_with(|| {
-            let has_mark = |binary: &Binary| match binary.is_linked() {
-                true => binary.definitions.has(Key::new(mark.as_bytes())),
-                false => binary
-                    .definitions
-                    .all()
-                    .iter()
-                    .any(|s| c_name(s.name, binary) == mark.as_bytes()),
-            };
-            at_hand.binaries.iter().copied().find(|b| at_hand.concerns(gap, b) && has_mark(b))
-        })
+    fn with(&mut self, mark: &'static str, undef: &UndefinedSymbol) -> Option<&'s Binary<'a>> {
+        let Self { files, found, by_path } = self;
+        let has_mark = |binary: &Binary| match binary.is_linked() {
+            true => binary.definitions.has(Key::new(mark.as_bytes())),
+            false => {
+                binary.definitions.all().iter().any(|s| c_name(s.name, binary) == mark.as_bytes())
+            }
+        };
+        let find =
+            || files.binaries.iter().copied().find(|b| files.concerns(undef, b) && has_mark(b));
+        found
+            .entry((undef.resolution_id(), mark))
+            .or_insert_with(find)
+            .inspect(|&runtime| _ = by_path.insert(&runtime.path, runtime))
     }
 }
 
@@ -42,69 +72,61 @@ fn newest(runtime: &Binary, family: &str) -> Option<RuntimeVersion> {
     versions.filter(|version| version.family == family).max()
 }
 
-pub fn known_names<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
-    let since = |gap: &Gap| introduced_in(c_name(gap.name(), gap.binary()));
-    let mut runtimes = Runtimes::new(scene, &faults.gaps);
-    let mut files = HashMap::default();
-    let groups = claim(&mut faults.gaps, |gap| {
-        let Introduced { version, mark, .. } = since(gap)?;
-        let runtime = runtimes.with(mark, gap)?;
+pub fn known_names<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let since = |undef: &UndefinedSymbol| introduced_in(undef.c_name());
+    let logged: HashSet<_> = faults.logged_names().iter().map(|name| name.spelled.text).collect();
+    let mut runtimes = Runtimes::new(cx, &faults.undefs);
+    let groups = claim(&mut faults.undefs, |undef| {
+        let Introduced { version, mark, .. } = since(undef)?;
+        // If a log misses the runtime's oldest names too, the runtime is not there at all.
+        if let Some(name) = undef.logged() {
+            return (!logged.contains(mark) && !name.lacks_cxx_runtime()).then_some(Err(mark));
+        }
+        let runtime = runtimes.with(mark, undef)?;
         let is_older =
             version.is_none_or(|v| newest(runtime, &v.family).is_none_or(|n| v.exceeds(&n)));
-        files.insert(&runtime.path, runtime);
-        is_older.then_some(&runtime.path)
+        is_older.then_some(Ok(&*runtime.path))
     });
-    let describe = |(path, gaps): (&Arc<Path>, Vec<Gap>)| {
-        let needs = gaps.iter().filter_map(since).unique().collect_vec();
+    let describe = |(path, undefs): (Result<&Path, _>, Vec<UndefinedSymbol>)| {
+        let needs = undefs.iter().filter_map(since).unique().collect_vec();
         let latest = needs.iter().map(|need| &need.version).max().cloned().flatten();
         let releases = needs.iter().filter(|need| need.version == latest).map(|need| &need.release);
-        let offer = latest.as_ref().and_then(|version| newest(files[path], &version.family));
-        describe(files[path], &gaps, &list(&releases.collect_vec())).why(offer.map_or_else(
-            || format!("{} is older.", path.display()),
-            |offer| format!("The newest that {} offers is {offer}.", path.display()),
-        ))
+        let offer = |path| {
+            latest.as_ref().and_then(|version| newest(runtimes.by_path[path], &version.family))
+        };
+        let runtime = path.ok().map(|path| (path.to_owned(), offer(path)));
+        describe(Newer { release: list(&releases.collect_vec()), runtime }, path.ok(), &undefs)
     };
     groups.into_iter().map(describe).collect()
 }
 
 /// Any other name of the C++ standard library, where that library is here and lacks it.
 pub fn standard_library<'s, 'a>(
-    scene: &Scene<'s, 'a>,
+    cx: &Context<'s, 'a>,
     faults: &mut Faults<'s, 'a>,
-) -> Vec<Finding> {
-    let kin = faults.kin(scene);
-    let mut runtimes = Runtimes::new(scene, &faults.gaps);
-    let mut files = HashMap::default();
-    let groups = claim(&mut faults.gaps, |gap| {
-        kin.name(gap).filter(|name| name.is_standard() && gap.suspects().next().is_none())?;
-        let is_libcxx = memchr::memmem::find(gap.name(), b"St3__1").is_some();
+) -> Vec<Diagnosis> {
+    let candidates = faults.candidates(cx);
+    let mut runtimes = Runtimes::new(cx, &faults.undefs);
+    let groups = claim(&mut faults.undefs, |undef| {
+        if let Some(name) = undef.logged() {
+            let is_template = name.parts.as_ref().is_some_and(|parts| parts.arguments().is_some());
+            return (name.has_cxx_runtime() && !is_template).then_some(None);
+        }
+        candidates
+            .name(undef)
+            .filter(|name| name.is_standard() && !undef.may_be_in_absent_library())?;
+        let is_libcxx = memchr::memmem::find(undef.name(), b"St3__1").is_some();
         let mark = if is_libcxx { "_ZNSt3__14coutE" } else { "_ZSt4cout" };
-        let runtime = runtimes.with(mark, gap).filter(|runtime| runtime.kind != Kind::Program)?;
-        files.insert(&runtime.path, runtime);
-        Some(&runtime.path)
+        Some(Some(
+            &*runtimes.with(mark, undef).filter(|runtime| runtime.kind != Kind::Program)?.path,
+        ))
     });
-    let describe = |(path, gaps): (_, Vec<Gap>)| {
-        describe(files[path], &gaps, "a later C++ standard library").likely()
-    };
-    groups.into_iter().map(describe).collect()
+    let later = || Newer { release: "a later C++ standard library".into(), runtime: None };
+    groups.into_iter().map(|(path, undefs)| describe(later(), path, &undefs)).collect()
 }
 
-fn describe(runtime: &Binary, gaps: &[Gap], release: &str) -> Finding {
-    let (users, file) = (list(&referrers(gaps)), file_name(&runtime.path));
-    let summary = format!(
-        "{} {} from {release}, and this {file} is older",
-        who_needs(gaps),
-        symbol_count(gaps)
-    );
-    gap_finding(Cause::NewerToolchain, gaps, summary)
-        .library(&file)
-        .why(format!(
-            "The compiler or the headers that built {users} are newer than the runtime here."
-        ))
-        .fix(Fix::advice(format!(
-            "rebuild {users} with this toolchain, or take a build made for an older system"
-        )))
-        .fix(Fix::advice(format!(
-            "or link and run with a {file} as new as the one it was built for"
-        )))
+fn describe(problem: Newer, runtime: Option<&Path>, undefs: &[UndefinedSymbol]) -> Diagnosis {
+    let mut found = undefined(problem, undefs);
+    found.library = runtime.map(file_name);
+    found
 }

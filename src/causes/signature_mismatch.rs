@@ -1,25 +1,52 @@
 //! `signature-mismatch`: the name is defined, with another signature than the one declared.
 
-use super::faults::{Faults, Gap, referrers, symbol_count, who_needs};
-use super::kin::{Found, Kin};
-use super::nearby::link_flag;
-use super::scene::Scene;
-use super::twins::{Paired, Pairing, pair_up};
-use crate::model::{Cause, Finding, Fix, agree, is_object, list};
+use crate::diagnose::prelude::*;
+use crate::model::is_object;
 use crate::names::{Aspect, Name, readable};
-use itertools::Itertools;
-use std::path::Path;
 
-pub fn find<'s, 'a>(scene: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
-    let kin = faults.kin(scene);
-    let kin = &*kin;
-    let groups = pair_up(&mut faults.gaps, |gap| pairing(kin, gap));
-    groups.iter().map(|group| describe(scene, kin, group)).collect()
+struct Signature {
+    holders: Vec<String>,
+    /// Both sides are the user's own code.
+    is_own: bool,
 }
 
-fn pairing<'k, 'a>(kin: &'k Kin<'_, 'a>, gap: &Gap<'_, 'a>) -> Option<Pairing<'k, 'a, ()>> {
-    let name = kin.name(gap).filter(|name| !name.is_standard() && !kin.is_doubtful(gap))?;
-    let (twin, other) = rivals(kin, gap, name).min_by_key(|(_, other)| distance(name, other))?;
+impl Problem for Signature {
+    fn cause(&self) -> Cause {
+        Cause::SignatureMismatch
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (holders, defines) =
+            (list(&self.holders), agree(self.holders.len(), "defines", "define"));
+        let wording = Wording::new(format!(
+            "{} that {holders} {defines} with another signature",
+            about.needs()
+        ));
+        match self.is_own {
+            true => wording
+                .why("The declaration that the caller saw is not the definition's, or one side is stale.")
+                .advise("make the declaration and the definition agree, and recompile both sides"),
+            false => wording.why(format!("The headers used to compile {} do not describe this {holders}.", about.users())),
+        }
+    }
+}
+
+pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let candidates = faults.candidates(cx);
+    let candidates = &*candidates;
+    let groups = pair_up(&mut faults.undefs, |undef| pairing(candidates, undef));
+    groups.iter().map(|group| describe(cx, candidates, group)).collect()
+}
+
+fn pairing<'k, 'a>(
+    candidates: &'k Candidates<'_, 'a>,
+    undef: &UndefinedSymbol<'_, 'a>,
+) -> Option<Pairing<'k, 'a, ()>> {
+    let name = candidates
+        .name(undef)
+        .filter(|name| !name.is_standard() && !candidates.is_doubtful(undef))?;
+    let (twin, other) =
+        rivals(candidates, undef, name).min_by_key(|(_, other)| distance(name, other))?;
     let mut differences = name.differences(other);
     if differences.len() > 1 {
         differences.retain(|difference| difference.aspect != Aspect::Tags);
@@ -31,17 +58,22 @@ fn pairing<'k, 'a>(kin: &'k Kin<'_, 'a>, gap: &Gap<'_, 'a>) -> Option<Pairing<'k
 
 /// The twins that could be meant for the same function, rather than be overloads beside it.
 fn rivals<'k, 'a>(
-    kin: &'k Kin<'_, 'a>,
-    gap: &Gap<'_, 'a>,
+    candidates: &'k Candidates<'_, 'a>,
+    undef: &UndefinedSymbol<'_, 'a>,
     name: &Name,
-) -> impl Iterator<Item = (Found<'k, 'a>, &'k Name)> {
-    kin.twins(gap).filter_map(|twin| Some((twin, twin.name?))).filter(move |(twin, other)| {
-        // An inline function comes from the very header that declares the missing one.
-        let is_inline = twin.is_weak && other.special.is_none() && other.arguments().is_none();
-        let is_foreign = twin.raw.starts_with(b"?") != gap.name().contains(&b'?');
-        !(is_inline || is_foreign || kin.also_uses(gap, twin) || name.differences(other).is_empty())
-            && serves_alike(name, other)
-    })
+) -> impl Iterator<Item = (Candidate<'k, 'a>, &'k Name)> {
+    candidates.twins(undef).filter_map(|twin| Some((twin, twin.name?))).filter(
+        move |(twin, other)| {
+            // An inline function comes from the very header that declares the missing one.
+            let is_inline = twin.is_weak && other.special.is_none() && other.arguments().is_none();
+            let is_foreign = twin.raw.starts_with(b"?") != undef.name().contains(&b'?');
+            !(is_inline
+                || is_foreign
+                || candidates.also_uses(undef, twin)
+                || name.differences(other).is_empty())
+                && serves_alike(name, other)
+        },
+    )
 }
 
 /// A parameter's type, without `const`, `*` and `&`.
@@ -73,32 +105,30 @@ fn distance(wanted: &Name, found: &Name) -> (usize, usize, bool) {
     (edits(base_type), edits(readable), wanted.qualifiers != found.qualifiers)
 }
 
-fn describe<'a>(scene: &Scene, kin: &Kin<'_, 'a>, group: &Paired<'_, 'a, ()>) -> Finding {
-    let (gaps, holders) = (&group.gaps, group.holder_list());
-    let defines = agree(group.holders.len(), "defines", "define");
-    let summary = format!(
-        "{} {} that {holders} {defines} with another signature",
-        who_needs(gaps),
-        symbol_count(gaps)
-    );
-    let mut finding = group.finding(Cause::SignatureMismatch, summary);
+fn describe<'a>(
+    cx: &Context,
+    candidates: &Candidates<'_, 'a>,
+    group: &Paired<'_, 'a, ()>,
+) -> Diagnosis {
+    let is_ours = |name: &String| {
+        is_object(Path::new(name)) || cx.built_flags().contains(&LibraryName::new(name).flag())
+    };
+    let is_own = group.users() == group.holders || group.holders.iter().all(is_ours);
     // Of several overloads, none need be the one that was meant.
-    finding.likely = gaps.iter().all(|gap| {
-        kin.name(gap).is_some_and(|name| !rivals(kin, gap, name).map(|rival| rival.1).all_equal())
-    });
-    let users = list(&referrers(gaps));
-
-    let is_of_build = |name: &String| scene.built_flags().contains(&link_flag(Path::new(name)));
-    if users == holders
-        || group.holders.iter().all(|name| is_object(Path::new(name)) || is_of_build(name))
-    {
-        finding.library = None;
-        return finding
-            .why("The declaration that the caller saw is not the definition's, or one side is stale.")
-            .fix(Fix::advice("make the declaration and the definition agree, and recompile both sides"));
+    let is_unsure = |undef| {
+        candidates
+            .name(undef)
+            .is_some_and(|name| !rivals(candidates, undef, name).map(|rival| rival.1).all_equal())
+    };
+    let mut found = group
+        .diagnosis(Signature { holders: group.holders.clone(), is_own })
+        .likely_if(group.undefs.iter().all(is_unsure));
+    if is_own {
+        found.library = None;
+        return found;
     }
-    finding
-        .why(format!("The headers used to compile {users} do not describe this {holders}."))
-        .fix(Fix::advice(format!("recompile {users} against the headers that came with {holders}")))
-        .fix(Fix::advice(format!("or use the release of {holders} that those headers came from")))
+    let (users, holders) = (found.user_names(), list(&group.holders));
+    found
+        .propose(Remedy::MatchHeaders(users.clone(), holders.clone()))
+        .or(Remedy::UseRelease(holders, users))
 }

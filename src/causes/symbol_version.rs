@@ -1,20 +1,91 @@
 //! `symbol-version`: the library or the name is there, the version asked for is not.
 
-use super::faults::{
-    Fault, Faults, Gap, claim, finding, gap_finding, symbol_count, symbols, who_needs,
-};
-use super::scene::Scene;
-use crate::model::{Binary, Cause, Finding, Fix, MissingVersion, list, text};
-use foldhash::HashSet;
-use itertools::Itertools;
+use crate::diagnose::prelude::*;
+use crate::input::log::base_name;
+use crate::model::{MissingVersion, Question};
 
-pub fn find<'s, 'a>(_: &Scene<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Finding> {
-    let by_library = claim(&mut faults.versions, |m| Some(m.resolution.binary(m.library).id()));
-    let mut findings: Vec<_> =
-        by_library.iter().map(|(_, missing)| absent_versions(missing, &mut faults.gaps)).collect();
-    let by_library = claim(&mut faults.gaps, |gap| other_version(gap).map(|found| found.0.id()));
-    findings.extend(by_library.iter().filter_map(|(_, gaps)| moved_names(gaps)));
-    findings
+enum SymbolVersion {
+    /// `newest` is what the library offers of the same series; unknown from a log.
+    Absent {
+        path: String,
+        wanted: Vec<String>,
+        newest: Option<Vec<String>>,
+        is_fatal: bool,
+    },
+    Moved {
+        path: String,
+        offered: Vec<String>,
+        is_retired: bool,
+    },
+    /// `.symver` names them, and none of these scripts does.
+    Undeclared {
+        versions: Vec<String>,
+        scripts: Vec<String>,
+    },
+    Guessed(String),
+}
+
+impl Problem for SymbolVersion {
+    fn cause(&self) -> Cause {
+        Cause::SymbolVersion
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (name, users) = (about.library(), about.users());
+        match self {
+            Self::Absent { path, wanted, newest, is_fatal } => {
+                Wording::new(format!("{} {}, which {name} lacks", about.who_needs(), list(wanted)))
+                    .why(match newest.as_deref() {
+                        None => format!("{path} is older than the copy that was there at link time."),
+                        Some([]) if *is_fatal => format!("{path} defines no such version."),
+                        Some([]) => format!("{path} has no versions. The loader goes on, with a warning at every start."),
+                        Some(newest) => format!("The newest that {path} offers is {}.", list(newest)),
+                    })
+                    .advise(format!("use the {name} that the link was made against, or a newer one"))
+                    .advise(format!("or build again against this {name}"))
+            }
+            Self::Moved { path, offered, is_retired } => {
+                let retired = if *is_retired { " That is kept for old binaries only, and a new link cannot use it." } else { "" };
+                Wording::new(format!("{} that {name} has only at another version", about.needs()))
+                    .why(format!("{path} offers {}.{retired}", list(offered)))
+                    .advise(format!("build against the same release of {name} that is used here"))
+            }
+            Self::Undeclared { versions, scripts } => {
+                let advice = match scripts[..] {
+                    [] => "give the project's script with -Wl,--version-script=FILE; it needs".into(),
+                    _ => format!("add to {}:", list(scripts)),
+                };
+                Wording::new(format!("{} names at {}, which no version script declares", about.users_with("defines", "define"), list(versions)))
+                    .why("A shared library has only the versions that its script lists, whatever .symver says.")
+                    .advise_with(advice, versions.iter().map(|version| format!("{version} {{ }};")))
+            }
+            Self::Guessed(version) => Wording::new(format!("{} at version {version}", about.needs()))
+                .why(format!("The library that was found is likely older than the one that {users} was linked with."))
+                .advise(format!("use a copy of the library that has {version}, or relink {users} against this one")),
+        }
+    }
+}
+
+pub fn undeclared<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let describe = |((), missing): ((), Vec<Fault<MissingVersion>>)| {
+        let versions = missing.iter().map(|m| text(m.version).into_owned()).unique().collect_vec();
+        let scripts =
+            cx.link.map(|link| link.plan.options.version_scripts.clone()).unwrap_or_default();
+        let details = versions.iter().cloned().map(Detail::Name).collect_vec();
+        diagnosis(SymbolVersion::Undeclared { versions, scripts }, &missing).with_details(details)
+    };
+    claim(&mut faults.versions, |m| (m.resolution.stage == Stage::Link).then_some(()))
+        .into_iter()
+        .map(describe)
+        .collect()
+}
+
+pub fn absent<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let by_library = claim(&mut faults.versions, |missing| {
+        let library = missing.resolution.binary(missing.library);
+        Some(if missing.run.is_some() { Err(&library.path) } else { Ok(library.id()) })
+    });
+    by_library.iter().map(|(_, missing)| absent_versions(missing, &mut faults.undefs)).collect()
 }
 
 /// Orders `GLIBC_2.9` before `GLIBC_2.10`.
@@ -27,77 +98,98 @@ fn family(version: &[u8]) -> &[u8] {
     version.split(u8::is_ascii_digit).next().unwrap_or(version)
 }
 
-fn absent_versions(missing: &[Fault<MissingVersion>], gaps: &mut Vec<Gap>) -> Finding {
-    let library = missing[0].resolution.binary(missing[0].library);
-    let name = library.name();
+fn absent_versions(
+    missing: &[Fault<MissingVersion>],
+    undefs: &mut Vec<UndefinedSymbol>,
+) -> Diagnosis {
+    let (first, library) = (missing[0], missing[0].resolution.binary(missing[0].library));
     let wanted = missing.iter().map(|missing| missing.version).unique();
     let wanted = wanted.sorted_by_key(|version| (family(version), numbers(version))).collect_vec();
-    let asked: HashSet<_> =
-        missing.iter().map(|m| (m.resolution.binary(m.by).id(), m.version)).collect();
-    let is_hit =
-        |gap: &mut Gap| gap.version().is_some_and(|v| asked.contains(&(gap.binary().id(), v)));
-    let gaps: Vec<_> = gaps.extract_if(.., is_hit).collect();
+    // A log may not show the version of each name, so there all of the file's names count.
+    let asked: HashSet<_> = missing
+        .iter()
+        .map(|m| (m.resolution.binary(m.by).id(), m.run.is_none().then_some(m.version)))
+        .collect();
+    let is_hit = |undef: &mut UndefinedSymbol| {
+        asked.contains(&(undef.binary().id(), undef.version().filter(|_| undef.run.is_none())))
+    };
+    let undefs = undefs.extract_if(.., is_hit).collect_vec();
     let newest = |wanted| {
         library.defined_versions().filter(|v| family(v) == wanted).max_by_key(|v| numbers(v))
     };
-    let newest =
-        wanted.iter().map(|v| family(v)).unique().filter_map(newest).map(text).collect_vec();
-    let wanted = wanted.into_iter().map(|version| text(version).into_owned()).collect_vec();
-    let why = match (newest.is_empty(), missing[0].fatal) {
-        (false, _) => format!("The newest that {} offers is {}.", library.label(), list(&newest)),
-        (true, true) => format!("{} defines no such version.", library.label()),
-        (true, false) => format!(
-            "{} has no versions. The loader goes on, with a warning at every start.",
-            library.label()
-        ),
+    let owned = |version| text(version).into_owned();
+    let newest = wanted.iter().map(|v| family(v)).unique().filter_map(newest).map(owned).collect();
+    let (wanted, path) = (wanted.into_iter().map(owned).collect_vec(), library.label());
+    let name = base_name(&path).to_owned();
+    let details = if first.run.is_some() { vec![name.clone()] } else { wanted.clone() };
+    let problem = SymbolVersion::Absent {
+        path,
+        wanted,
+        newest: first.run.is_none().then_some(newest),
+        is_fatal: first.fatal,
     };
-    let summary = format!("{} {}, which {name} lacks", who_needs(missing), list(&wanted));
-    let mut finding = Finding {
-        symbols: symbols(&gaps),
-        facts: wanted,
-        ..finding(Cause::SymbolVersion, missing, summary)
-    };
-    finding.severity = gaps.iter().map(|gap| gap.severity).fold(finding.severity, Ord::min);
-    finding
-        .library(&name)
-        .why(why)
-        .fix(Fix::advice(format!("use the {name} that the link was made against, or a newer one")))
-        .fix(Fix::advice(format!("or build again against this {name}")))
+    diagnosis(problem, missing)
+        .with_library(name)
+        .with_symbols(symbols(&undefs))
+        .with_details(details.into_iter().map(Detail::Name))
+        .with_severity(undefs.iter().map(|undef| undef.severity).fold(first.severity, Ord::min))
+        .propose_each(load_to_learn(Question::WhichCopy, missing))
 }
 
 /// A library that has the name, though only at a version that this reference cannot use.
-fn other_version<'s, 'a>(gap: &Gap<'s, 'a>) -> Option<(&'s Binary<'a>, &'a [u8])> {
-    let key = gap.key();
-    gap.resolution.linked().filter(|binary| binary.id() != gap.binary().id()).find_map(|binary| {
-        let symbol = binary.definitions.find(key, |_| true)?;
-        let is_usable = |s: &_| match gap.version() {
-            Some(wanted) => binary.version_of(s).is_some_and(|version| version.name == wanted),
-            None => !s.version.hidden,
-        };
-        let version = binary.version_of(&symbol)?.name;
-        binary.definitions.find(key, is_usable).is_none().then_some((binary, version))
-    })
+fn other_version<'s, 'a>(undef: &UndefinedSymbol<'s, 'a>) -> Option<(&'s Binary<'a>, &'a [u8])> {
+    let key = undef.key();
+    undef.resolution.linked().filter(|binary| binary.id() != undef.binary().id()).find_map(
+        |binary| {
+            let symbol = binary.definitions.find(key, |_| true)?;
+            let is_usable = |s: &_| match undef.version() {
+                Some(wanted) => binary.version_of(s).is_some_and(|version| version.name == wanted),
+                None => !s.version.hidden,
+            };
+            let version = binary.version_of(&symbol)?.name;
+            binary.definitions.find(key, is_usable).is_none().then_some((binary, version))
+        },
+    )
 }
 
-fn moved_names(gaps: &[Gap]) -> Option<Finding> {
-    let library = other_version(&gaps[0])?.0;
-    let name = library.name();
-    let offered =
-        gaps.iter().filter_map(|gap| Some(text(other_version(gap)?.1))).unique().collect_vec();
-    let summary = format!(
-        "{} {} that {name} has only at another version",
-        who_needs(gaps),
-        symbol_count(gaps)
-    );
-    let mut why = format!("{} offers {}.", library.label(), list(&offered));
-    if gaps[0].version().is_none() {
-        why += " That is kept for old binaries only, and a new link cannot use it.";
-    }
-    let fix = format!("build against the same release of {name} that is used here");
-    Some(
-        gap_finding(Cause::SymbolVersion, gaps, summary)
-            .library(name)
-            .why(why)
-            .fix(Fix::advice(fix)),
-    )
+pub fn moved<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    at_other_version(faults, |undef, library| undef.version().is_some() || !is_runtime(library))
+}
+
+/// The C library keeps old functions with names as plain as `step`, which users have for their own
+/// too. So this comes after the rules that look in the user's files.
+pub fn retired<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    at_other_version(faults, |_, _| true)
+}
+
+fn at_other_version(
+    faults: &mut Faults,
+    counts: fn(&UndefinedSymbol, &Binary) -> bool,
+) -> Vec<Diagnosis> {
+    let groups = claim(&mut faults.undefs, |undef| {
+        Some(other_version(undef).filter(|found| counts(undef, found.0))?.0.id())
+    });
+    let describe = |(_, undefs): (_, Vec<UndefinedSymbol>)| {
+        let library = other_version(&undefs[0])?.0;
+        let offered = undefs
+            .iter()
+            .filter_map(|undef| Some(text(other_version(undef)?.1).into_owned()))
+            .unique()
+            .collect();
+        let problem = SymbolVersion::Moved {
+            path: library.label(),
+            offered,
+            is_retired: undefs[0].version().is_none(),
+        };
+        Some(undefined(problem, &undefs).with_library(library.name()))
+    };
+    groups.into_iter().filter_map(describe).collect()
+}
+
+pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let groups = faults.claim_logged(|name| name.spelled.version);
+    groups
+        .into_iter()
+        .map(|(version, undefs)| undefined(SymbolVersion::Guessed(version.into()), &undefs))
+        .collect()
 }

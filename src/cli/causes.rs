@@ -1,7 +1,7 @@
 //! `symaudit causes`
 
 use super::output::{Output, Status};
-use crate::model::{Cause, Reason, Report, Result, nearest};
+use crate::model::{Cause, Reason, Result, Results, nearest};
 use crate::report::manual::Manual;
 
 /// What does this cause mean, and how is it fixed?
@@ -17,7 +17,7 @@ pub fn run(args: Args, output: &Output) -> Result<Status> {
         Some(id) => Manual::page(cause(&id)?),
         None => Manual::index(),
     };
-    Ok(output.emit(&Report::default(), &manual))
+    Ok(output.emit(&Results::default(), &manual))
 }
 
 fn cause(id: &str) -> Result<Cause> {

@@ -4,8 +4,8 @@ use super::options::AuditArgs;
 use super::output::{Output, Status};
 use crate::audit::link::{Choice, Linking};
 use crate::audit::policy::Scope;
-use crate::input::link::{Command, Trust};
-use crate::model::{Cause, Finding, Reason, Report, Result, Severity, Stage};
+use crate::input::link::Trust;
+use crate::model::{Cause, Diagnosis, Reason, Result, Results, Severity, Stage};
 use crate::report::link::Links;
 use crate::resolve::link::plan::Linker;
 use std::path::Path;
@@ -59,12 +59,12 @@ pub fn run(args: Args, output: &Output) -> Result<Status> {
     let (catalog, sources, gate) = args.audit.open(Scope::Part)?;
     // Never freed, like the catalog.
     let linking = Box::leak(Box::new(Linking::new(catalog, &sources, Trust::User)));
-    let command = Command::new(&args.command, Path::new(""));
+    let command = sources.command(&args.command, Path::new(""));
     let (report, links) =
         match command.and_then(|command| linking.audit(&command, choice, &args.why)) {
             Ok(mut outcome) => {
                 if args.run {
-                    outcome.audited.report.findings.iter_mut().for_each(before_install);
+                    outcome.audited.report.diagnoses.iter_mut().for_each(before_install);
                     outcome.audited.report.sort();
                 }
                 (
@@ -72,15 +72,15 @@ pub fn run(args: Args, output: &Output) -> Result<Status> {
                     Links { linkers: outcome.verdicts, why: outcome.chains },
                 )
             }
-            Err(error) => (Report::refused(error), Links { linkers: Vec::new(), why: Vec::new() }),
+            Err(error) => (Results::refused(error), Links { linkers: Vec::new(), why: Vec::new() }),
         };
     if !args.run {
         return Ok(output.emit(&report, &links));
     }
-    if !report.findings.is_empty() || !report.holes.is_empty() {
+    if !report.diagnoses.is_empty() || !report.holes.is_empty() {
         output.emit(&report, &links);
     }
-    if report.count(Severity::Error) > 0 {
+    if report.has_errors() {
         return Ok(Status::Errors);
     }
     // A build goes on past what symaudit cannot model: the real linker has the last word.
@@ -90,8 +90,8 @@ pub fn run(args: Args, output: &Output) -> Result<Status> {
 }
 
 /// Many a build links its programs for the place where they will be installed.
-fn before_install(finding: &mut Finding) {
-    if finding.cause == Cause::LibraryNotReachable && finding.stage == Stage::Load {
-        finding.severity = finding.severity.max(Severity::Warning);
+fn before_install(diagnosis: &mut Diagnosis) {
+    if diagnosis.cause == Cause::LibraryNotReachable && diagnosis.stage == Stage::Load {
+        diagnosis.severity = diagnosis.severity.max(Severity::Warning);
     }
 }

@@ -14,7 +14,7 @@ mod options;
 mod output;
 mod templates;
 
-use crate::model::{Reason, Report, Result};
+use crate::model::{Reason, Result, Results};
 use clap::{CommandFactory, Parser, Subcommand};
 use output::{Output, Status};
 use std::process::ExitCode;
@@ -51,7 +51,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let Cli { command, output } = Cli::parse();
     let outcome = start_threads().and_then(|()| run(command, &output));
-    let refuse = |error| output.emit(&Report::refused(error), &());
+    let refuse = |error| output.emit(&Results::refused(error), &());
     ExitCode::from(outcome.unwrap_or_else(refuse) as u8)
 }
 

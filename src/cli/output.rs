@@ -1,6 +1,6 @@
 //! Writes a report in the format asked for, and gives the exit status.
 
-use crate::model::{Report, Severity, number};
+use crate::model::{Report, Results, Severity, number};
 use crate::report::document::Document;
 use crate::report::page::{Layout, Page, inert};
 use crate::report::{Section, github, json, markdown, sarif, text};
@@ -40,7 +40,8 @@ pub enum Status {
 }
 
 impl Output {
-    pub fn emit<S: Section>(&self, report: &Report, section: &S) -> Status {
+    pub fn emit<S: Section>(&self, results: &Results, section: &S) -> Status {
+        let report = &results.report();
         if !S::JUDGES && !matches!(self.format, Format::Text | Format::Json) {
             let _ = writeln!(io::stderr(), "symaudit: --format: this command takes text or json");
             return Status::NotAudited;

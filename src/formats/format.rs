@@ -10,7 +10,6 @@ use crate::resolve::load::{DynamicLoader, LoadContext};
 use foldhash::HashSet;
 use std::sync::Arc;
 
-#[allow(dead_code)] // SHIM
 pub struct Properties {
     pub format: Format,
     pub library_names_ignore_case: bool,
@@ -30,7 +29,6 @@ pub struct Properties {
     pub decorates_c_names: bool,
 }
 
-#[allow(dead_code)] // SHIM
 pub trait BinaryFormat: Sync {
     fn properties(&self) -> &'static Properties;
 

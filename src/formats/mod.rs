@@ -3,9 +3,8 @@
 pub mod coff;
 pub mod elf;
 mod format;
-pub mod shims;
 
-pub use format::BinaryFormat;
+pub use format::{BinaryFormat, Properties};
 
 use crate::catalog::Catalog;
 use crate::model::{Arena, Binary, Module, ModuleIndex, Platform, Reason, Resolution, Result, Via};
@@ -31,6 +30,10 @@ fn position(platform: Platform) -> usize {
 
 pub trait HasFormat {
     fn format(&self) -> &'static dyn BinaryFormat;
+
+    fn properties(&self) -> &'static Properties {
+        self.format().properties()
+    }
 }
 
 impl HasFormat for Platform {
@@ -73,18 +76,14 @@ pub struct Loader<'c, 'a> {
     context: Arc<LoadContext<'c, 'a>>,
     /// In step with [`FORMATS`].
     loaders: Vec<Box<dyn DynamicLoader<'a> + 'c>>,
-    // SHIM: `settings.environment`
-    #[allow(dead_code)]
-    pub environment: crate::resolve::load::Environment,
 }
 
 impl<'c, 'a> Loader<'c, 'a> {
-    // SHIM: take `LoaderSettings` itself.
-    pub fn new(catalog: &'c Catalog<'a>, settings: impl Into<LoaderSettings>) -> Self {
-        let context = Arc::new(LoadContext::new(catalog, settings.into()));
+    pub fn new(catalog: &'c Catalog<'a>, settings: LoaderSettings) -> Self {
+        let context = Arc::new(LoadContext::new(catalog, settings));
         let loaders = FORMATS.iter().map(|format| format.loader(context.clone())).collect();
-        let environment = crate::resolve::load::Environment::of(&context.settings.environment);
-        Self { context, loaders, environment }
+
+        Self { context, loaders }
     }
 
     fn of(&self, platform: Platform) -> &dyn DynamicLoader<'a> {

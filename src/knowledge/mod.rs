@@ -2,9 +2,17 @@
 //! `knowledge` folder, which are built into the program and parsed when first asked for.
 
 pub mod c_library;
+mod hosts;
+mod libraries;
 mod name_set;
+mod versions;
+mod words;
 
+pub use hosts::{Host, hosts};
+pub use libraries::{Library, RUNTIMES};
 pub use name_set::NameSet;
+pub use versions::{Introduced, RuntimeVersion, introduced_in};
+pub use words::WORDS;
 
 /// The contents of a file in the `knowledge` folder, as a `LazyLock` of any `Deserialize` type.
 macro_rules! embedded {

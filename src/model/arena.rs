@@ -7,12 +7,17 @@ use memmap2::Mmap;
 #[derive(Default)]
 pub struct Arena {
     maps: FrozenVec<Box<Mmap>>,
+    texts: FrozenVec<String>,
     others: FrozenVec<Box<dyn AsRef<[u8]> + Send + Sync>>,
 }
 
 impl Arena {
     pub fn keep(&self, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> &[u8] {
         self.others.push_get(Box::new(bytes)).as_ref()
+    }
+
+    pub fn keep_text(&self, text: String) -> &str {
+        self.texts.push_get(text)
     }
 
     pub fn keep_map(&self, map: Mmap) -> &[u8] {

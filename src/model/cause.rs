@@ -67,6 +67,7 @@ causes! {
     NewDependency = "new-dependency",
     UnusedAllowance = "unused-allowance",
     CompileError = "compile-error",
+    TlsMismatch = "tls-mismatch",
 }
 
 impl Cause {

@@ -3,13 +3,6 @@
 //! An export or import that has only an ordinal is named `#7`. An image's definitions are in
 //! ordinal order, with the ordinal as [`Symbol::index`](super::Symbol). A COMDAT that may be repeated is weak.
 
-// SHIM: import these from `model`, under their own names.
-#[allow(unused_imports)]
-pub use super::diagnostic::{
-    BrokenForwarder as DeadEnd, Diagnostic as Remark, DiagnosticKind as RemarkKind,
-    ForwarderEnd as End, Supplier,
-};
-
 use super::SyntaxFlaw;
 use foldhash::HashMap;
 

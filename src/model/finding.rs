@@ -1,4 +1,4 @@
-//! What an audit says: causes, their evidence and their fixes.
+//! What an audit says, in words: causes, their evidence and their fixes.
 
 use super::{Cause, Template};
 use serde::{Deserialize, Serialize};
@@ -77,57 +77,6 @@ pub struct Finding {
     pub(crate) evidence: Vec<Evidence>,
 }
 
-impl Finding {
-    pub(crate) fn new(cause: Cause, severity: Severity, stage: Stage, summary: String) -> Self {
-        Self {
-            cause,
-            severity,
-            stage,
-            summary,
-            library: None,
-            targets: Vec::new(),
-            symbols: Vec::new(),
-            fixes: Vec::new(),
-            likely: false,
-            why: Vec::new(),
-            files: Vec::new(),
-            facts: Vec::new(),
-            lead: None,
-            evidence: Vec::new(),
-        }
-    }
-
-    pub(crate) fn library(mut self, library: impl Into<String>) -> Self {
-        self.library = Some(library.into());
-        self
-    }
-
-    pub(crate) fn lead(mut self, lead: impl Into<String>) -> Self {
-        self.lead = Some(lead.into());
-        self
-    }
-
-    pub(crate) fn why(mut self, why: impl Into<String>) -> Self {
-        self.why.push(why.into());
-        self
-    }
-
-    pub(crate) fn evidence(mut self, evidence: Evidence) -> Self {
-        self.evidence.push(evidence);
-        self
-    }
-
-    pub(crate) fn fix(mut self, fix: Fix) -> Self {
-        self.fixes.push(fix);
-        self
-    }
-
-    pub(crate) fn likely(mut self) -> Self {
-        self.likely = true;
-        self
-    }
-}
-
 /// A symbol that a finding is about.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
@@ -197,45 +146,4 @@ pub struct Fix {
     /// What verification showed, such as "links and loads with all four linkers".
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) outcome: Option<String>,
-    #[serde(skip)]
-    pub(crate) edits: Vec<Edit>,
-}
-
-impl Fix {
-    pub(crate) fn advice(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
-    }
-
-    /// A change to the link command, for `audit::verify` to try.
-    pub(crate) fn edit(text: impl Into<String>, edits: Vec<Edit>) -> Self {
-        Self { edits, ..Self::advice(text) }
-    }
-
-    pub(crate) fn paste(mut self, lines: impl IntoIterator<Item = String>) -> Self {
-        self.paste.extend(lines);
-        self
-    }
-}
-
-/// A change to a link command, in terms of what the linker is to see. The command's own dialect
-/// spells it. Positions are those of the command's words, with response files expanded.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Edit {
-    /// Add an input or a flag after the last word.
-    Append(Addition),
-    InsertBefore(Words, Addition),
-    InsertAfter(Words, Addition),
-    Remove(Words),
-    MoveToEnd(Words),
-}
-
-/// The words that spell one argument: one for `-lz`, two for `-l z`.
-pub type Words = std::ops::Range<usize>;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Addition {
-    /// A word as it stands: a path, `-lNAME` or `-LDIR`, or a driver's own flag.
-    Input(String),
-    /// Words for the linker itself, which a compiler driver needs wrapped in `-Wl,`.
-    Linker(Vec<String>),
 }

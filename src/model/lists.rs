@@ -3,15 +3,6 @@
 use foldhash::HashMap;
 use std::hash::Hash;
 
-/// Whether `name` is in a list with spaces between its entries. A final `*` stands for any ending.
-pub fn is_listed(list: &str, name: impl AsRef<[u8]>) -> bool {
-    let name = name.as_ref();
-    list.as_bytes().split(|&byte| byte == b' ').any(|entry| match entry.strip_suffix(b"*") {
-        Some(start) => name.starts_with(start),
-        None => name == entry,
-    })
-}
-
 /// Groups by key, in the order of each key's first appearance.
 pub fn group<K: Hash + Eq + Clone, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<(K, Vec<T>)> {
     let (mut groups, mut places) = (Vec::new(), HashMap::default());

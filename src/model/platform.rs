@@ -62,6 +62,14 @@ pub struct Platform {
 }
 
 impl Platform {
+    /// For a file that only a log names.
+    pub const UNKNOWN: Self = Self {
+        format: Format::Elf,
+        machine: Machine::ANY,
+        width: Width::Bits64,
+        order: ByteOrder::Little,
+    };
+
     /// Whether code for `other` can be linked with code for this platform.
     pub fn fits(self, other: Self) -> bool {
         let open = self.machine == Machine::ANY || other.machine == Machine::ANY;

@@ -1,6 +1,6 @@
 //! Everything that one audit found.
 
-use super::{Error, Finding, Severity, count, number};
+use super::{Diagnosis, Error, Finding, Severity, count, number};
 use serde::Serialize;
 
 /// The result of one audit.
@@ -34,11 +34,6 @@ impl Report {
         self.holes.is_empty() && self.count(Severity::Error) == 0
     }
 
-    /// The report of an audit that could not start.
-    pub(crate) fn refused(error: Error) -> Self {
-        Self { holes: vec![error], ..Self::default() }
-    }
-
     pub(crate) fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
@@ -61,11 +56,38 @@ impl Report {
         line.extend(some(fixed, format!("; {} fixed", count(fixed, "baseline entry"))));
         line
     }
+}
+
+/// A [`Report`] before it is put in words.
+#[derive(Clone, Default)]
+pub struct Results {
+    pub diagnoses: Vec<Diagnosis>,
+    pub holes: Vec<Error>,
+    pub files: usize,
+    pub references: usize,
+    pub suppressed: Suppressed,
+}
+
+impl Results {
+    /// Those of an audit that could not start.
+    pub fn refused(error: Error) -> Self {
+        Self { holes: vec![error], ..Self::default() }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnoses.iter().any(|diagnosis| diagnosis.severity == Severity::Error)
+    }
 
     /// Puts the gravest first, keeping the order in which equals were found.
-    pub(crate) fn sort(&mut self) {
-        self.findings.sort_by_key(|finding| finding.severity);
+    pub fn sort(&mut self) {
+        self.diagnoses.sort_by_key(|diagnosis| diagnosis.severity);
         self.holes.sort();
         self.holes.dedup();
+    }
+
+    pub fn report(&self) -> Report {
+        let (&Self { files, references, suppressed, .. }, holes) = (self, self.holes.clone());
+        let findings = self.diagnoses.iter().map(Diagnosis::finding).collect();
+        Report { findings, holes, files, references, suppressed }
     }
 }

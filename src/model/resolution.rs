@@ -22,10 +22,9 @@ pub struct Resolution<'a> {
     pub unreachable: Vec<Unreachable>,
     /// Pairs of strong definitions in one link.
     pub duplicates: Vec<Duplicate<'a>>,
-    // SHIM: rename to `diagnostics`, and `dead_ends` to `broken_forwarders`, with their users.
-    pub remarks: Vec<Diagnostic<'a>>,
+    pub diagnostics: Vec<Diagnostic<'a>>,
     /// For an unresolved name that a DLL exports only as a forwarder, where that led.
-    pub dead_ends: HashMap<(ModuleIndex, &'a [u8]), BrokenForwarder>,
+    pub broken_forwarders: HashMap<(ModuleIndex, &'a [u8]), BrokenForwarder>,
     /// From here on, modules are loaded only when a delay import is first called.
     pub first_delayed: ModuleIndex,
     pub holes: Vec<Error>,
@@ -43,8 +42,8 @@ impl<'a> Resolution<'a> {
             missing_versions: Vec::new(),
             unreachable: Vec::new(),
             duplicates: Vec::new(),
-            remarks: Vec::new(),
-            dead_ends: HashMap::default(),
+            diagnostics: Vec::new(),
+            broken_forwarders: HashMap::default(),
             first_delayed: ModuleIndex::MAX,
             holes: Vec::new(),
             indexes: OnceLock::new(),
@@ -77,7 +76,8 @@ impl<'a> Resolution<'a> {
     pub fn is_deferred(&self, reference: &Unresolved) -> bool {
         let needed = &self.binary(reference.by).dynamic.needed;
         let need = reference.symbol.library.and_then(|at| needed.get(usize::from(at)));
-        let is_forwarder = reference.symbol.state == State::Defined && !self.dead_ends.is_empty();
+        let is_forwarder =
+            reference.symbol.state == State::Defined && !self.broken_forwarders.is_empty();
         reference.by >= self.first_delayed
             || is_forwarder
             || need.is_some_and(|need| need.kind == Need::Delayed)

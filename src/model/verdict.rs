@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 /// How a command fares with one linker.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Verdict {
     /// As `--linker` spells it.
     pub linker: &'static str,

@@ -8,13 +8,6 @@ pub mod script;
 pub mod sites;
 pub mod zeros;
 
-// SHIM: `catalog.reader`, and the methods of `binary.format()`.
-#[allow(unused_imports)]
-pub use crate::formats::{
-    coff::read as coff,
-    shims::{contents, is_binary, locals, relocated},
-};
-
 use crate::model::{Archive, Arena, Module, Platform, Reason};
 pub use archive::OpenMember;
 use foldhash::HashSet;

@@ -2,6 +2,8 @@
 
 use super::Section;
 use super::page::{BOLD, PLAIN, Page};
+use crate::causes;
+use crate::diagnose::Needs;
 use crate::model::Cause;
 use regex::Regex;
 use serde::Serialize;
@@ -36,8 +38,9 @@ impl Section for Manual {
     const TALLIED: bool = false;
 
     fn text(&self, page: &mut Page) {
-        if let [Entry { docs: Some(docs), .. }] = self.causes[..] {
-            return markdown(page, docs);
+        if let [Entry { id, docs: Some(docs), .. }] = self.causes[..] {
+            markdown(page, docs);
+            return evidence(page, id);
         }
         let margin = 2 + self.causes.iter().map(|entry| entry.id.id().len()).max().unwrap_or(0);
         for Entry { id, meaning, .. } in &self.causes {
@@ -45,6 +48,20 @@ impl Section for Manual {
         }
         page.gap();
         page.line(0, "`symaudit causes ID` says more about one, and how it is fixed.");
+    }
+}
+
+/// The gate's causes and `unreadable` have no rule.
+fn evidence(page: &mut Page, cause: Cause) {
+    let sources = causes::evidence(cause).into_iter().map(|needs| match needs {
+        Needs::Names | Needs::Files => "symbol tables",
+        Needs::Link => "a link line with its files",
+        Needs::Log => "a log alone",
+    });
+    let sources = sources.collect::<Vec<_>>().join("; ");
+    if !sources.is_empty() {
+        page.gap();
+        page.wrapped(("", PLAIN), (&format!("symaudit finds this from: {sources}."), PLAIN), 0);
     }
 }
 

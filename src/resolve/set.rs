@@ -3,9 +3,6 @@
 use crate::model::{Binary, Kind};
 use itertools::Itertools;
 
-// SHIM: `Loader::resolve_set`
-pub use crate::formats::shims::resolve_set as resolve;
-
 /// The audited objects, then all else in the set that they could be linked with.
 pub fn participants<'s, 'a>(
     audited: &'s [&'s Binary<'a>],

@@ -3,13 +3,13 @@
 use super::merge::Hit;
 use super::view::View;
 use crate::catalog::{Catalog, members};
-use crate::causes::PLUG_IN;
+use crate::causes::{ExportsNothing, Underlinked};
 use crate::input::build::files::locate;
-use crate::input::build::{Action, Generator, Step};
+use crate::input::build::{Action, Step};
 use crate::input::log::base_name;
 use crate::model::{
-    Addition, Cause, Edit, Finding, Fix, Key, Module, Severity, Stage, count, file_name, is_object,
-    list,
+    BuildChange, BuildSystem, Cause, Diagnosis, Key, LibraryForm, LibraryName, Linked, Module,
+    Note, Position, Remedy, Severity, Stage, file_name, is_object,
 };
 use crate::read::Contents;
 use foldhash::{HashMap, HashSet};
@@ -43,114 +43,90 @@ impl<'r, 'a> Adviser<'r, 'a> {
     }
 
     /// A library that a link or load misses reads differently when the build itself makes it.
-    pub fn reconsider(&self, finding: Finding) -> Finding {
-        if let Some(host) = self.host(&finding) {
-            let summary = format!(
-                "{} needs {} from the program {}",
-                list(&finding.targets),
-                count(finding.symbols.len(), "symbol"),
-                host.target
+    pub fn reconsider(&self, mut diagnosis: Diagnosis) -> Diagnosis {
+        if let Some(host) = self.host(&diagnosis) {
+            let note = Diagnosis::new(
+                Underlinked::PlugIn(host.target.clone()),
+                Severity::Note,
+                Stage::Load,
             );
-            let note =
-                Finding::new(Cause::Underlinked, Severity::Note, Stage::Load, summary).why(PLUG_IN);
-            return in_place_of(finding, note);
+            return in_place_of(diagnosis, note);
         }
         let is_absent =
-            matches!(finding.cause, Cause::LibraryNotFound | Cause::LibraryNotReachable);
-        let name = finding.library.as_deref().map_or("", base_name);
-        let Some(makers) = self.by_name.get(name).filter(|_| is_absent) else { return finding };
+            matches!(diagnosis.cause, Cause::LibraryNotFound | Cause::LibraryNotReachable);
+        let name = diagnosis.library.as_deref().map_or("", base_name);
+        let Some(makers) = self.by_name.get(name).filter(|_| is_absent) else { return diagnosis };
         let step = self.step(makers[0]);
         let is_unwritten = |path: &&PathBuf| path.ends_with(name) && !self.catalog.exists(path);
-        match finding.stage {
-            Stage::Load if finding.severity == Severity::Error => {
-                let why = "The build itself succeeds. This matters if the program is run before it is installed.";
-                Finding { severity: Severity::Warning, ..finding.why(why) }
+        match diagnosis.stage {
+            Stage::Load if diagnosis.severity == Severity::Error => {
+                diagnosis.notes.push(Note::BuildSucceeds);
+                diagnosis.with_severity(Severity::Warning)
             }
             Stage::Link if step.import_library.iter().any(|path| is_unwritten(&path)) => {
-                self.exports_nothing(step, finding)
+                self.exports_nothing(step, diagnosis)
             }
-            _ => finding,
+            _ => diagnosis,
         }
     }
 
     /// The program of this build that exports all that a library leaves undefined.
-    fn host(&self, finding: &Finding) -> Option<&'r Step> {
-        let is_open = matches!(finding.cause, Cause::MissingSymbol | Cause::MissingDefinition)
-            && (finding.stage, finding.severity) == (Stage::Load, Severity::Warning);
+    fn host(&self, diagnosis: &Diagnosis) -> Option<&'r Step> {
+        let is_open = matches!(diagnosis.cause, Cause::MissingSymbol | Cause::MissingDefinition)
+            && (diagnosis.stage, diagnosis.severity) == (Stage::Load, Severity::Warning);
         let is_host = |&number: &usize| {
             matches!(self.step(number).action, Action::Link(_))
                 && !self.step(number).is_library()
-                && finding.symbols.iter().all(|symbol| self.defines(number, symbol.name.as_bytes()))
+                && diagnosis
+                    .symbols
+                    .iter()
+                    .all(|symbol| self.defines(number, symbol.name.as_bytes()))
         };
         is_open
             .then(|| (0..self.view.build.steps.len()).find(is_host))?
             .map(|number| self.step(number))
     }
 
-    fn exports_nothing(&self, step: &Step, absent: Finding) -> Finding {
-        let dll = file_name(&step.output);
-        let summary = format!(
-            "{dll} (target {}) exports nothing, so it has no import library to link",
-            step.target
-        );
-        let finding = Finding::new(Cause::NotExported, absent.severity, Stage::Link, summary)
-            .library(dll)
-            .fix(Fix::advice(
-                "mark what it offers with __declspec(dllexport), or list it in a .def file",
-            ));
-        let all = format!(
-            "set_target_properties({} PROPERTIES WINDOWS_EXPORT_ALL_SYMBOLS ON)",
-            step.target
-        );
-        let finding = if self.view.build.generator == Generator::CMake {
-            finding.fix(Fix::advice(all))
-        } else {
-            finding
-        };
-        in_place_of(absent, finding)
+    fn exports_nothing(&self, step: &Step, absent: Diagnosis) -> Diagnosis {
+        let may_be_cmake = self.view.build.generator == BuildSystem::CMake;
+        let problem =
+            ExportsNothing { import_library: base_name(absent.library()).into(), may_be_cmake };
+        let mut found = Diagnosis::new(problem, absent.severity, Stage::Link)
+            .with_library(file_name(&step.output));
+        found.library_target = Some(step.target.clone());
+        in_place_of(absent, found)
     }
 
     /// `number` is the step that `finding` is about.
-    pub fn advise(&self, number: usize, mut finding: Finding, blocked: bool) -> Hit {
+    pub fn advise(&self, number: usize, mut diagnosis: Diagnosis, blocked: bool) -> Hit {
         let folder = self.view.shown(&self.step(number).folder);
-        if let Some(fix) = finding.fixes.iter_mut().find(|fix| fix.command.is_some()) {
-            let place = if folder.as_os_str().is_empty() {
-                String::new()
-            } else {
-                format!(", run in {}", folder.display())
-            };
-            fix.text = format!("{} (in the link of {}{place})", fix.text, finding.targets[0]);
+        if let Some(proposal) = diagnosis.proposals.iter_mut().find(|p| p.command.is_some()) {
+            proposal.target = Some((diagnosis.targets[0].clone(), folder.display().to_string()));
         }
-        let provider = self.provider(&finding);
-        let mut lines = Vec::new();
+        let provider = self.provider(&diagnosis);
+        let mut changes = Vec::new();
         if let Some(provider) = &provider {
-            let users = self.users(number, &finding);
-            lines.extend(
-                users.into_iter().filter_map(|(user, pinned)| self.line(user, provider, pinned)),
+            let users = self.users(number, &diagnosis);
+            changes.extend(
+                users.into_iter().filter_map(|(user, pinned)| self.change(user, provider, pinned)),
             );
         }
-        if let (Some(Provider::Target(provider)), Some(library)) = (provider, &finding.library) {
-            let named = format!("{library} (target {})", self.step(provider).target);
-            finding.summary = finding.summary.replacen(library, &named, 1);
+        if let Some(Provider::Target(provider)) = provider {
+            diagnosis.library_target = Some(self.step(provider).target.clone());
         }
-        Hit { finding, blocked, lines }
+        Hit { diagnosis, blocked, changes }
     }
 
-    fn provider<'f>(&self, finding: &'f Finding) -> Option<Provider<'f>> {
+    fn provider<'f>(&self, diagnosis: &'f Diagnosis) -> Option<Provider<'f>> {
         use Cause::{AsNeededDropped, LibraryNotLinked, LinkOrder};
-        let library = finding
-            .library
-            .as_ref()
-            .filter(|_| matches!(finding.cause, AsNeededDropped | LibraryNotLinked | LinkOrder))?;
-        let name = finding.symbols.first()?.name.as_bytes();
+        let library = diagnosis.library.as_ref().filter(|_| {
+            matches!(diagnosis.cause, AsNeededDropped | LibraryNotLinked | LinkOrder)
+        })?;
+        let name = diagnosis.symbols.first()?.name.as_bytes();
         let mut steps = self.by_name.get(library).into_iter().flatten().copied();
         let added = || {
-            finding.fixes.iter().flat_map(|fix| &fix.edits).find_map(|edit| match edit {
-                Edit::Append(Addition::Input(word))
-                    if !word.starts_with('-') || word.starts_with("-l") =>
-                {
-                    Some(word.as_str())
-                }
+            diagnosis.proposals.iter().find_map(|proposal| match &proposal.remedy {
+                Remedy::Link(word, Position::Last) => Some(word.as_str()),
                 _ => None,
             })
         };
@@ -174,7 +150,7 @@ impl<'r, 'a> Adviser<'r, 'a> {
 
     /// The steps whose code has the references. A library from elsewhere cannot be changed, so
     /// the failing step takes its place, and must then pin the provider against `--as-needed`.
-    fn users(&self, number: usize, finding: &Finding) -> Vec<(usize, bool)> {
+    fn users(&self, number: usize, diagnosis: &Diagnosis) -> Vec<(usize, bool)> {
         let user = |file: &String| {
             let path = self.catalog.files.normal_path(Path::new(file));
             let mut named =
@@ -183,11 +159,11 @@ impl<'r, 'a> Adviser<'r, 'a> {
                 self.step(step).paths().any(|own| self.catalog.files.normal_path(own) == path)
             };
             let own = named.find(is_it).filter(|&step| !self.step(step).is_intermediate());
-            own.map_or((number, file.contains(".so") && !file.ends_with(".o")), |step| {
+            own.map_or((number, LibraryName::new(file).form == LibraryForm::Shared), |step| {
                 (step, false)
             })
         };
-        finding.files.iter().map(user).unique().collect()
+        diagnosis.files.iter().map(user).unique().collect()
     }
 
     /// Whether one step reads the output of another, however indirectly.
@@ -199,47 +175,32 @@ impl<'r, 'a> Adviser<'r, 'a> {
         from == to || seen.contains(&to)
     }
 
-    /// The line of the project's build files that links `provider` to `user`.
-    fn line(&self, user: usize, provider: &Provider, pinned: bool) -> Option<String> {
-        let (target, generator) = (&self.step(user).target, self.view.build.generator);
-        let name = match *provider {
+    /// The change to the project's build files that links `provider` to `user`.
+    fn change(&self, user: usize, provider: &Provider, pinned: bool) -> Option<BuildChange> {
+        let (target, system) = (self.step(user).target.clone(), self.view.build.generator);
+        let library = match *provider {
             // No build system takes a cycle through a shared library.
             Provider::Target(step) if self.reaches(step, user) => return None,
-            Provider::Target(step) => self.step(step).target.clone(),
-            Provider::Library(word) => {
+            Provider::Target(step) => Linked::Target(self.step(step).target.clone()),
+            Provider::Library(word) => match (source_of(word), word.strip_prefix("-l")) {
                 // The object may be left from a source that was dropped, and gone from a clean build.
-                if let Some(source) = source_of(word) {
-                    return Some(format!("add {} to the sources of {target}", source.display()));
+                (Some(source), _) => {
+                    return Some(BuildChange::AddSource {
+                        target,
+                        source: source.display().to_string(),
+                    });
                 }
-                word.strip_prefix("-l").map_or_else(|| self.absolute(user, word), str::to_owned)
-            }
+                (_, Some(name)) => Linked::Named(name.into()),
+                _ => Linked::Path(self.absolute(user, word)),
+            },
         };
         let is_archive = |step| matches!(self.step(step).action, Action::Archive { .. });
-        let pinned = pinned && !matches!(*provider, Provider::Target(step) if is_archive(step));
-        Some(match (generator, provider) {
-            (Generator::CMake, _) => {
-                let name = if name.contains(' ') { format!("\"{name}\"") } else { name };
-                let name = if pinned {
-                    format!("-Wl,--push-state,--no-as-needed {name} -Wl,--pop-state")
-                } else {
-                    name
-                };
-                format!("target_link_libraries({target} PRIVATE {name})")
-            }
-            (Generator::Meson, Provider::Target(_)) if pinned => {
-                format!("give {target} `link_with: {name}, override_options: ['b_asneeded=false']`")
-            }
-            (Generator::Meson, Provider::Target(_)) => format!("give {target} `link_with: {name}`"),
-            (Generator::Meson, Provider::Library(word)) if word.starts_with("-l") => {
-                format!("give {target} `dependencies: cc.find_library('{name}')`")
-            }
-            (Generator::Meson, _) => format!("give {target} `link_args: '{name}'`"),
-            (Generator::Gn, Provider::Target(_)) => {
-                let label = if name.contains(':') { name } else { format!(":{name}") };
-                format!("give {target} `deps += [ \"//{label}\" ]`")
-            }
-            (Generator::Gn, _) => format!("give {target} `libs += [ \"{name}\" ]`"),
-            (Generator::Unknown, _) => return None,
+        let is_kept = pinned && !matches!(*provider, Provider::Target(step) if is_archive(step));
+        (system != BuildSystem::Unknown).then_some(BuildChange::Link {
+            system,
+            target,
+            library,
+            is_kept,
         })
     }
 
@@ -249,8 +210,10 @@ impl<'r, 'a> Adviser<'r, 'a> {
 }
 
 /// `new`, about the symbols, targets and files of `old`.
-fn in_place_of(old: Finding, new: Finding) -> Finding {
-    Finding { symbols: old.symbols, targets: old.targets, files: old.files, ..new }
+fn in_place_of(old: Diagnosis, new: Diagnosis) -> Diagnosis {
+    let mut new = new.with_symbols(old.symbols).with_files(old.files);
+    new.targets = old.targets;
+    new
 }
 
 /// `helper.c`, for an object that CMake or Meson calls `helper.c.o`.

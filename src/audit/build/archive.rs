@@ -2,7 +2,7 @@
 
 use crate::catalog::Catalog;
 use crate::model::{Archive, Member, Reason, Result, ends_in, file_name};
-use crate::read::{self, Contents};
+use crate::read::Contents;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -25,12 +25,12 @@ fn members<'a>(catalog: &Catalog<'a>, file: &Path) -> Result<Vec<Member<'a>>> {
     }
     let (name, data) = (catalog.arena.keep(file_name(file)), catalog.bytes(file)?);
     // The catalog's own module is shared, and has no member name.
-    let module = match read::contents(data, catalog.arena, &|_| Err(Reason::Foreign)) {
+    let module = match catalog.reader.contents(data, catalog.arena, &|_| Err(Reason::Foreign)) {
         Ok(Contents::Module(mut module)) => {
             Arc::get_mut(&mut module).into_iter().for_each(|module| module.member = Some(name));
             Ok(module)
         }
-        Err(reason) if read::is_binary(data) => return Err(reason.at(file)),
+        Err(reason) if catalog.reader.is_binary(data) => return Err(reason.at(file)),
         _ if data.is_empty() => return Err(Reason::Empty.at(file)),
         _ => Err(Reason::Foreign),
     };

@@ -14,18 +14,14 @@ use super::{Audited, Sources};
 use crate::catalog::Catalog;
 use crate::input::build::{self as input, Build};
 use crate::input::link::Trust;
-use crate::model::{Binary, Error, Reason, Report, Result, TargetOutcome, list};
-use foldhash::HashSet;
-use itertools::Itertools;
-use merge::Hit;
-use std::path::{Path, PathBuf};
-use view::View;
+use crate::model::{Reason, Result, Results, TargetOutcome, list};
 
-/// Told how many pieces of work are to come, and when each is done.
-pub trait Progress: Sync {
-    fn expect(&self, more: usize);
-    fn advance(&self);
-}
+use itertools::Itertools;
+
+pub use run::Progress;
+use run::Tally;
+use std::path::Path;
+use view::View;
 
 pub fn build<'a>(
     catalog: &Catalog<'a>,
@@ -34,7 +30,7 @@ pub fn build<'a>(
     sources: &Sources,
     progress: &dyn Progress,
 ) -> Result<(Audited<'a>, Vec<TargetOutcome>)> {
-    let builds = input::read(path)?;
+    let builds = input::open(path, &sources.environment)?;
     let mut linking = Linking::new(catalog, sources, Trust::User);
     let mut tally = Tally::default();
     let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
@@ -45,9 +41,9 @@ pub fn build<'a>(
     }
     tally.holes.extend(sources.absent_searches(catalog));
     let Tally { hits, holes, outcomes, binaries, files, references } = tally;
-    let findings = merge::merge(hits);
+    let diagnoses = merge::merge(hits);
     let mut report =
-        Report { findings, holes, files: files.len(), references, ..Report::default() };
+        Results { diagnoses, holes, files: files.len(), references, ..Results::default() };
     report.sort();
     Ok((Audited { report, binaries }, outcomes))
 }
@@ -71,14 +67,4 @@ fn select(build: &Build, targets: &[String], path: &Path) -> Result<Vec<usize>> 
         Some(found).filter(|found| !found.is_empty()).ok_or_else(unknown)
     };
     targets.iter().map(steps).flatten_ok().collect()
-}
-
-#[derive(Default)]
-struct Tally<'a> {
-    hits: Vec<Hit>,
-    holes: Vec<Error>,
-    outcomes: Vec<TargetOutcome>,
-    binaries: Vec<Binary<'a>>,
-    files: HashSet<PathBuf>,
-    references: usize,
 }

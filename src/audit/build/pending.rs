@@ -2,8 +2,8 @@
 
 use super::view::View;
 use crate::input::build::files::is_compiled;
-use crate::input::build::{Flaw, Generator, Runner, Step, Unready};
-use crate::model::{Error, Reason, file_name, number, shell_line};
+use crate::input::build::{Flaw, Runner, Step, Unready};
+use crate::model::{BuildSystem, Error, Reason, file_name, number, shell_line};
 use itertools::Itertools;
 use std::path::Path;
 
@@ -114,7 +114,7 @@ fn command(view: &View, step: &Step, files: &[Unready]) -> String {
 pub fn edited_source(view: &View) -> Option<Error> {
     let source = view.build.edited_source()?;
     let command = match (&view.build.runner, view.build.generator) {
-        (Runner::Ninja(file), Generator::Meson | Generator::Gn | Generator::Unknown) => {
+        (Runner::Ninja(file), BuildSystem::Meson | BuildSystem::Gn | BuildSystem::Unknown) => {
             [runner(view), vec![file.clone()]].concat()
         }
         _ => vec!["cmake".to_owned(), Path::new(".").join(view.folder).display().to_string()],

@@ -1,25 +1,43 @@
 //! Resolves a build's steps in order, each against the predicted outputs of those before it.
 
 use super::advice::Adviser;
+use super::merge::Hit;
 use super::pending::{self, Pending};
 use super::symptoms::Symptoms;
 use super::view::View;
-use super::{Progress, Tally, archive, exports};
+use super::{archive, exports};
 use crate::audit::count_references;
 use crate::audit::link::{Choice, Linking};
 use crate::catalog::{Catalog, members};
+use crate::formats::HasFormat;
 use crate::input::build::{Action, Step};
 use crate::input::link::Command;
 use crate::model::{
-    Binary, Cause, Error, Finding, Format, Kind, LtoKind, Reason, Report, Result, TargetOutcome,
-    TargetVerdict, list,
+    Binary, Cause, Error, Kind, LtoKind, Note, Reason, Result, Results, TargetOutcome,
+    TargetVerdict,
 };
 use crate::read::Contents;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+/// Told how many pieces of work are to come, and when each is done.
+pub trait Progress: Sync {
+    fn expect(&self, more: usize);
+    fn advance(&self);
+}
+
+#[derive(Default)]
+pub(super) struct Tally<'a> {
+    pub hits: Vec<Hit>,
+    pub holes: Vec<Error>,
+    pub outcomes: Vec<TargetOutcome>,
+    pub binaries: Vec<Binary<'a>>,
+    pub files: HashSet<PathBuf>,
+    pub references: usize,
+}
 
 pub(super) fn audit<'c, 'a>(
     catalog: &'c Catalog<'a>,
@@ -168,7 +186,7 @@ impl<'a> Run<'_, '_, 'a> {
         if !holes.is_empty() {
             return Err(holes);
         }
-        let verdict = match (link.succeeds(), attempt.works()) {
+        let verdict = match (attempt.links(), attempt.works()) {
             (false, _) => TargetVerdict::FailsToLink,
             (true, false) => TargetVerdict::FailsToLoad,
             (true, true) => TargetVerdict::Links,
@@ -180,7 +198,7 @@ impl<'a> Run<'_, '_, 'a> {
                 .clone()
                 .map(|(path, library)| (path, Contents::Archive(library))),
             exports_unknown: link.succeeds()
-                && link.output.platform.format == Format::Coff
+                && link.output.format().properties().exports_only_marked
                 && link.resolution.binaries().any(|binary| binary.kind == Kind::Lto(LtoKind::Gcc)),
             symptoms: Symptoms::of(&attempt),
             files: link.inputs.list.iter().map(|input| input.path.clone()).collect(),
@@ -193,7 +211,7 @@ impl<'a> Run<'_, '_, 'a> {
         match &step.action {
             Action::Link(words) => {
                 let words = exports::spelled_out(self.catalog, step, words)?;
-                Command::new(&words, &self.view.shown(&step.folder))
+                self.linking.sources.command(&words, &self.view.shown(&step.folder))
             }
             Action::Unknown(why) => Err(Reason::Usage((*why).into()).about("its command")),
             Action::Archive { .. } => {
@@ -219,7 +237,7 @@ impl<'a> Run<'_, '_, 'a> {
             self.progress.advance();
             Ok(report)
         };
-        let reports: HashMap<_, Result<Report>> = firsts
+        let reports: HashMap<_, Result<Results>> = firsts
             .par_iter()
             .map(|step| (symptoms(step), diagnose(step)))
             .collect::<Vec<_>>()
@@ -236,28 +254,27 @@ impl<'a> Run<'_, '_, 'a> {
                 }
             };
             tally.holes.extend(report.holes.iter().cloned());
-            for finding in &report.findings {
-                let mut finding =
-                    Finding { targets: vec![self.view.name(&steps[number])], ..finding.clone() };
+            for diagnosis in &report.diagnoses {
+                let mut diagnosis = diagnosis.clone();
+                diagnosis.targets = vec![self.view.name(&steps[number])];
                 if matches!(
-                    finding.cause,
+                    diagnosis.cause,
                     Cause::MissingSymbol | Cause::MissingDefinition | Cause::MissingInstantiation
                 ) {
-                    finding.why.extend(unseen.clone());
+                    diagnosis.notes.extend(unseen.clone());
                 }
                 let blocked = self.state(number).verdict == TargetVerdict::Blocked;
-                tally.hits.push(adviser.advise(number, adviser.reconsider(finding), blocked));
+                tally.hits.push(adviser.advise(number, adviser.reconsider(diagnosis), blocked));
             }
         }
     }
 
-    fn unseen_libraries(&self) -> Option<String> {
+    fn unseen_libraries(&self) -> Option<Note> {
         let steps = self.view.build.steps.iter().enumerate();
         let unseen = steps
             .filter(|(number, step)| step.is_library() && self.state(*number).pending.is_some());
         let names = unseen.map(|(_, step)| self.view.name(step)).unique().collect_vec();
-        (!names.is_empty())
-            .then(|| format!("A library that is not compiled yet may have them: {}.", list(&names)))
+        (!names.is_empty()).then_some(Note::NotCompiledYet(names))
     }
 
     fn count(&self, number: usize, tally: &mut Tally<'a>) {

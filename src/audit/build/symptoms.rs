@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 pub struct Symptoms {
     links: bool,
     works: bool,
-    gaps: Vec<(ModuleId, Vec<u8>)>,
+    undefs: Vec<(ModuleId, Vec<u8>)>,
     /// The libraries that are absent or out of the loader's reach.
     libraries: BTreeSet<String>,
     /// The inputs that define a missing name all the same, which changes the cause.
@@ -28,15 +28,19 @@ impl Symptoms {
         let link = &attempt.link;
         let all = || attempt.resolutions();
         let unresolved = || {
-            all().flat_map(|r| r.unresolved.iter().map(|gap| (r.binary(gap.by), gap.symbol.name)))
+            all().flat_map(|r| {
+                r.unresolved.iter().map(|undef| (r.binary(undef.by), undef.symbol.name))
+            })
         };
         let absent = all().flat_map(|r| &r.missing_libraries).map(|library| library.name.clone());
         let libraries: BTreeSet<_> =
             absent.chain(all().flat_map(|r| &r.unreachable).map(|l| l.name.clone())).collect();
-        let is_peculiar =
-            |r: &Resolution| r.missing_versions.len() + r.duplicates.len() + r.remarks.len() > 0;
+        let is_peculiar = |r: &Resolution| {
+            r.missing_versions.len() + r.duplicates.len() + r.diagnostics.len() > 0
+        };
         let is_own = all().any(is_peculiar)
             || !link.refusals.is_empty()
+            || !attempt.checked.is_empty()
             || unresolved().any(|(by, _)| by.id() == link.output.id());
         let names: HashSet<&[u8]> = unresolved().map(|(_, name)| name).collect();
         if names.is_empty() && libraries.is_empty() && !is_own {
@@ -53,9 +57,9 @@ impl Symptoms {
         };
         let folder = link.output.path.parent().filter(|_| !libraries.is_empty());
         Some(Self {
-            links: link.succeeds(),
+            links: attempt.links(),
             works: attempt.works(),
-            gaps: unresolved().map(|(by, name)| (by.id(), name.to_vec())).collect(),
+            undefs: unresolved().map(|(by, name)| (by.id(), name.to_vec())).collect(),
             libraries,
             providers: link
                 .inputs

@@ -3,7 +3,8 @@
 use super::copies::{ExportKind, classify};
 use super::exports::{Export, Table};
 use super::pair::{Pair, Release};
-use crate::model::{Binary, Format, Key, Symbol};
+use crate::formats::HasFormat;
+use crate::model::{Binary, Key, Symbol};
 
 #[derive(Default)]
 pub struct Changes<'s, 'a> {
@@ -27,8 +28,8 @@ impl<'s, 'a> Changes<'s, 'a> {
             let is_copy = kind == ExportKind::Copy;
             if is_copy { &mut changes.copies_added } else { &mut changes.added }.push(export);
         }
-        // An ELF reference binds to any loaded library; a PE import only to the DLL that it names.
-        let successor = pair.new.filter(|file| file.first().platform.format == Format::Elf);
+
+        let successor = pair.new.filter(|file| !file.first().properties().binds_imports_to_library);
         let dependencies = successor.map(|file| new.dependencies(file)).unwrap_or_default();
         let moved_to = |export: &Export| {
             let successor = successor?.first();

@@ -4,9 +4,9 @@
 use super::exports::{Export, Table};
 use super::pair::Release;
 use crate::audit::policy::KNOWN_EXPORTS;
-use crate::model::{Binding, Format, SymbolKind};
+use crate::formats::HasFormat;
+use crate::model::{Binding, SymbolKind};
 use crate::names::{Name, Outline};
-use crate::read;
 use foldhash::HashSet;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -51,14 +51,14 @@ pub fn classify(exports: &[Export], table: &Table, release: &Release) -> Vec<Exp
 /// `None` for a weak C++ function that nothing else in the release asks for.
 fn proved(export: &Export, table: &Table, release: &Release) -> Option<ExportKind> {
     let name = export.name();
-    let coff = export.binary.platform.format == Format::Coff;
+    let is_unmarked = !export.binary.properties().has_weak_exports;
     let is_copy = match (is_weak(export), Outline::of(name)) {
         // No other source file can name what is in an anonymous namespace.
         _ if memchr::memmem::find(name, b"12_GLOBAL__N_").is_some() => true,
         // A DLL marks nothing as weak, and MinGW exports all that it compiled.
-        (false, _) => coff && is_standard(name) && template(name).is_some(),
+        (false, _) => is_unmarked && is_standard(name) && template(name).is_some(),
         // A weak C name is a real definition, unless a compiler made it: `DW.ref.x`, `__real@0`.
-        (true, None) => coff || name.contains(&b'.') || name == b"__clang_call_terminate",
+        (true, None) => is_unmarked || name.contains(&b'.') || name == b"__clang_call_terminate",
         _ if is_standard(name) => true,
         _ if release.imported.contains(name) || has_key_function(name, table) => false,
         _ if export.symbol.kind == SymbolKind::Function => return None,
@@ -96,9 +96,8 @@ impl Calls {
         let (mut called, mut uncalled) = (Vec::new(), Vec::new());
         for exports in functions.into_group_map_by(|export| export.binary.id()).into_values() {
             let binary = exports[0].binary;
-            let used = (binary.platform.format == Format::Elf)
-                .then(|| read::relocated(binary, exports.iter().map(|e| e.symbol)));
-            let used = used.flatten();
+            let symbols = exports.iter().map(|export| *export.symbol).collect_vec();
+            let used = binary.format().relocated_symbols(binary, &symbols);
             for export in exports {
                 let is_called =
                     used.as_ref().is_none_or(|used| used.contains(&export.symbol.index));

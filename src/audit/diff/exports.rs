@@ -2,7 +2,8 @@
 
 use super::pair::File;
 use crate::audit::policy::exports;
-use crate::model::{Binary, Format, Symbol, SymbolKind, Visibility, text};
+use crate::formats::HasFormat;
+use crate::model::{Binary, Symbol, SymbolKind, Visibility, text};
 use foldhash::HashMap;
 use itertools::Itertools;
 use std::fmt;
@@ -32,8 +33,8 @@ impl<'a> Export<'_, 'a> {
                 found.is_none_or(|found| found == wanted) && (!successor.is_linked() || defined())
             }
         };
-        // PE has no such type; it is only guessed from the section.
-        let typed = binary.platform.format == Format::Elf;
+
+        let typed = binary.properties().has_symbol_types;
         let kinds = symbol_type(self.symbol.kind).zip(symbol_type(symbol.kind)).filter(|_| typed);
         by_version && kinds.is_none_or(|(was, is)| was == is)
     }

@@ -13,7 +13,7 @@ pub use file_diff::{FileDiff, Step};
 
 use super::{gpu, policy};
 use crate::catalog::Catalog;
-use crate::model::{Binary, Error, Finding, Reason, Report, text};
+use crate::model::{Binary, Diagnosis, Error, Reason, Results, text};
 use changes::Changes;
 use exports::Export;
 use pair::{File, Pair, Release};
@@ -21,10 +21,10 @@ use rayon::prelude::*;
 use std::path::Path;
 
 /// The findings, and each file that changed.
-pub fn diff(catalog: &Catalog, old: &Path, new: &Path) -> (Report, Vec<FileDiff>) {
+pub fn diff(catalog: &Catalog, old: &Path, new: &Path) -> (Results, Vec<FileDiff>) {
     let gather = |path: &Path| catalog.gather(&[path.to_owned()]);
     let (before, after) = rayon::join(|| gather(old), || gather(new));
-    let mut report = Report { files: before.files + after.files, ..Report::default() };
+    let mut report = Results { files: before.files + after.files, ..Results::default() };
     // A file that could not be read would look like one that came or went.
     let whole = before.holes.is_empty() && after.holes.is_empty();
     report.holes = [before.holes, after.holes].concat();
@@ -39,11 +39,11 @@ pub fn diff(catalog: &Catalog, old: &Path, new: &Path) -> (Report, Vec<FileDiff>
         comparable
     });
     let compared: Vec<_> = pairs.par_iter().map(|pair| compare(pair, &old, &new)).collect();
-    let (files, findings): (Vec<_>, Vec<_>) = compared.into_iter().unzip();
-    report.findings = findings.concat();
+    let (files, diagnoses): (Vec<_>, Vec<_>) = compared.into_iter().unzip();
+    report.diagnoses = diagnoses.concat();
     if report.holes.is_empty() {
-        report.findings.extend(needs::new_libraries(&old, &new));
-        report.findings.extend(policy::raised(old.binaries, new.binaries));
+        report.diagnoses.extend(needs::new_libraries(&old, &new));
+        report.diagnoses.extend(policy::raised(old.binaries, new.binaries));
     }
     report.sort();
     (report, files.into_iter().filter(|file| !file.is_unchanged()).collect())
@@ -59,7 +59,7 @@ fn compare<'s, 'a>(
     pair: &Pair<'_, 's, 'a>,
     old: &Release<'s, 'a>,
     new: &Release<'s, 'a>,
-) -> (FileDiff, Vec<Finding>) {
+) -> (FileDiff, Vec<Diagnosis>) {
     let changes = Changes::between(pair, old, new);
     let names = |exports: &[Export]| exports.iter().map(Export::to_string).collect();
     let mut diff = FileDiff {
@@ -73,19 +73,20 @@ fn compare<'s, 'a>(
         ..FileDiff::default()
     };
     let is_private = pair.old.is_some_and(|file| policy::is_vendored(&file.label()));
-    let mut findings = if is_private { Vec::new() } else { removed::findings(pair, &changes, new) };
+    let mut diagnoses =
+        if is_private { Vec::new() } else { removed::diagnoses(pair, &changes, new) };
     if let (Some(before), Some(after)) = (pair.old, pair.new) {
         let soname = |binary: &Binary| binary.dynamic.soname.map(|name| text(name).into_owned());
         let (from, to) = (soname(before.first()), soname(after.first()));
         diff.soname = (from != to).then_some(Step { from, to });
         diff.templates = removed::own_copies(&changes);
         needs::describe(before, after, &mut diff);
-        findings.extend(gpu::lost(&before.gpu, &after.gpu));
+        diagnoses.extend(gpu::lost(&before.gpu, &after.gpu));
         let only = |a: &File, b: &File| {
             let others = b.gpu.targets();
             a.gpu.targets().iter().filter(|t| !others.contains(t)).map(|t| t.to_string()).collect()
         };
         (diff.gpu_lost, diff.gpu_gained) = (only(before, after), only(after, before));
     }
-    (diff, findings)
+    (diff, diagnoses)
 }

@@ -3,9 +3,8 @@
 use super::pair::{File, Release, library_key};
 use super::{FileDiff, Step};
 use crate::audit::policy::{is_vendored, newest_needs, stable_name};
-use crate::model::{
-    Binary, Cause, Finding, Fix, RuntimeVersion, Severity, Stage, agree, list, text,
-};
+use crate::knowledge::RuntimeVersion;
+use crate::model::{Binary, Cause, Diagnosis, Problem, Severity, Stage, Wording, text};
 use itertools::Itertools;
 use std::collections::BTreeMap;
 
@@ -48,28 +47,44 @@ fn outside<'s, 'a>(release: &Release<'s, 'a>) -> BTreeMap<String, (&'a [u8], Vec
 }
 
 /// One finding for each library that users must now have and did not need before.
-pub fn new_libraries(old: &Release, new: &Release) -> Vec<Finding> {
+pub fn new_libraries(old: &Release, new: &Release) -> Vec<Diagnosis> {
     let (before, after) = (outside(old), outside(new));
     let series = |name: &str| name.replace(|c: char| c.is_ascii_digit() || c == '.', "");
     let dropped = before.iter().filter(|(key, _)| !after.contains_key(*key));
     let dropped: BTreeMap<_, _> = dropped.map(|(key, (name, _))| (series(key), *name)).collect();
     let added = after.iter().filter(|(key, _)| !before.contains_key(*key));
-    let finding = |(key, (name, users)): (&String, &(&[u8], Vec<&Binary>))| {
-        let names = users.iter().map(|user| user.name()).unique().collect_vec();
-        let needs = agree(names.len(), "needs", "need");
-        let mut summary = format!("{} now {needs} {}", list(&names), text(name));
-        if let Some(earlier) = dropped.get(&series(key)) {
-            summary += &format!(", in place of {}", text(earlier));
-        }
-        let why = match old.library(users[0], name) {
-            Some(_) => "The old release held this library, and the new one does not.",
-            None => "The old release did not need it, and the new one does not hold it.",
-        };
-        let mut finding =
-            Finding::new(Cause::NewDependency, Severity::Warning, Stage::Policy, summary);
-        finding.files = users.iter().map(|user| user.label()).unique().collect();
-        let fix = "ship it, declare it as a dependency of your package, or stop linking to it";
-        finding.library(text(name)).why(why).fix(Fix::advice(fix))
+    let diagnosis = |(key, (name, users)): (&String, &(&[u8], Vec<&Binary>))| {
+        let replaced = dropped.get(&series(key)).map(|earlier| text(earlier).into_owned());
+        let problem = NewDependency { replaced, was_held: old.library(users[0], name).is_some() };
+        let found =
+            Diagnosis::new(problem, Severity::Warning, Stage::Policy).with_library(text(name));
+        found.with_files(users.iter().map(|user| user.label()))
     };
-    added.map(finding).collect()
+    added.map(diagnosis).collect()
+}
+
+struct NewDependency {
+    replaced: Option<String>,
+    was_held: bool,
+}
+
+impl Problem for NewDependency {
+    fn cause(&self) -> Cause {
+        Cause::NewDependency
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let in_place =
+            self.replaced.iter().map(|earlier| format!(", in place of {earlier}")).join("");
+        Wording::new(format!(
+            "{} {}{in_place}",
+            about.users_with("now needs", "now need"),
+            about.library()
+        ))
+        .why(match self.was_held {
+            true => "The old release held this library, and the new one does not.",
+            false => "The old release did not need it, and the new one does not hold it.",
+        })
+        .advise("ship it, declare it as a dependency of your package, or stop linking to it")
+    }
 }

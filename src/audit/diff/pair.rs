@@ -3,7 +3,8 @@
 use crate::audit::gpu::{self, GpuFile};
 use crate::audit::policy::stable_name;
 use crate::catalog::Catalog;
-use crate::model::{Binary, Error, Format, Platform, file_name, text};
+use crate::formats::HasFormat;
+use crate::model::{Binary, Error, Platform, file_name, text};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use std::collections::VecDeque;
@@ -57,7 +58,7 @@ impl<'s, 'a> File<'s, 'a> {
 /// A needed name as it is compared: Windows ignores case.
 pub fn library_key(by: &Binary, name: &[u8]) -> String {
     let name = text(name);
-    if by.platform.format == Format::Coff { name.to_lowercase() } else { name.into_owned() }
+    if by.properties().library_names_ignore_case { name.to_lowercase() } else { name.into_owned() }
 }
 
 impl<'s, 'a> Release<'s, 'a> {

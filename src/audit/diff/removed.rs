@@ -6,7 +6,7 @@ use super::exports::Export;
 use super::pair::{File, Pair, Release};
 use super::replacements::Replacements;
 use crate::model::{
-    Cause, Evidence, Finding, FindingSymbol, Fix, Key, Severity, Stage, Template, Twin, agree,
+    Cause, Diagnosis, FindingSymbol, Key, Problem, Severity, Stage, Template, Twin, Wording, agree,
     count, list, text,
 };
 use crate::names::{Name, Presence, templates};
@@ -42,7 +42,7 @@ impl Lost<'_, '_> {
     }
 }
 
-pub fn findings(pair: &Pair, changes: &Changes, release: &Release) -> Vec<Finding> {
+pub fn diagnoses(pair: &Pair, changes: &Changes, release: &Release) -> Vec<Diagnosis> {
     let Some(old) = pair.old else { return Vec::new() };
     let Some(new) = pair.new else { return Vec::from_iter(file_gone(old, changes, release)) };
     let replacements = Replacements::new(changes);
@@ -54,74 +54,124 @@ pub fn findings(pair: &Pair, changes: &Changes, release: &Release) -> Vec<Findin
     for lost in changes.removed.par_iter().map(lose).collect::<Vec<_>>() {
         by_removal.entry(lost.removal()).or_default().push(lost);
     }
-    let lost = by_removal.iter().map(|(removal, lost)| {
-        let mut finding = finding(*removal, lost, new, changes);
-        finding.evidence.extend(elsewhere(lost.iter().map(|lost| lost.export), new, release));
-        finding.why.push(consequence(old, new));
-        finding
+    let sonames =
+        old.first().dynamic.soname.zip(new.first().dynamic.soname).filter(|(from, to)| from != to);
+    let lost = by_removal.iter().map(|(&removal, lost)| {
+        let uncalled = lost.iter().filter(|lost| lost.kind != ExportKind::Definition).count();
+        let sonames = sonames.map(|(from, to)| (text(from).into(), text(to).into()));
+        let removed = Removed::Exports {
+            removal,
+            has_uncalled: uncalled > 0,
+            sonames,
+            is_linked: new.first().is_linked(),
+        };
+        let problem =
+            RemovedSymbol(removed, elsewhere(lost.iter().map(|lost| lost.export), new, release));
+        let severity = if removal == Removal::PerhapsInstantiation {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        let symbol =
+            |lost: &Lost| FindingSymbol { twin: lost.twin.clone(), ..described(&lost.export) };
+        let mut found = about(problem, new, severity, lost.par_iter().map(symbol).collect());
+        let gone = lost.iter().filter_map(|lost| Some((lost.export.name(), lost.name.as_ref()?)));
+        found.templates = (removal >= Removal::Instantiation).then(|| table(gone, changes));
+        found.likely_if(uncalled == lost.len())
     });
     lost.chain(moved(new, changes)).collect()
 }
 
-fn about(file: &File, severity: Severity, summary: String) -> Finding {
-    let mut finding = Finding::new(Cause::RemovedSymbol, severity, Stage::Policy, summary);
-    finding.files = vec![file.label()];
-    finding.library(file.label())
+enum Removed {
+    Exports {
+        removal: Removal,
+        /// Some are templates that the old file never called.
+        has_uncalled: bool,
+        sonames: Option<(String, String)>,
+        is_linked: bool,
+    },
+    File,
+    /// To these libraries, which the file needs.
+    Moved(Vec<String>),
+}
+
+/// With the other files that have some of the names, and how many each has.
+struct RemovedSymbol(Removed, Vec<(String, usize)>);
+
+impl Problem for RemovedSymbol {
+    fn cause(&self) -> Cause {
+        Cause::RemovedSymbol
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (file, n) = (about.users(), about.symbols.len());
+        let new = |summary: String, lead: &str| {
+            let elsewhere = self
+                .1
+                .iter()
+                .map(|(file, n)| format!("{file}: {}", count(*n, "symbol")))
+                .collect_vec();
+            let title = "now in other files, where users that are already linked do not look";
+            Wording::new(format!("{file} {summary}")).lead(lead.to_owned()).list(title, &elsewhere)
+        };
+        match &self.0 {
+            Removed::File => new(format!("is gone, with its {}", count(n, "export")), "Removed")
+                .advise(
+                    "restore it; if only the release itself used it, add an allowance for the file",
+                ),
+            Removed::Moved(libraries) => new(
+                format!("moved {} to {}, which it needs", count(n, "export"), list(libraries)),
+                "Moved",
+            )
+            .why("What is already linked still loads. A new link must name the other library too."),
+            Removed::Exports { removal, has_uncalled, sonames, is_linked } => {
+                let (wording, fix) = match removal {
+                    Removal::Gone => (
+                        new(format!("no longer exports {}", count(n, "symbol")), "Removed"),
+                        "restore",
+                    ),
+                    Removal::Changed => (
+                        new(format!("changed {}", count(n, "export")), "Changed"),
+                        "go on exporting",
+                    ),
+                    _ => (
+                        new(
+                            format!("no longer exports {}", count(n, "template instantiation")),
+                            "Removed",
+                        ),
+                        "instantiate",
+                    ),
+                };
+                wording
+                    .whys(has_uncalled.then_some(
+                        "The old file never called these templates itself, so they were likely instantiated on purpose, for others to use.",
+                    ))
+                    .why(match sonames {
+                        Some((from, to)) => format!("The soname changed from {from} to {to}, so users must link again, and fail then."),
+                        None => format!("Whatever uses these fails to {} with the new file.", if *is_linked { "load" } else { "link" }),
+                    })
+                    .advise(format!("{fix} {}; if the break is meant, accept it with an allowance or a baseline", agree(n, "it", "them")))
+            }
+        }
+    }
+}
+
+fn about(
+    problem: RemovedSymbol,
+    file: &File,
+    severity: Severity,
+    symbols: Vec<FindingSymbol>,
+) -> Diagnosis {
+    Diagnosis::new(problem, severity, Stage::Policy)
+        .with_library(file.label())
+        .with_files([file.label()])
+        .with_symbols(symbols)
 }
 
 fn described(export: &Export) -> FindingSymbol {
     FindingSymbol {
         version: export.version().map(|version| text(version).into()),
         ..FindingSymbol::of(export.name())
-    }
-}
-
-fn finding(removal: Removal, lost: &[Lost], new: &File, changes: &Changes) -> Finding {
-    let (file, n) = (new.name(), lost.len());
-    let instantiations = count(n, "template instantiation");
-    let (summary, lead, fix) = match removal {
-        Removal::Gone => {
-            (format!("no longer exports {}", count(n, "symbol")), "Removed", "restore")
-        }
-        Removal::Changed => {
-            (format!("changed {}", count(n, "export")), "Changed", "go on exporting")
-        }
-        _ => (format!("no longer exports {instantiations}"), "Removed", "instantiate"),
-    };
-    let sure = removal != Removal::PerhapsInstantiation;
-    let severity = if sure { Severity::Error } else { Severity::Warning };
-    let mut finding = about(new, severity, format!("{file} {summary}")).lead(lead);
-    let symbol = |lost: &Lost| FindingSymbol { twin: lost.twin.clone(), ..described(&lost.export) };
-    finding.symbols = lost.par_iter().map(symbol).collect();
-    if removal >= Removal::Instantiation {
-        let gone = lost.iter().filter_map(|lost| Some((lost.export.name(), lost.name.as_ref()?)));
-        finding.evidence.push(Evidence::Templates { templates: table(gone, changes) });
-    }
-    if lost.iter().any(|lost| lost.kind != ExportKind::Definition) {
-        finding.likely = lost.iter().all(|lost| lost.kind != ExportKind::Definition);
-        finding.why.push(
-            "The old file never called these templates itself, so they were likely instantiated \
-             on purpose, for others to use."
-                .into(),
-        );
-    }
-    let them = agree(n, "it", "them");
-    finding.fix(Fix::advice(format!(
-        "{fix} {them}; if the break is meant, accept it with an allowance or a baseline"
-    )))
-}
-
-fn consequence(old: &File, new: &File) -> String {
-    match (old.first().dynamic.soname, new.first().dynamic.soname) {
-        (Some(from), Some(to)) if from != to => format!(
-            "The soname changed from {} to {}, so users must link again, and fail then.",
-            text(from),
-            text(to)
-        ),
-        _ if new.first().is_linked() => {
-            "Whatever uses these fails to load with the new file.".into()
-        }
-        _ => "Whatever uses these fails to link with the new file.".into(),
     }
 }
 
@@ -145,14 +195,11 @@ pub fn own_copies(changes: &Changes) -> Vec<Template> {
     table(names.iter().map(|(raw, name)| (*raw, name)), changes)
 }
 
-fn file_gone(old: &File, changes: &Changes, release: &Release) -> Option<Finding> {
+fn file_gone(old: &File, changes: &Changes, release: &Release) -> Option<Diagnosis> {
     let exports = changes.removed.iter().map(|(export, _)| *export).collect_vec();
-    let summary = format!("{} is gone, with its {}", old.name(), count(exports.len(), "export"));
-    let mut finding = about(old, Severity::Error, summary).lead("Removed");
-    finding.symbols = exports.par_iter().map(described).collect();
-    finding.evidence.extend(elsewhere(exports.iter().copied(), old, release));
-    let fix = "restore it; if only the release itself used it, add an allowance for the file";
-    (!exports.is_empty()).then(|| finding.fix(Fix::advice(fix)))
+    let problem = RemovedSymbol(Removed::File, elsewhere(exports.iter().copied(), old, release));
+    (!exports.is_empty())
+        .then(|| about(problem, old, Severity::Error, exports.par_iter().map(described).collect()))
 }
 
 /// The other libraries of the new release that have some of the lost names.
@@ -160,26 +207,22 @@ fn elsewhere<'s, 'a: 's>(
     lost: impl Iterator<Item = Export<'s, 'a>>,
     from: &File,
     release: &Release,
-) -> Option<Evidence> {
+) -> Vec<(String, usize)> {
     let names: HashSet<_> = lost.map(|export| export.name()).collect();
     let keys = names.iter().map(|name| Key::new(name)).collect_vec();
     let holds = |file: &File| {
         let library =
             Some(file.first()).filter(|b| b.is_linked() && b.path != from.first().path)?;
         let n = keys.iter().filter(|key| library.definitions.has(**key)).count();
-        (n > 0).then(|| format!("{}: {}", file.name(), count(n, "symbol")))
+        (n > 0).then(|| (file.name(), n))
     };
-    let items: Vec<_> = release.files.par_iter().filter_map(holds).collect();
-    let title = "now in other files, where users that are already linked do not look".into();
-    (!items.is_empty()).then_some(Evidence::List { title, items })
+    release.files.par_iter().filter_map(holds).collect()
 }
 
-fn moved(new: &File, changes: &Changes) -> Option<Finding> {
+fn moved(new: &File, changes: &Changes) -> Option<Diagnosis> {
     let libraries = changes.moved.iter().map(|(_, library)| library.name()).unique().collect_vec();
-    let symbols = count(changes.moved.len(), "export");
-    let summary = format!("{} moved {symbols} to {}, which it needs", new.name(), list(&libraries));
-    let mut finding = about(new, Severity::Note, summary).lead("Moved");
-    finding.symbols = changes.moved.par_iter().map(|(export, _)| described(export)).collect();
-    let why = "What is already linked still loads. A new link must name the other library too.";
-    (!libraries.is_empty()).then(|| finding.why(why))
+    let symbols = changes.moved.par_iter().map(|(export, _)| described(export)).collect();
+    (!libraries.is_empty()).then(|| {
+        about(RemovedSymbol(Removed::Moved(libraries), Vec::new()), new, Severity::Note, symbols)
+    })
 }

@@ -1,32 +1,34 @@
 //! Which of a log's failures an audit of the files finds again.
 
-use super::{line, wanted};
-use crate::input::log::{Attempt, Failure, Fault, base_name};
-use crate::model::{Cause, Finding, Severity, Stage};
-use crate::names::demangle;
+use super::evidence::target;
+use super::names::{key, spelled};
+use crate::input::log::{Attempt, Failure, Fault};
+use crate::model::{Cause, Detail, Diagnosis, LibraryName, Severity, Stage};
+
 use foldhash::HashSet;
 use std::cell::LazyCell;
 
 /// The findings that account for some of an attempt's failures, which it then loses.
-pub fn found_again(attempt: &mut Attempt, findings: &[Finding]) -> Vec<Finding> {
-    let target = wanted::target(attempt).map(str::to_owned);
+pub fn found_again(attempt: &mut Attempt, diagnoses: &[Diagnosis]) -> Vec<Diagnosis> {
+    let target = target(attempt).map(str::to_owned);
     let is_load = attempt.failures[0].speaker.stage() == Stage::Load;
     let mut found = Vec::new();
     let mut others = Vec::new();
-    for finding in findings {
+    for diagnosis in diagnoses {
         let keys: HashSet<String> =
-            finding.symbols.iter().map(|symbol| key(&symbol.name)).collect();
-        let finding = Finding { targets: target.iter().cloned().collect(), ..finding.clone() };
+            diagnosis.symbols.iter().map(|symbol| key(symbol.name.as_bytes())).collect();
+        let mut diagnosis = diagnosis.clone();
+        diagnosis.targets = target.iter().cloned().collect();
         let before = attempt.failures.len();
-        attempt.failures.retain(|failure| !accounts_for(&finding, &keys, failure));
+        attempt.failures.retain(|failure| !accounts_for(&diagnosis, &keys, failure));
         if attempt.failures.len() < before {
             // The log is proof that it fails, whatever else might have filled the gap.
-            found.push(Finding { severity: Severity::Error, ..finding });
+            found.push(diagnosis.with_severity(Severity::Error));
         } else if !is_load
-            && finding.severity == Severity::Error
-            && finding.cause != Cause::LibraryNotFound
+            && diagnosis.severity == Severity::Error
+            && diagnosis.cause != Cause::LibraryNotFound
         {
-            others.push(finding);
+            others.push(diagnosis);
         }
     }
     // A linker stops early, or a log is cut short. A library's host, though, is not known here.
@@ -38,47 +40,48 @@ pub fn found_again(attempt: &mut Attempt, findings: &[Finding]) -> Vec<Finding> 
 
 /// A parallel make mixes its jobs' lines, which leaves some with no command or output. Their names
 /// are dropped if the audit of another link has explained them.
-pub fn drop_strays(attempts: &mut [Attempt], findings: &[Finding]) {
+pub fn drop_strays(attempts: &mut [Attempt], diagnoses: &[Diagnosis]) {
     let strays =
         attempts.iter_mut().filter(|attempt| attempt.command.is_none() && attempt.output.is_none());
-    let symbols = findings.iter().flat_map(|finding| &finding.symbols);
-    let keys = LazyCell::new(|| symbols.map(|symbol| key(&symbol.name)).collect::<HashSet<_>>());
-    for attempt in strays.filter(|_| !findings.is_empty()) {
+    let symbols = diagnoses.iter().flat_map(|diagnosis| &diagnosis.symbols);
+    let keys =
+        LazyCell::new(|| symbols.map(|symbol| key(symbol.name.as_bytes())).collect::<HashSet<_>>());
+    for attempt in strays.filter(|_| !diagnoses.is_empty()) {
         attempt.failures.retain(|failure| {
-            !wanted::spelled(failure.fault).is_some_and(|name| keys.contains(&key(name.text)))
+            !spelled(failure.fault).is_some_and(|name| keys.contains(&key(name.text.as_bytes())))
         });
     }
 }
 
-fn key(name: &str) -> String {
-    let demangled = demangle(name.as_bytes());
-    wanted::key(&demangled, wanted::parts(&demangled).as_ref())
-}
-
-fn accounts_for(finding: &Finding, keys: &HashSet<String>, failure: &Failure) -> bool {
+fn accounts_for(diagnosis: &Diagnosis, keys: &HashSet<String>, failure: &Failure) -> bool {
     let is_about = |library: &str| {
-        let stem = line::stem(library);
-        finding.library.as_deref().is_some_and(|own| line::stem(own) == stem)
-            || finding.summary.contains(base_name(library))
+        let named = diagnosis
+            .details
+            .iter()
+            .filter_map(|detail| if let Detail::Name(name) = detail { Some(name) } else { None });
+        let stem = |name: &str| LibraryName::new(name).stem().to_lowercase();
+        diagnosis.library.iter().chain(named).any(|own| stem(own) == stem(library))
     };
-    let is_error = finding.severity == Severity::Error;
+    let is_error = diagnosis.severity == Severity::Error;
     match failure.fault {
         Fault::NoLibrary(library) | Fault::NoVersion { library, .. } => is_about(library),
         Fault::SomeLibrary => {
-            is_error && matches!(finding.cause, Cause::LibraryNotFound | Cause::LibraryNotReachable)
+            is_error
+                && matches!(diagnosis.cause, Cause::LibraryNotFound | Cause::LibraryNotReachable)
         }
-        Fault::SomeName => is_error && finding.cause != Cause::LibraryNotFound,
-        Fault::WrongPlatform => finding.cause == Cause::WrongPlatform,
-        Fault::NoIndex => finding.cause == Cause::ArchiveIndex,
-        Fault::Mismatch(..) => finding.cause == Cause::RuntimeMismatch,
-        fault => wanted::spelled(fault).is_some_and(|name| {
+        Fault::SomeName => is_error && diagnosis.cause != Cause::LibraryNotFound,
+        Fault::WrongPlatform => diagnosis.cause == Cause::WrongPlatform,
+        Fault::Stated { cause, .. } => diagnosis.cause == cause,
+        Fault::NoIndex => diagnosis.cause == Cause::ArchiveIndex,
+        Fault::Mismatch(..) => diagnosis.cause == Cause::RuntimeMismatch,
+        fault => spelled(fault).is_some_and(|name| {
             let starts_so = || {
-                finding
+                diagnosis
                     .symbols
                     .iter()
                     .any(|s| s.demangled.starts_with(name.text) || s.name.starts_with(name.text))
             };
-            keys.contains(&key(name.text)) || (name.cut && starts_so())
+            keys.contains(&key(name.text.as_bytes())) || (name.cut && starts_so())
         }),
     }
 }

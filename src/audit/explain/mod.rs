@@ -1,25 +1,30 @@
 //! `explain`: what is this log's wall of errors telling me?
 //!
 //! Each failed link or load is audited if its files are at hand and still fail as the log says.
-//! The rest is diagnosed from the log's text.
+//! The rest goes to the same rules, with what the log's text shows as their only evidence.
 
 mod again;
-mod at_hand;
-mod describe;
-mod guess;
-mod line;
-mod runtimes;
-mod search;
-mod stated;
-mod wanted;
+mod evidence;
+mod files;
+mod names;
 
 use super::Sources;
 use crate::catalog::Catalog;
-use crate::input::log;
-use crate::model::{Reason, Report, Result};
-use crate::read::is_binary;
-use search::Found;
+use crate::causes;
+use crate::diagnose::logged::LoggedName;
+use crate::diagnose::{Context, Faults, Job};
+use crate::formats::Loader;
+use crate::input::log::{self, Attempt};
+use crate::model::{
+    Cause, Diagnosis, Environment, Kind, Platform, Question, Reason, Remedy, Results, Stage,
+};
+use crate::resolve::load::LoaderSettings;
+use foldhash::HashMap;
+use names::LoggedNames;
 use std::path::Path;
+
+/// A longer command is not repeated in the advice to audit it.
+const MAX_WORDS: usize = 40;
 
 /// `folder` is where the build ran; empty for here.
 pub fn explain(
@@ -27,29 +32,85 @@ pub fn explain(
     bytes: Vec<u8>,
     folder: &Path,
     sources: &Sources,
-) -> Result<Report, Reason> {
-    if is_binary(&bytes) {
+) -> Result<Results, Reason> {
+    if catalog.reader.is_binary(&bytes) {
         return Err(Reason::Usage("is a binary, not a log; `symaudit check` audits those".into()));
     }
-    let text = log::clean(&bytes);
+    let text = catalog.arena.keep_text(log::clean(&bytes));
     drop(bytes);
-    let mut attempts = log::parse(&text);
+    let mut attempts = log::parse(text);
     if attempts.is_empty() {
         let none = "holds no failure of a linker, loader or compiler that symaudit knows";
         return Err(Reason::Usage(none.into()));
     }
-    let at_hand::Audits { mut report, remark } =
-        at_hand::audit(catalog, &mut attempts, folder, sources);
-
-    let sorted = stated::sort(&attempts);
-    let names = wanted::collect(sorted.open.iter().copied());
-    let found = Found::search(catalog, &sources.search, &sorted.undeclared(), &names);
-    report.findings.extend(sorted.findings(&found));
-    for mut finding in describe::findings(&names, &found) {
-        finding.why.extend(remark.clone());
-        report.findings.push(finding);
+    let (mut results, note) = files::audit(catalog, &mut attempts, folder, sources);
+    for mut diagnosis in from_text(catalog, &attempts, sources) {
+        diagnosis.notes.extend(note.clone().filter(|_| diagnosis.likely));
+        results.diagnoses.push(diagnosis);
     }
-    report.holes.extend(sources.absent_searches(catalog));
-    report.sort();
-    Ok(report)
+    results.holes.extend(sources.absent_searches(catalog));
+    results.sort();
+    Ok(results)
+}
+
+fn from_text<'a>(
+    catalog: &Catalog<'a>,
+    attempts: &[Attempt<'a>],
+    sources: &Sources,
+) -> Vec<Diagnosis> {
+    let mut searched = catalog.gather(&sources.search).binaries;
+    searched.retain(|binary| binary.kind != Kind::Program);
+    searched.sort_by_key(|binary| (!binary.is_linked(), binary.member.is_none()));
+    let (names, provider) = LoggedNames::new(attempts, &searched, catalog.arena);
+    // A log does not say its platform. If the user searched some files, it is theirs.
+    let platform =
+        provider.or(searched.first()).map_or(Platform::UNKNOWN, |binary| binary.platform);
+    let runs = evidence::runs(attempts, &names, platform);
+    let mut faults = Faults::default();
+    runs.iter().for_each(|run| faults.add_logged(run));
+    let loader = Loader::new(catalog, LoaderSettings::new(Environment::default()));
+    let mut cx = Context::new(Job::Explain, &loader, &searched, &sources.search);
+    cx.nearby.is_this_machine = false;
+    let mut diagnoses = causes::diagnose(&cx, faults);
+
+    let mut by_name = HashMap::default();
+    for undef in runs
+        .iter()
+        .rev()
+        .flat_map(|run| run.resolution.unresolved.iter().map(move |undef| (run, undef)))
+    {
+        let name = &names.all[undef.1.symbol.index as usize];
+        by_name.insert(name.spelled.text, (name, undef.0.output));
+    }
+    let is_unchecked = |found: &&mut Diagnosis| {
+        found.likely && !found.proposals.iter().any(|p| p.remedy.is_check())
+    };
+    for diagnosis in diagnoses.iter_mut().filter(is_unchecked) {
+        let all = diagnosis.symbols.iter().filter_map(|symbol| by_name.get(symbol.name.as_str()));
+        let check = all
+            .min_by_key(|(name, _)| name.line.is_none())
+            .map(|&(name, output)| confirmation(diagnosis, name, output));
+        diagnosis
+            .proposals
+            .extend(check.map(|words| Remedy::Confirm(Question::Cause, words).into()));
+    }
+    diagnoses
+}
+
+/// The arguments with which symaudit would settle a guess.
+fn confirmation(diagnosis: &Diagnosis, name: &LoggedName, output: Option<&str>) -> Vec<String> {
+    let (pattern, command) =
+        (name.pattern(), name.line.as_ref().map(|line| line.command.spelled()));
+    let words = match (&command, output) {
+        (_, Some(file)) if diagnosis.stage == Stage::Load => vec!["load", file],
+        (Some(words), _) if words.len() <= MAX_WORDS => {
+            ["link", "--"].into_iter().chain(words.iter().map(String::as_str)).collect()
+        }
+        (Some(_), _) => vec!["explain", "-C", "BUILD_DIR", "LOG"],
+        _ if diagnosis.cause == Cause::MissingInstantiation => {
+            vec!["templates", &pattern, "BUILD_DIR"]
+        }
+        _ => vec!["find", &pattern, "BUILD_DIR"],
+    };
+    words.into_iter().map(str::to_owned).collect()
 }

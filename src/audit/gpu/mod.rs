@@ -8,7 +8,7 @@ pub use judge::{absent, judge, lost};
 
 use super::Audited;
 use crate::catalog::Catalog;
-use crate::model::{Binary, Error, Kind, Machine, Reason, Report};
+use crate::model::{Binary, Error, Kind, Machine, Reason, Results};
 use crate::read::fatbin::{Code, Fatbin, Target, fatbins};
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -33,7 +33,7 @@ pub struct Counts(pub BTreeMap<Target, usize>);
 /// The files under `paths`, and the GPU code of each.
 pub fn inventory<'a>(catalog: &Catalog<'a>, paths: &[PathBuf]) -> (Audited<'a>, Vec<GpuFile>) {
     let gathered = catalog.gather(paths);
-    let mut report = Report { holes: gathered.holes, files: gathered.files, ..Report::default() };
+    let mut report = Results { holes: gathered.holes, files: gathered.files, ..Results::default() };
     let (cubins, binaries): (Vec<_>, Vec<_>) =
         gathered.binaries.into_iter().partition(|binary| binary.platform.machine == Machine::CUDA);
     // Host code picks among loose cubins by rules of its own.

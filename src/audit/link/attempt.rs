@@ -1,7 +1,8 @@
 //! One command under one linker, and how far it gets.
 
-use crate::causes::{Fault, Faults};
-use crate::model::{Error, Format, Kind, Resolution, Severity, Verdict, text};
+use crate::diagnose::{Fault, Faults};
+use crate::formats::HasFormat;
+use crate::model::{Diagnosis, Error, Kind, Resolution, Severity, Stage, Verdict, text};
 use crate::resolve::link::Link;
 use crate::resolve::link::plan::Linker;
 use itertools::Itertools;
@@ -9,6 +10,8 @@ use itertools::Itertools;
 /// A link, and the load of its output if there would be one.
 pub struct Attempt<'a> {
     pub link: Link<'a>,
+    /// What is wrong with the link even where each name is found.
+    pub checked: Vec<Diagnosis>,
     pub load: Option<Resolution<'a>>,
 }
 
@@ -19,12 +22,12 @@ fn severities(all: &Faults) -> Vec<Severity> {
     }
 
     let gravest = [
-        of(&all.gaps),
+        of(&all.undefs),
         of(&all.absences),
         of(&all.versions),
         of(&all.unreachable),
         of(&all.duplicates),
-        of(&all.remarks).filter(|&severity| severity == Severity::Error),
+        of(&all.diagnostics).filter(|&severity| severity == Severity::Error),
     ];
     gravest.into_iter().flatten().collect()
 }
@@ -61,29 +64,37 @@ impl<'a> Attempt<'a> {
     fn loads(&self) -> Option<bool> {
         let (load, mut faults) = (self.load.as_ref()?, Faults::default());
         faults.add(load, |_| Some(Severity::Error));
-        let fails = severities(&faults).contains(&Severity::Error);
+        let fails = severities(&faults).contains(&Severity::Error) || self.fails_check(Stage::Load);
         (fails || load.holes.is_empty()).then_some(!fails)
     }
 
     pub(super) fn has_faults(&self) -> bool {
         let faults = self.faults();
         !severities(&faults).is_empty()
-            || !faults.remarks.is_empty()
+            || !faults.diagnostics.is_empty()
             || !self.link.refusals.is_empty()
+            || !self.checked.is_empty()
     }
 
     /// The linkers that could take this link, its own among them.
     pub(super) fn peers(&self) -> Vec<Linker> {
-        match self.link.output.platform.format {
-            Format::Elf => Linker::ELF.to_vec(),
-            Format::Coff if self.link.plan.linker.is_msvc() => Linker::MSVC.to_vec(),
-            Format::Coff => vec![self.link.plan.linker],
-        }
+        self.link.output.format().linkers(self.link.plan.linker)
+    }
+
+    fn fails_check(&self, stage: Stage) -> bool {
+        self.checked.iter().any(|found| (found.severity, found.stage) == (Severity::Error, stage))
+    }
+
+    /// Whether the linker would write its output.
+    pub fn links(&self) -> bool {
+        self.link.succeeds() && !self.fails_check(Stage::Link)
     }
 
     /// Whether it links, and if it is a program, starts.
     pub fn works(&self) -> bool {
-        self.link.succeeds() && !severities(&self.faults()).contains(&Severity::Error)
+        self.links()
+            && !self.fails_check(Stage::Load)
+            && !severities(&self.faults()).contains(&Severity::Error)
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -91,10 +102,10 @@ impl<'a> Attempt<'a> {
         Verdict {
             linker: self.link.plan.linker.id(),
             name: self.link.plan.linker.to_string(),
-            links: self.link.succeeds(),
+            links: self.links(),
             loads: self.loads(),
             undefined: failures
-                .map(|gap| text(gap.symbol.name).into_owned())
+                .map(|undef| text(undef.symbol.name).into_owned())
                 .sorted()
                 .dedup()
                 .collect(),

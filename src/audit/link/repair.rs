@@ -1,8 +1,9 @@
 //! Tries the findings' fixes by resolving again, and carries on until one command works.
 
-use super::{Attempt, Choice, Linking};
+use super::attempt::Attempt;
+use super::linking::Linking;
 use crate::input::link::Command;
-use crate::model::{Cause, Finding, Fix, Kind, Severity, list};
+use crate::model::{Cause, Cure, Diagnosis, Kind, Proposal, Remedy, Severity, Trial};
 use crate::resolve::link::plan::Linker;
 use foldhash::HashSet;
 use itertools::Itertools;
@@ -21,24 +22,24 @@ const MAX_REPEATED: usize = 200_000;
 struct Repair {
     strategy: usize,
     command: Command,
-    /// The edits beyond the first round's, in words.
-    further: Vec<String>,
+    /// The edits beyond the first round's.
+    further: Vec<Remedy>,
     /// The findings that are left under the audited linker.
-    left: Vec<Finding>,
+    left: Vec<Diagnosis>,
     works_with: Vec<Linker>,
 }
 
-fn proposal(finding: &Finding, strategy: usize) -> Option<&Fix> {
-    finding.fixes.iter().filter(|fix| !fix.edits.is_empty()).take(strategy + 1).last()
+fn proposal(diagnosis: &Diagnosis, strategy: usize) -> Option<&Proposal> {
+    diagnosis.proposals.iter().filter(|fix| !fix.edits.is_empty()).take(strategy + 1).last()
 }
 
 /// The command with one proposal of each finding applied, if any has one.
 fn apply<'f>(
     command: &Command,
-    findings: &'f [Finding],
+    diagnoses: &'f [Diagnosis],
     strategy: usize,
-) -> Option<(Command, Vec<&'f Fix>)> {
-    let proposals = findings.iter().filter_map(|finding| proposal(finding, strategy));
+) -> Option<(Command, Vec<&'f Proposal>)> {
+    let proposals = diagnoses.iter().filter_map(|diagnosis| proposal(diagnosis, strategy));
     let fixes = proposals.unique_by(|fix| &fix.edits).collect_vec();
     let edits = fixes.iter().flat_map(|fix| fix.edits.clone()).collect_vec();
     (!edits.is_empty()).then(|| (command.edited(&edits), fixes))
@@ -52,8 +53,13 @@ struct Search<'s, 'c, 'a> {
 
 impl Search<'_, '_, '_> {
     /// The best command that one strategy reaches.
-    fn follow(&self, command: &Command, findings: &[Finding], strategy: usize) -> Option<Repair> {
-        let (mut command, _) = apply(command, findings, strategy)?;
+    fn follow(
+        &self,
+        command: &Command,
+        diagnoses: &[Diagnosis],
+        strategy: usize,
+    ) -> Option<Repair> {
+        let (mut command, _) = apply(command, diagnoses, strategy)?;
         let (mut best, mut further, mut seen) = (None::<Repair>, Vec::new(), HashSet::default());
         for _ in 0..ROUNDS {
             let attempt = |linker: &Linker| self.linking.attempt(&command, Some(*linker)).ok();
@@ -61,7 +67,7 @@ impl Search<'_, '_, '_> {
             else {
                 break;
             };
-            let left = self.linking.findings(&own);
+            let left = self.linking.diagnoses(&own);
             let others = self.peers.par_iter().filter(|&&peer| peer != self.own && own.works());
             let others: Vec<Attempt> = others.filter_map(attempt).collect();
             let working = [&own]
@@ -83,16 +89,16 @@ impl Search<'_, '_, '_> {
             let failing = others
                 .iter()
                 .filter(|other| !other.works())
-                .map(|other| self.linking.findings(other));
-            let next = [repair.left.clone()].into_iter().chain(failing).find_map(|findings| {
-                let (command, fixes) = apply(&command, &findings, strategy)?;
-                Some((command, fixes.iter().map(|fix| fix.text.clone()).collect_vec()))
+                .map(|other| self.linking.diagnoses(other));
+            let next = [repair.left.clone()].into_iter().chain(failing).find_map(|diagnoses| {
+                let (command, fixes) = apply(&command, &diagnoses, strategy)?;
+                Some((command, fixes.iter().map(|fix| fix.remedy.clone()).collect_vec()))
             });
             best = better(best, repair);
             match next {
-                Some((edited, texts)) if seen.insert(edited.words.clone()) => {
+                Some((edited, remedies)) if seen.insert(edited.words.clone()) => {
                     command = edited;
-                    further.extend(texts);
+                    further.extend(remedies);
                 }
                 _ => break,
             }
@@ -108,11 +114,11 @@ fn better(best: Option<Repair>, other: Repair) -> Option<Repair> {
 }
 
 /// What a finding is about, in terms that outlast an edit to the command.
-fn subjects(finding: &Finding) -> Vec<(Option<Cause>, &str)> {
-    match finding.symbols.as_slice() {
-        [] => vec![(Some(finding.cause), finding.library.as_deref().unwrap_or_default())],
+fn subjects(diagnosis: &Diagnosis) -> Vec<(Option<Cause>, &str)> {
+    match diagnosis.symbols.as_slice() {
+        [] => vec![(Some(diagnosis.cause), diagnosis.library.as_deref().unwrap_or_default())],
         symbols => {
-            let cause = (finding.cause == Cause::DuplicateSymbol).then_some(finding.cause);
+            let cause = (diagnosis.cause == Cause::DuplicateSymbol).then_some(diagnosis.cause);
             symbols.iter().map(|symbol| (cause, symbol.name.as_str())).collect()
         }
     }
@@ -123,19 +129,19 @@ pub fn verify<'a>(
     linking: &Linking<'_, 'a>,
     command: &Command,
     attempt: &Attempt<'a>,
-    findings: &mut [Finding],
-    choice: Choice,
+    diagnoses: &mut [Diagnosis],
+    for_all_linkers: bool,
 ) {
     let search = Search { linking, own: attempt.link.plan.linker, peers: attempt.peers() };
-    let known: HashSet<_> = findings.iter().map(subjects).collect();
+    let known: HashSet<_> = diagnoses.iter().map(subjects).collect();
     let mut best = None;
     for strategy in 0..STRATEGIES {
-        let Some(repair) = search.follow(command, findings, strategy) else { continue };
+        let Some(repair) = search.follow(command, diagnoses, strategy) else { continue };
         // Other proposals cannot mend what has none.
         let is_final = repair.works_with == search.peers
             || (repair.works_with.is_empty()
-                && repair.left.iter().all(|finding| {
-                    proposal(finding, 0).is_none() && known.contains(&subjects(finding))
+                && repair.left.iter().all(|diagnosis| {
+                    proposal(diagnosis, 0).is_none() && known.contains(&subjects(diagnosis))
                 }));
         best = better(best, repair);
         if is_final {
@@ -143,58 +149,39 @@ pub fn verify<'a>(
         }
     }
     let Some(repair) = best else { return };
-    let before: HashSet<_> = findings.iter().flat_map(subjects).collect();
+    let before: HashSet<_> = diagnoses.iter().flat_map(subjects).collect();
     let after: HashSet<_> = repair.left.iter().flat_map(subjects).collect();
-    let counted = repair.left.iter().filter(|finding| finding.severity != Severity::Note);
+    let counted = repair.left.iter().filter(|diagnosis| diagnosis.severity != Severity::Note);
     let adds_none = counted.flat_map(subjects).all(|subject| before.contains(&subject));
-    let works = if choice == Choice::All {
+    let works = if for_all_linkers {
         repair.works_with == search.peers
     } else {
         !repair.works_with.is_empty()
     };
-    let cured = findings
+    let cured = diagnoses
         .iter()
-        .map(|finding| !subjects(finding).iter().any(|s| after.contains(s)))
+        .map(|diagnosis| !subjects(diagnosis).iter().any(|s| after.contains(s)))
         .collect_vec();
-    let proposed = findings.iter().filter_map(|finding| proposal(finding, repair.strategy)).count();
+    let proposed =
+        diagnoses.iter().filter_map(|diagnosis| proposal(diagnosis, repair.strategy)).count();
+    let cure = Cure {
+        verified: works && adds_none,
+        loads: attempt.link.output.kind != Kind::Object
+            && repair.left.iter().all(|left| left.severity == Severity::Note),
+        linkers: repair.works_with.iter().map(Linker::to_string).collect(),
+        left: repair.left.first().cloned().map(Into::into),
+        is_shared: proposed > 1,
+        further: repair.further.clone(),
+    };
     let words = repair.command.spelled();
     let mut copies = std::iter::repeat_n(&words, MAX_REPEATED.div_ceil(words.len()));
-    for (finding, is_cured) in findings.iter_mut().zip(cured) {
-        let Some(mut fix) = proposal(finding, repair.strategy).cloned() else { continue };
-        finding.fixes.retain(|fix| fix.edits.is_empty());
+    for (diagnosis, is_cured) in diagnoses.iter_mut().zip(cured) {
+        let Some(mut fix) = proposal(diagnosis, repair.strategy).cloned() else { continue };
+        diagnosis.proposals.retain(|fix| fix.edits.is_empty());
+        fix.trial = Some(Trial::NotEnough);
         if is_cured {
-            fix.verified = works && adds_none;
-            fix.command = copies.next().cloned();
-            fix.outcome = Some(outcome(&repair, &search, attempt, proposed));
-        } else {
-            fix.outcome = Some("This alone was tried, and is not enough.".into());
+            (fix.command, fix.trial) = (copies.next().cloned(), Some(Trial::Cured(cure.clone())));
         }
-        let place = if fix.verified || finding.fixes.is_empty() { 0 } else { 1 };
-        finding.fixes.insert(place, fix);
+        diagnosis.proposals.insert(0, fix);
     }
-}
-
-fn outcome(repair: &Repair, search: &Search, attempt: &Attempt, proposed: usize) -> String {
-    let names = repair.works_with.iter().map(Linker::to_string).collect_vec();
-    let is_whole = attempt.link.output.kind != Kind::Object
-        && repair.left.iter().all(|finding| finding.severity == Severity::Note);
-    let verb = if is_whole { "links and loads" } else { "links" };
-    let mut outcome = match names.len() {
-        0 => format!(
-            "This removes these failures, but not this one: {}",
-            repair.left.first().map_or("the link", |f| &f.summary)
-        ),
-        4 if search.peers.len() == 4 => format!("{verb} with all four linkers"),
-        _ => format!("{verb} with {}", list(&names)),
-    };
-    if proposed > 1 {
-        outcome += ". The command has the other findings' fixes too";
-    }
-    if !repair.further.is_empty() {
-        outcome += &format!(
-            ". To get that far, the command also needed: {}",
-            repair.further.iter().unique().join("; ")
-        );
-    }
-    outcome
 }

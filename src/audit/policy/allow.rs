@@ -3,7 +3,9 @@
 use super::files::FileGlob;
 use super::setting::Parsed;
 use super::violation::{About, Violation, remainder};
-use crate::model::{Cause, Finding, Fix, Report, Severity, Stage};
+use crate::model::{
+    Cause, Detail, Diagnosis, Problem, Remainder, Results, Severity, Stage, Wording,
+};
 use crate::names::{Pattern, PatternSet};
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -50,29 +52,35 @@ impl Allowance {
     /// Whether everything but `symbol` matches.
     fn concerns(&self, violation: &Violation) -> bool {
         let library = |glob: &FileGlob| violation.library().is_some_and(|name| glob.matches(name));
-        self.cause().is_none_or(|cause| cause == violation.finding.cause)
+        self.cause().is_none_or(|cause| cause == violation.diagnosis.cause)
             && self.library.as_ref().is_none_or(|glob| library(&glob.0))
             && self.file.as_ref().is_none_or(|glob| glob.0.matches(violation.file))
     }
 
     /// The warning for an allowance that excused nothing.
-    pub fn unused(&self) -> Finding {
+    pub fn unused(&self) -> Diagnosis {
+        let found = Diagnosis::new(self.clone(), Severity::Warning, Stage::Policy);
+        found.with_files([&self.origin.0]).with_details([Detail::Name(self.terms())])
+    }
+}
+
+/// It is a problem only where it excuses nothing.
+impl Problem for Allowance {
+    fn cause(&self) -> Cause {
+        Cause::UnusedAllowance
+    }
+
+    fn wording(&self, _: &Diagnosis) -> Wording {
         let (config, line) = &self.origin;
-        let summary =
-            format!("{config}:{line}: nothing matches the allowance for {}", self.terms());
-        let mut finding =
-            Finding::new(Cause::UnusedAllowance, Severity::Warning, Stage::Policy, summary);
-        finding.files = vec![config.clone()];
-        finding.facts = vec![self.terms()];
-        finding.why(format!("Its reason was: {}", self.reason.trim())).fix(Fix::advice(
-            "remove it if the fault is mended, so that it cannot hide a new one; otherwise \
-             correct it: `file` is the file that needs something, `library` the one at fault",
-        ))
+        Wording::new(format!("{config}:{line}: nothing matches the allowance for {}", self.terms()))
+            .why(format!("Its reason was: {}", self.reason.trim()))
+            .advise("remove it if the fault is mended, so that it cannot hide a new one; otherwise \
+                     correct it: `file` is the file that needs something, `library` the one at fault")
     }
 }
 
 /// Takes what is allowed out of `report`, and gives the allowances that matched nothing.
-pub fn apply<'p>(allowances: &'p [Allowance], report: &mut Report) -> Vec<&'p Allowance> {
+pub fn apply<'p>(allowances: &'p [Allowance], report: &mut Results) -> Vec<&'p Allowance> {
     if allowances.is_empty() {
         return Vec::new();
     }
@@ -83,10 +91,10 @@ pub fn apply<'p>(allowances: &'p [Allowance], report: &mut Report) -> Vec<&'p Al
     let mut used = vec![false; allowances.len()];
     // The symbols of one file share all but their names, so the rest is matched once.
     let mut concerned = HashMap::default();
-    let findings = std::mem::take(&mut report.findings);
-    for finding in &findings {
-        let rest = remainder(finding, "not allowed", |violation| {
-            let key = (finding.cause, violation.file, violation.library());
+    let diagnoses = std::mem::take(&mut report.diagnoses);
+    for diagnosis in &diagnoses {
+        let rest = remainder(diagnosis, Remainder::NotAllowed, |violation| {
+            let key = (diagnosis.cause, violation.file, violation.library());
             let (by_symbol, outright) = &*concerned.entry(key).or_insert_with(|| {
                 let concerned = allowances.iter().positions(|a| a.concerns(violation));
                 let parts: (Vec<_>, Vec<_>) =
@@ -107,7 +115,7 @@ pub fn apply<'p>(allowances: &'p [Allowance], report: &mut Report) -> Vec<&'p Al
             excusing.inspect(|&at| used[at] = true).count() > 0 || *outright
         });
         report.suppressed.allowed += usize::from(rest.is_none());
-        report.findings.extend(rest);
+        report.diagnoses.extend(rest);
     }
     allowances.iter().zip(used).filter(|(_, used)| !used).map(|(allowance, _)| allowance).collect()
 }

@@ -5,7 +5,8 @@ use super::files::FileGlob;
 use super::rules::{FileRules, Rules};
 use super::setting::{Many, Parsed, read_text};
 use crate::audit::gpu::Card;
-use crate::model::{Cause, Error, Reason, Result, RuntimeVersion, Severity, nearest};
+use crate::knowledge::RuntimeVersion;
+use crate::model::{Cause, Error, Reason, Result, Severity, nearest};
 use crate::names::Pattern;
 use itertools::Itertools;
 use serde::Deserialize;
@@ -288,7 +289,8 @@ mod tests {
         assert_eq!(shown(&rule.rules), "ops::*<*, GPU> | nccl* | sm_100 | CXXABI_1.3.11");
         let levels: Vec<_> = config.levels.values().map(|level| level.severity()).collect();
         assert_eq!(levels.iter().unique().count(), 4);
-        let allowances: Vec<_> = config.allowances.iter().map(|a| a.unused().facts).concat();
+        let allowances: Vec<_> =
+            config.allowances.iter().map(|a| a.unused().finding().facts).concat();
         let first = "cause 'library-not-found', library 'libcuda.so.1'";
         assert_eq!(allowances, [first, "symbol 'legacy::*', file 'libold.so'"]);
     }

@@ -1,9 +1,10 @@
 //! Exports that a release must have, and must not.
 
+use crate::formats::HasFormat;
 use crate::knowledge::{NameSet, embedded};
 use crate::model::{
-    Binary, Cause, Evidence, Finding, FindingSymbol, Fix, Format, Severity, Stage, State, Symbol,
-    Visibility, agree, count, file_name, group, list,
+    Binary, Cause, Diagnosis, FindingSymbol, Problem, Severity, Stage, State, Symbol, Visibility,
+    Wording, agree, count, file_name, group, list,
 };
 use crate::names::{Name, Pattern, PatternSet, demangle, readable};
 use foldhash::HashSet;
@@ -11,7 +12,7 @@ use itertools::{Itertools, izip};
 use rayon::prelude::*;
 use serde::Deserialize;
 use std::collections::BTreeSet;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 /// A longer list of a name's other exports is shown once, not for each pattern with that name.
 const MAX_REPEATED: usize = 100;
@@ -40,10 +41,10 @@ pub fn exports<'s, 'a>(binary: &'s Binary<'a>) -> impl Iterator<Item = &'s Symbo
     })
 }
 
-pub fn judge(required: &[Pattern], forbidden: &[Pattern], binaries: &[Binary]) -> Vec<Finding> {
+pub fn judge(required: &[Pattern], forbidden: &[Pattern], binaries: &[Binary]) -> Vec<Diagnosis> {
     let absent = absent(required, binaries);
     let users = matching(&absent, binaries, |binary| binary.imports.iter());
-    let files = binaries.iter().map(|b| &b.path).dedup().map(|path| file_name(path)).collect_vec();
+    let files = binaries.iter().map(|b| &b.path).dedup().map(|path| file_name(path)).collect();
     let absences = izip!(&absent, namesakes(&absent, binaries), users)
         .map(|(pattern, namesakes, users)| require(pattern, &files, namesakes, &users));
     let found = forbidden.iter().zip(matching(forbidden, binaries, exports));
@@ -86,36 +87,56 @@ fn absent(patterns: &[Pattern], binaries: &[Binary]) -> Vec<Pattern> {
         .collect()
 }
 
-/// The finding for a pattern that none of `files` exports a match for, and that `users` import.
+/// The exports of one name with other template arguments or parameters, and that name.
+type Namesakes = Option<(String, Vec<String>)>;
+
+/// A pattern that none of `files` exports a match for, and that `users` import.
+struct Required {
+    pattern: String,
+    files: Arc<[String]>,
+    namesakes: Namesakes,
+    users: Vec<String>,
+}
+
+impl Problem for Required {
+    fn cause(&self) -> Cause {
+        Cause::RequiredSymbol
+    }
+
+    fn wording(&self, _: &Diagnosis) -> Wording {
+        let (Self { pattern, files, users, .. }, (stem, namesakes)) =
+            (self, self.namesakes.clone().unwrap_or_default());
+        Wording::new(match &files[..] {
+            [one] => format!("{one} exports nothing that matches {pattern}"),
+            many => format!("none of {} exports a match for {pattern}", count(many.len(), "file")),
+        })
+        .lead("Required".to_owned())
+        .list(format!("what is exported of {stem}"), &namesakes)
+        .whys((!users.is_empty()).then(|| format!("{} only {} to it.", list(users), agree(users.len(), "refers", "refer"))))
+        .advise("check that the code which defines it was compiled, reached the link, and is not hidden \
+                 by -fvisibility, a version script or a missing dllexport")
+    }
+}
+
 fn require(
     pattern: &Pattern,
-    files: &[String],
-    namesakes: Option<Evidence>,
+    files: &Arc<[String]>,
+    namesakes: Namesakes,
     users: &[Match],
-) -> Finding {
-    let summary = match files {
-        [one] => format!("{one} exports nothing that matches {pattern}"),
-        many => format!("none of {} exports a match for {pattern}", count(many.len(), "file")),
-    };
-    let mut finding = Finding::new(Cause::RequiredSymbol, Severity::Error, Stage::Policy, summary)
-        .lead("Required");
-    let name = pattern.to_string();
-    finding.symbols = vec![FindingSymbol { demangled: name.clone(), name, ..Default::default() }];
-    finding.evidence.extend(namesakes);
+) -> Diagnosis {
     let users =
-        users.iter().dedup_by(|a, b| std::ptr::eq(a.0, b.0)).map(|(by, _)| by.name()).collect_vec();
-    if !users.is_empty() {
-        let refers = agree(users.len(), "refers", "refer");
-        finding.why.push(format!("{} only {refers} to it.", list(&users)));
-    }
-    finding.fix(Fix::advice(
-        "check that the code which defines it was compiled, reached the link, and is not hidden \
-         by -fvisibility, a version script or a missing dllexport",
-    ))
+        users.iter().dedup_by(|a, b| std::ptr::eq(a.0, b.0)).map(|(by, _)| by.name()).collect();
+    let symbol = FindingSymbol {
+        demangled: pattern.to_string(),
+        name: pattern.to_string(),
+        ..Default::default()
+    };
+    let problem = Required { pattern: pattern.to_string(), files: files.clone(), namesakes, users };
+    Diagnosis::new(problem, Severity::Error, Stage::Policy).with_symbols(vec![symbol])
 }
 
 /// For each pattern, the exports of its name with other template arguments or parameters.
-fn namesakes(patterns: &[Pattern], binaries: &[Binary]) -> Vec<Option<Evidence>> {
+fn namesakes(patterns: &[Pattern], binaries: &[Binary]) -> Vec<Namesakes> {
     let texts = patterns.iter().map(Pattern::to_string).collect_vec();
     let by_stem = texts.iter().enumerate().filter_map(|(at, whole)| {
         Some(((&whole[..whole.find(['<', '('])?], whole.contains('(')), at))
@@ -135,41 +156,50 @@ fn namesakes(patterns: &[Pattern], binaries: &[Binary]) -> Vec<Option<Evidence>>
         let items = found.par_iter().map(shown).collect::<BTreeSet<_>>().into_iter().collect_vec();
         let times = if items.len() > MAX_REPEATED { 1 } else { users.len() };
         for &at in users[..times].iter().filter(|_| !items.is_empty()) {
-            let title = format!("what is exported of {stem}");
-            evidence[at] = Some(Evidence::List { title, items: items.clone() });
+            evidence[at] = Some((stem.to_string(), items.clone()));
         }
     }
     evidence
 }
 
 /// One finding for each file that exports a match.
-fn forbid(pattern: &Pattern, mut found: Vec<Match>) -> Vec<Finding> {
+fn forbid(pattern: &Pattern, mut found: Vec<Match>) -> Vec<Diagnosis> {
     found.retain(|(_, symbol)| symbol.visibility != Visibility::Hidden);
-    let finding = |found: &[Match]| {
+    let diagnosis = |found: &[Match]| {
         let binary = found[0].0;
         let names = found.iter().map(|(_, symbol)| symbol.name).sorted().dedup().collect_vec();
-        let (file, symbols) = (file_name(&binary.path), count(names.len(), "symbol"));
-        let summary = format!("{file} exports {symbols} that the pattern {pattern} forbids");
-        let mut finding =
-            Finding::new(Cause::ForbiddenSymbol, Severity::Error, Stage::Policy, summary)
-                .library(binary.path.display().to_string())
-                .lead("Exported");
-        finding.files = vec![binary.path.display().to_string()];
-        finding.symbols = names.par_iter().map(|name| FindingSymbol::of(name)).collect();
-        finding.fix(Fix::advice(hiding(binary)))
+        let is_marked = binary.format().properties().exports_only_marked;
+        let problem =
+            Forbidden { pattern: pattern.to_string(), is_marked, is_linked: binary.is_linked() };
+        Diagnosis::new(problem, Severity::Error, Stage::Policy)
+            .with_library(binary.path.display().to_string())
+            .with_files([binary.path.display()])
+            .with_symbols(names.par_iter().map(|name| FindingSymbol::of(name)).collect())
     };
-    found.chunk_by(|a, b| a.0.path == b.0.path).map(finding).collect()
+    found.chunk_by(|a, b| a.0.path == b.0.path).map(diagnosis).collect()
 }
 
-fn hiding(binary: &Binary) -> &'static str {
-    match (binary.platform.format, binary.is_linked()) {
-        (Format::Coff, true) => "take away their dllexport, or their lines in the .def file",
-        (Format::Coff, false) => "make them static, or leave their objects out",
-        (Format::Elf, true) => {
-            "list them under `local:` in a version script, or compile them with \
-             -fvisibility=hidden; if they come from a static library, link with \
-             -Wl,--exclude-libs,ALL"
-        }
-        (Format::Elf, false) => "compile them with -fvisibility=hidden, or make them static",
+struct Forbidden {
+    pattern: String,
+    /// The file's format exports only what is marked.
+    is_marked: bool,
+    is_linked: bool,
+}
+
+impl Problem for Forbidden {
+    fn cause(&self) -> Cause {
+        Cause::ForbiddenSymbol
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        Wording::new(format!("{} exports {} that the pattern {} forbids", about.users(), about.symbol_count(), self.pattern))
+            .lead("Exported".to_owned())
+            .advise(match (self.is_marked, self.is_linked) {
+                (true, true) => "take away their dllexport, or their lines in the .def file",
+                (true, false) => "make them static, or leave their objects out",
+                (false, true) => "list them under `local:` in a version script, or compile them with -fvisibility=hidden; \
+                                  if they come from a static library, link with -Wl,--exclude-libs,ALL",
+                (false, false) => "compile them with -fvisibility=hidden, or make them static",
+            })
     }
 }

@@ -20,7 +20,7 @@ pub use rules::Rules;
 pub use scope::{Scope, Subject};
 pub use violation::fingerprint;
 
-use crate::model::{Cause, Finding, Report, Severity};
+use crate::model::{Cause, Diagnosis, Note, Results, Severity};
 use allow::Allowance;
 use config::Level;
 use rules::FileRules;
@@ -59,14 +59,14 @@ impl Policy {
     }
 
     /// Adds the findings of the rules that `audited` breaks.
-    pub fn enforce(&self, audited: &Subject, report: &mut Report) {
+    pub fn enforce(&self, audited: &Subject, report: &mut Results) {
         rules::enforce(&self.rules, &self.file_rules, self.scope, audited, report);
     }
 
     /// Applies allowances, severities, the baseline and `--deny`, in that order.
-    pub fn settle(&self, report: &mut Report) {
+    pub fn settle(&self, report: &mut Results) {
         let unused = allow::apply(&self.allowances, report);
-        report.findings.retain_mut(|finding| self.grade(finding));
+        report.diagnoses.retain_mut(|diagnosis| self.grade(diagnosis));
         match &self.history {
             History::Ignore => {}
             History::Compare(baseline) => baseline.apply(self.scope, report),
@@ -79,23 +79,24 @@ impl Policy {
         if report.holes.is_empty() {
             let judged = unused.iter().filter(|allowance| self.scope.covers(allowance.cause()));
             let warnings = judged.map(|allowance| allowance.unused());
-            report.findings.extend(warnings.filter_map(|mut f| self.grade(&mut f).then_some(f)));
+            report.diagnoses.extend(warnings.filter_map(|mut f| self.grade(&mut f).then_some(f)));
         }
         if self.deny == Deny::Warnings {
-            for finding in report.findings.iter_mut().filter(|f| f.severity == Severity::Warning) {
-                finding.severity = Severity::Error;
-                finding.why.push("This is a warning, and warnings are denied.".into());
+            for diagnosis in report.diagnoses.iter_mut().filter(|f| f.severity == Severity::Warning)
+            {
+                diagnosis.severity = Severity::Error;
+                diagnosis.notes.push(Note::WarningsDenied);
             }
         }
         report.sort();
     }
 
     /// Gives the finding the config's severity, and says whether it is still reported.
-    fn grade(&self, finding: &mut Finding) -> bool {
-        match self.levels.get(&finding.cause).map(|level| level.severity()) {
+    fn grade(&self, diagnosis: &mut Diagnosis) -> bool {
+        match self.levels.get(&diagnosis.cause).map(|level| level.severity()) {
             Some(None) => return false,
             // A note is never raised: it is no fault, such as the names that a host supplies.
-            Some(Some(level)) if finding.severity != Severity::Note => finding.severity = level,
+            Some(Some(level)) if diagnosis.severity != Severity::Note => diagnosis.severity = level,
             _ => {}
         }
         true

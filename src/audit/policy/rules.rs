@@ -6,7 +6,8 @@ use super::files::FileGlob;
 use super::scope::{Scope, Subject};
 use crate::audit::gpu::{self, Card};
 use crate::catalog::Catalog;
-use crate::model::{Binary, Reason, Report, RuntimeVersion};
+use crate::knowledge::RuntimeVersion;
+use crate::model::{Binary, Reason, Results};
 use crate::names::Pattern;
 use foldhash::HashSet;
 use itertools::Itertools;
@@ -60,7 +61,7 @@ impl FileRules {
         self.file.matches(&binary.path.to_string_lossy())
     }
 
-    fn enforce(&self, catalog: &Catalog, scope: Scope, binaries: &[Binary], report: &mut Report) {
+    fn enforce(&self, catalog: &Catalog, scope: Scope, binaries: &[Binary], report: &mut Results) {
         let files = binaries.chunk_by(|a, b| a.path == b.path);
         let files = files.filter(|members| self.binds(&members[0])).collect_vec();
         if files.is_empty() && matches!(scope, Scope::Release | Scope::Build) {
@@ -69,9 +70,9 @@ impl FileRules {
         }
         for members in files {
             let path = &members[0].path;
-            for mut finding in exports::judge(&self.rules.require, &self.rules.forbid, members) {
-                finding.files = vec![path.display().to_string()];
-                report.findings.push(finding);
+            for mut diagnosis in exports::judge(&self.rules.require, &self.rules.forbid, members) {
+                diagnosis.files = vec![path.display().to_string()];
+                report.diagnoses.push(diagnosis);
             }
             judge_gpu(catalog, &self.rules.cards, members, &[(path, members)], report);
         }
@@ -83,14 +84,14 @@ pub(super) fn enforce(
     file_rules: &[FileRules],
     scope: Scope,
     audited: &Subject,
-    report: &mut Report,
+    report: &mut Results,
 ) {
     let binaries = audited.binaries;
     // Then nothing could be read or linked, and the report says why.
-    if binaries.is_empty() && !report.is_clean() {
+    if binaries.is_empty() && (report.has_errors() || !report.holes.is_empty()) {
         return;
     }
-    report.findings.extend(exports::judge(&rules.require, &rules.forbid, binaries));
+    report.diagnoses.extend(exports::judge(&rules.require, &rules.forbid, binaries));
     judge_gpu(audited.catalog, &rules.cards, binaries, audited.gpu_inputs, report);
     for rule in file_rules {
         rule.enforce(audited.catalog, scope, binaries, report);
@@ -102,10 +103,10 @@ pub(super) fn enforce(
             (binary, ceiling::ceilings(binary, stated))
         });
         let bound = bound.filter(|(_, ceilings)| !ceilings.is_empty()).collect_vec();
-        report.findings.extend(ceiling::judge(&bound, audited));
+        report.diagnoses.extend(ceiling::judge(&bound, audited));
         let stated = file_rules.iter().flat_map(|rule| &rule.rules.ceilings).chain(&rules.ceilings);
         report
-            .findings
+            .diagnoses
             .extend(stated.unique().filter_map(|version| ceiling::misspelt(version, binaries)));
     }
 }
@@ -115,14 +116,14 @@ fn judge_gpu(
     cards: &[Card],
     all: &[Binary],
     inputs: &[(&Path, &[Binary])],
-    report: &mut Report,
+    report: &mut Results,
 ) {
     if cards.is_empty() {
         return;
     }
     let mut holes = Vec::new();
     let files = gpu::survey(catalog, all, &mut holes);
-    report.findings.extend(gpu::judge(&files, cards));
+    report.diagnoses.extend(gpu::judge(&files, cards));
     let paths: HashSet<_> = files.iter().filter(|f| f.has_code()).map(|file| &file.path).collect();
     // By module, since two inputs can reach one file by different paths.
     let with_code: HashSet<_> =
@@ -133,11 +134,11 @@ fn judge_gpu(
     let lacks =
         |binaries: &[Binary]| !binaries.iter().any(|b| with_code.contains(&b.id()) || unread(b));
     if inputs.is_empty() && report.holes.is_empty() && lacks(all) {
-        report.findings.push(gpu::absent(None, all, cards));
+        report.diagnoses.push(gpu::absent(None, all, cards));
     }
     let lacking = inputs.iter().filter(|(_, binaries)| !binaries.is_empty() && lacks(binaries));
     report
-        .findings
+        .diagnoses
         .extend(lacking.map(|(path, binaries)| gpu::absent(Some(path), binaries, cards)));
     report.holes.append(&mut holes);
 }

@@ -2,7 +2,8 @@
 
 use super::files::FileGlob;
 use crate::audit::gpu::Card;
-use crate::model::{Cause, Reason, Result, RuntimeVersion, nearest};
+use crate::knowledge::RuntimeVersion;
+use crate::model::{Cause, Reason, Result, nearest};
 use crate::names::Pattern;
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 use std::fmt;

@@ -5,7 +5,8 @@ use crate::audit::gpu::Card;
 use crate::audit::policy::{Baseline, Config, Deny, History, Paths, Policy, Scope, Subject};
 use crate::audit::{Audited, Sources};
 use crate::catalog::Catalog;
-use crate::model::{Reason, Report, Result, RuntimeVersion};
+use crate::knowledge::RuntimeVersion;
+use crate::model::{Reason, Result, Results};
 use crate::names::Pattern;
 use std::path::PathBuf;
 
@@ -130,7 +131,7 @@ impl Gate {
     }
 
     /// Holds the audited binaries to the rules, then settles the report.
-    pub fn judge<'a>(&self, catalog: &Catalog<'a>, audited: Audited<'a>) -> Report {
+    pub fn judge<'a>(&self, catalog: &Catalog<'a>, audited: Audited<'a>) -> Results {
         let subject = Subject {
             binaries: &audited.binaries,
             gpu_inputs: &[],
@@ -140,13 +141,13 @@ impl Gate {
         self.judge_subject(&subject, audited.report)
     }
 
-    pub fn judge_subject(&self, subject: &Subject, mut report: Report) -> Report {
+    pub fn judge_subject(&self, subject: &Subject, mut report: Results) -> Results {
         self.policy.enforce(subject, &mut report);
         self.settle(report)
     }
 
     /// Applies allowances, severities, the baseline and `--deny`.
-    pub fn settle(&self, mut report: Report) -> Report {
+    pub fn settle(&self, mut report: Results) -> Results {
         self.policy.settle(&mut report);
         report
     }

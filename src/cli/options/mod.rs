@@ -6,7 +6,8 @@ pub use gate::{AuditArgs, CardArgs, GateArgs};
 
 use crate::audit::Sources;
 use crate::catalog::Catalog;
-use crate::model::{Arena, Result};
+use crate::formats::READER;
+use crate::model::{Arena, Environment, Result};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -28,12 +29,20 @@ pub struct SourceArgs {
 impl SourceArgs {
     pub fn open(self) -> Result<(&'static Catalog<'static>, Sources)> {
         let catalog = catalog(self.sysroot.as_deref())?;
-        Ok((catalog, Sources { with: self.with, search: self.search, hosts: self.host }))
+        Ok((
+            catalog,
+            Sources {
+                with: self.with,
+                search: self.search,
+                hosts: self.host,
+                environment: Environment::of_this_process(),
+            },
+        ))
     }
 }
 
 /// Never freed: the process is about to end, and does that faster.
 pub fn catalog(sysroot: Option<&Path>) -> Result<&'static Catalog<'static>> {
     let arena: &Arena = Box::leak(Box::default());
-    Ok(Box::leak(Box::new(Catalog::new(arena, sysroot)?)))
+    Ok(Box::leak(Box::new(Catalog::new(arena, sysroot, READER)?)))
 }

@@ -9,7 +9,6 @@ pub mod settings;
 pub mod spelling;
 pub mod system;
 pub mod toolchain;
-pub mod vocabulary;
 
 use super::format::{BinaryFormat, Properties};
 use crate::catalog::Catalog;

@@ -46,7 +46,7 @@ pub fn resolve<'a>(
     let is_blind =
         audited.iter().any(|object| object.member.is_none() && ltcg_hole(object).is_some());
     resolution.unresolved = if is_blind { Vec::new() } else { references.concat() };
-    resolution.remarks = local.into_iter().flatten().chain(mismatches).collect();
+    resolution.diagnostics = local.into_iter().flatten().chain(mismatches).collect();
     let is_absent = |supplier| match supplier {
         Supplier::Compiler => !has_compilers || absent.contains(&supplier),
         Supplier::Windows => !has_windows || absent.contains(&supplier),
@@ -150,7 +150,7 @@ impl<'r, 'a> Providers<'r, 'a> {
             _ => None,
         });
         let strong = object.imports.iter().filter(|symbol| !symbol.is_weak());
-        let (mut references, mut remarks) = (Vec::new(), Vec::new());
+        let (mut references, mut diagnostics) = (Vec::new(), Vec::new());
         for (symbol, is_root) in strong.map(|&symbol| (symbol, false)).chain(included) {
             let name = symbol.name;
             let is_provided = self.has(name)
@@ -169,12 +169,13 @@ impl<'r, 'a> Providers<'r, 'a> {
             };
             match definer.filter(is_in_link) {
                 Some(definer) => {
-                    remarks.push(DiagnosticKind::LocalImport { name, definer }.about(by, false));
+                    diagnostics
+                        .push(DiagnosticKind::LocalImport { name, definer }.about(by, false));
                 }
                 None => references.push(Unresolved { by, symbol }),
             }
         }
-        (references, remarks)
+        (references, diagnostics)
     }
 
     /// A set need not be one link: it may hold debug and release builds side by side. So settings
@@ -182,19 +183,19 @@ impl<'r, 'a> Providers<'r, 'a> {
     fn mismatches(&self, given: usize) -> Vec<Diagnostic<'a>> {
         let resolution = self.resolution;
         let modules = resolution.binaries().take(given).map(|binary| &*binary.module).enumerate();
-        let mut remarks = settings::mismatches(modules, |_| false);
+        let mut diagnostics = settings::mismatches(modules, |_| false);
         let mut verdicts = HashMap::default();
-        remarks.retain_mut(|remark| {
-            let DiagnosticKind::Mismatch { key, value, other_value, .. } = &remark.kind else {
+        diagnostics.retain_mut(|diagnostic| {
+            let DiagnosticKind::Mismatch { key, value, other_value, .. } = &diagnostic.kind else {
                 return true;
             };
             let sides = [*value, *other_value];
             let relation =
                 *verdicts.entry((*key, sides)).or_insert_with(|| self.relation(key, sides, given));
-            remark.fatal &= relation == Relation::Dependent;
+            diagnostic.fatal &= relation == Relation::Dependent;
             relation != Relation::Variants
         });
-        remarks
+        diagnostics
     }
 
     fn relation(&self, key: &[u8], values: [&[u8]; 2], given: usize) -> Relation {

@@ -28,7 +28,7 @@ pub fn mismatches<'m, 'a: 'm>(
     ignores: impl Fn(&str) -> bool,
 ) -> Vec<Diagnostic<'a>> {
     let mut first = HashMap::default();
-    let mut remarks = Vec::new();
+    let mut diagnostics = Vec::new();
     for (by, module) in modules {
         for (key, value) in of(module) {
             if key == DEFAULT_RUNTIME && ignores(&text(value)) {
@@ -36,12 +36,12 @@ pub fn mismatches<'m, 'a: 'm>(
             }
             let (other, other_value) = *first.entry(key).or_insert((by, value));
             if other_value != value {
-                remarks.push(
+                diagnostics.push(
                     DiagnosticKind::Mismatch { key, value, other, other_value }
                         .about(by, key != DEFAULT_RUNTIME),
                 );
             }
         }
     }
-    remarks
+    diagnostics
 }

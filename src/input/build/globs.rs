@@ -2,6 +2,7 @@
 
 use super::files::read_text;
 use crate::catalog::Files;
+use crate::formats::READER;
 use crate::model::file_name;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -28,7 +29,7 @@ fn changed(check: &str) -> Option<PathBuf> {
         return Some(gone.clone());
     }
     let known: BTreeSet<_> = before.iter().filter_map(|file| file.canonicalize().ok()).collect();
-    let (name, files) = (glob::Pattern::new(name).ok()?, Files::new(None).ok()?);
+    let (name, files) = (glob::Pattern::new(name).ok()?, Files::new(None, READER).ok()?);
     let depth = if call.starts_with("_RECURSE") { usize::MAX } else { 1 };
     let folders = glob::glob(start).ok()?.flatten().filter(|folder| folder.is_dir());
     let mut found = folders.flat_map(|folder| files.walk(&folder, depth)).flatten();

@@ -6,15 +6,6 @@ use crate::input::shell::{self, Dialect};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-/// What wrote the build files, and so whose words a fix is given in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Generator {
-    CMake,
-    Meson,
-    Gn,
-    Unknown,
-}
-
 /// The latest of some files, and its time.
 pub type Newest = (SystemTime, PathBuf);
 

@@ -13,10 +13,9 @@ mod step;
 mod tests;
 pub mod tool;
 
-pub use job::Generator;
 pub use step::{Action, Flaw, Step, Unready};
 
-use crate::model::{Environment, Reason, Result, file_name, is_object};
+use crate::model::{BuildSystem, Environment, Reason, Result, file_name, is_object};
 use foldhash::HashSet;
 use job::{Job, Role};
 use std::fs;
@@ -33,15 +32,10 @@ pub enum Runner {
 /// One configuration of a build folder. Its paths are absolute.
 pub struct Build {
     pub folder: PathBuf,
-    pub generator: Generator,
+    pub generator: BuildSystem,
     pub runner: Runner,
     pub steps: Vec<Step>,
     jobs: Vec<Job>,
-}
-
-// SHIM
-pub fn read(path: &Path) -> Result<Vec<Build>> {
-    open(path, &Environment::of_this_process())
 }
 
 /// Reads a build folder, or one Ninja file. Of a folder's several configurations it gives those
@@ -93,13 +87,13 @@ fn unknown_folder(folder: &Path) -> &'static str {
 impl Build {
     fn read(folder: &Path, runner: Runner, environment: &Environment) -> Result<Self> {
         let marks = [
-            ("CMakeCache.txt", Generator::CMake),
-            ("meson-private", Generator::Meson),
-            ("args.gn", Generator::Gn),
-            ("toolchain.ninja", Generator::Gn),
+            ("CMakeCache.txt", BuildSystem::CMake),
+            ("meson-private", BuildSystem::Meson),
+            ("args.gn", BuildSystem::Gn),
+            ("toolchain.ninja", BuildSystem::Gn),
         ];
         let marked = marks.into_iter().find(|(mark, _)| folder.join(mark).exists());
-        let generator = marked.map_or(Generator::Unknown, |(_, generator)| generator);
+        let generator = marked.map_or(BuildSystem::Unknown, |(_, generator)| generator);
         let jobs = match &runner {
             Runner::Ninja(file) => ninja::read(folder, file, generator)?,
             Runner::Make => make::read(folder)?,

@@ -5,7 +5,7 @@ use super::response;
 use super::tool::{Dialect, Tool, assignment};
 use crate::model::{Addition, Edit, Environment, Invocation, Result};
 use itertools::Itertools;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
@@ -28,12 +28,6 @@ struct Response {
 }
 
 impl Command {
-    // SHIM
-    pub fn new(words: &[String], folder: &Path) -> Result<Self> {
-        let environment = Environment::of_this_process();
-        Self::of(Invocation { words: words.to_vec(), folder: folder.to_owned(), environment })
-    }
-
     pub fn of(invocation: Invocation) -> Result<Self> {
         Self::read(invocation, Reading::Exact)
     }

@@ -43,10 +43,14 @@ pub struct Split {
     pub ordered: Vec<Word>,
 }
 
+pub fn is_source(file: &str) -> bool {
+    file.rsplit_once('.')
+        .is_some_and(|parts| OPTIONS.sources.contains(parts.1.to_ascii_lowercase()))
+}
+
 /// The word, unless it names a source file that would have to be compiled first.
 pub fn input(word: &Word, context: Context) -> Result<Word, Reason> {
-    let ending = word.text.rsplit_once('.').map(|parts| parts.1.to_ascii_lowercase());
-    if context.is_exact() && ending.is_some_and(|ending| OPTIONS.sources.contains(ending)) {
+    if context.is_exact() && is_source(&word.text) {
         let advice = "is a source file, and symaudit compiles nothing; compile it with -c, and put its object on the line";
         return Err(Reason::Usage(advice.into()));
     }

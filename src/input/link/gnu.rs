@@ -6,10 +6,10 @@ use super::response::{self, Syntax};
 use super::word::{Rest, Word, unknown_option, unmodelled_option};
 use crate::model::{Machine, Reason, Result};
 use crate::read::script::read_assignment;
-use crate::resolve::link::coff::options::ImportLibrary;
 use crate::resolve::link::plan::{
     Item, OutputKind, Plan, SearchFolder, Step, Switch, UndefinedPolicy,
 };
+use crate::resolve::link::windows_options::ImportLibrary;
 
 pub fn plan(given: &[Word], context: Context, syntax: Syntax) -> Result<Plan> {
     let expanded = response::expand(given.iter().map(|word| &word.text), context, syntax)?;

@@ -18,7 +18,7 @@ mod word;
 
 pub use command::Command;
 pub use driver::Drivers;
-pub use driver_args::Trust;
+pub use driver_args::{Trust, is_source};
 
 use super::program::PROGRAMS;
 use crate::model::{Invocation, Reason, Result, last_part};
@@ -34,7 +34,6 @@ pub fn plan(command: &Command, drivers: &Drivers, linker: Option<Linker>) -> Res
 
 /// What a logged command says by its words alone. No compiler is asked and no file is opened, so
 /// the plan lacks what those would add. Sources are inputs, and unknown options are passed over.
-#[allow(dead_code)] // SHIM
 pub fn as_written(words: &[String]) -> Option<(Command, Plan)> {
     let invocation = Invocation { words: words.to_vec(), ..Invocation::default() };
     let command = Command::read(invocation, Reading::AsWritten).ok()?;

@@ -3,14 +3,14 @@
 use super::context::Context;
 use super::response::windows_words;
 use super::word::{Word, does_not_link, unknown_option, unmodelled_option};
+use crate::formats::coff::read::directive;
+use crate::formats::coff::spelling::library_file;
 use crate::knowledge::{NameSet, embedded};
 use crate::model::{Machine, Reason, Result, file_name};
-use crate::read::coff::directive;
-use crate::resolve::link::coff::options::ImportLibrary;
 use crate::resolve::link::plan::{
     Item, OutputKind, Plan, SearchFolder, Step, Switch, UndefinedPolicy,
 };
-use crate::resolve::windows::spelling::library_file;
+use crate::resolve::link::windows_options::ImportLibrary;
 use serde::Deserialize;
 use std::path::Path;
 use std::sync::LazyLock;

@@ -1,9 +1,9 @@
 //! Response files: the words that `@file` stands for.
 
 use super::context::Context;
+use crate::formats::coff::read::directive;
 use crate::input::read_whole;
 use crate::model::{Reason, Result, SyntaxFlaw};
-use crate::read::coff::directive;
 use foldhash::HashMap;
 use std::path::{Path, PathBuf};
 

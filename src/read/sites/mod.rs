@@ -4,9 +4,6 @@
 mod layout;
 mod lines;
 
-// SHIM: `binary.format().reference_sites`
-pub use crate::formats::shims::sites;
-
 use crate::model::{Binary, Site};
 use crate::names::demangle;
 use foldhash::HashMap;

@@ -23,13 +23,3 @@ pub use inputs::{Body, Input};
 pub use names::Names;
 pub use outcome::{Link, Refusal, Refused};
 pub use start::start;
-
-// SHIM: `formats::resolve_link`
-pub use crate::formats::resolve_link as resolve;
-
-// SHIM: `windows_options` and `formats::coff::link::library_names`
-#[allow(unused_imports)]
-pub mod coff {
-    pub use super::windows_options as options;
-    pub use crate::formats::coff::link::library_names;
-}

@@ -51,7 +51,7 @@ impl<'a> Link<'a> {
             && resolution.duplicates.is_empty()
             && resolution.missing_versions.is_empty()
             && resolution.missing_libraries.is_empty()
-            && resolution.remarks.iter().all(|remark| !remark.fatal)
+            && resolution.diagnostics.iter().all(|diagnostic| !diagnostic.fatal)
             && resolution.holes.is_empty()
     }
 

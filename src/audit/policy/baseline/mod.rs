@@ -4,9 +4,9 @@
 use super::Scope;
 use super::files::stable_name;
 use super::setting::read_text;
-use super::violation::{About, Violation, library_name, remainder, violations};
+use super::violation::{About, Violation, library_of, remainder, violations};
 use crate::audit::atomic_write;
-use crate::model::{Cause, FindingSymbol, Reason, Report, Result, Severity};
+use crate::model::{Cause, FindingSymbol, Reason, Remainder, Result, Results, Severity};
 use crate::names::readable;
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -78,7 +78,11 @@ fn explains_missing(cause: Cause) -> bool {
     use Cause::*;
     let of_gate =
         matches!(cause, RequiredSymbol | ForbiddenSymbol | VersionCeiling | RemovedSymbol);
-    !of_gate && !matches!(cause, DuplicateSymbol | RuntimeMismatch | GpuArch | CompileError)
+    !of_gate
+        && !matches!(
+            cause,
+            DuplicateSymbol | RuntimeMismatch | GpuArch | CompileError | TlsMismatch
+        )
 }
 
 fn versioned(symbol: &FindingSymbol) -> String {
@@ -101,9 +105,9 @@ impl Keys {
         let item = match violation.about {
             About::Library => Item::Library,
             About::Symbol(symbol) => Item::Symbol(versioned(symbol)),
-            About::Fact(fact) => Item::Detail(fact.to_owned()),
+            About::Detail(detail) => Item::Detail(detail.to_string()),
         };
-        Key::new(file.clone(), violation.finding.cause, library.clone(), item)
+        Key::new(file.clone(), violation.diagnosis.cause, library.clone(), item)
     }
 }
 
@@ -120,7 +124,7 @@ impl Entry {
     fn add(&mut self, about: About) {
         match about {
             About::Library => {}
-            About::Fact(fact) => _ = self.details.insert(fact.to_owned()),
+            About::Detail(detail) => _ = self.details.insert(detail.to_string()),
             About::Symbol(symbol) => {
                 let shown = readable(&symbol.demangled).chars().take(MAX_SHOWN).collect();
                 self.symbols.insert(versioned(symbol), shown);
@@ -155,17 +159,17 @@ impl Baseline {
     }
 
     /// Notes are left out, since they never fail an audit.
-    fn of(report: &Report) -> Self {
+    fn of(report: &Results) -> Self {
         let mut entries = BTreeMap::new();
-        for finding in report.findings.iter().filter(|f| f.severity != Severity::Note) {
-            let library = library_name(finding);
-            for violation in violations(finding) {
-                let key = (violation.file, finding.cause, library.clone(), finding.severity);
+        for diagnosis in report.diagnoses.iter().filter(|f| f.severity != Severity::Note) {
+            let library = library_of(diagnosis);
+            for violation in violations(diagnosis) {
+                let key = (violation.file, diagnosis.cause, library.clone(), diagnosis.severity);
                 let entry = entries.entry(key).or_insert_with(|| Entry {
                     file: stable_name(violation.file),
-                    cause: finding.cause.id().to_owned(),
+                    cause: diagnosis.cause.id().to_owned(),
                     library: library.clone(),
-                    severity: finding.severity,
+                    severity: diagnosis.severity,
                     details: BTreeSet::new(),
                     symbols: BTreeMap::new(),
                 });
@@ -178,7 +182,7 @@ impl Baseline {
     }
 
     /// Writes the findings of `report` to `path`, whole or not at all.
-    pub fn record(path: &Path, report: &Report) -> Result<Self> {
+    pub fn record(path: &Path, report: &Results) -> Result<Self> {
         let refuse = |why: String| Reason::Usage(format!("not written: {why}")).at(path);
         if !report.holes.is_empty() {
             return Err(refuse("the audit is incomplete".into()));
@@ -195,21 +199,21 @@ impl Baseline {
     }
 
     /// Leaves in `report` only what is new, or graver than it was.
-    pub fn apply(&self, scope: Scope, report: &mut Report) {
+    pub fn apply(&self, scope: Scope, report: &mut Results) {
         let entries = self.findings.iter();
         let known = entries
             .flat_map(|e| e.keys().into_iter().map(|key| (key, e.severity)))
             .into_group_map();
-        let findings = std::mem::take(&mut report.findings);
+        let findings = std::mem::take(&mut report.diagnoses);
         let mut keys = Keys::default();
         // Files of one name share their keys, and each needs an entry of its own.
         let mut current = HashMap::<Key, HashMap<&str, Severity>>::default();
-        for finding in findings.iter().filter(|f| f.severity != Severity::Note) {
-            let library = library_name(finding);
-            for violation in violations(finding) {
+        for diagnosis in findings.iter().filter(|f| f.severity != Severity::Note) {
+            let library = library_of(diagnosis);
+            for violation in violations(diagnosis) {
                 let files = current.entry(keys.of(&violation, &library)).or_default();
-                let gravest = files.entry(violation.file).or_insert(finding.severity);
-                *gravest = finding.severity.min(*gravest);
+                let gravest = files.entry(violation.file).or_insert(diagnosis.severity);
+                *gravest = diagnosis.severity.min(*gravest);
             }
         }
         // The severities at which the baseline has as many entries as there now are files.
@@ -224,18 +228,18 @@ impl Baseline {
         };
         let covered: HashMap<_, Vec<_>> =
             current.iter().map(|(key, now)| (key, levels(key, now).collect())).collect();
-        for finding in &findings {
-            let library = library_name(finding);
-            let rest = remainder(finding, "new since the baseline", |violation| {
+        for diagnosis in &findings {
+            let library = library_of(diagnosis);
+            let rest = remainder(diagnosis, Remainder::NewSinceBaseline, |violation| {
                 covered
                     .get(&keys.of(violation, &library))
-                    .is_some_and(|c| c.contains(&finding.severity))
+                    .is_some_and(|c| c.contains(&diagnosis.severity))
             });
             // A library for another platform only explains the symbols that it was to provide.
-            let explains = finding.cause == Cause::WrongPlatform && !finding.symbols.is_empty();
+            let explains = diagnosis.cause == Cause::WrongPlatform && !diagnosis.symbols.is_empty();
             let rest = rest.filter(|rest| !(explains && rest.symbols.is_empty()));
             report.suppressed.baselined += usize::from(rest.is_none());
-            report.findings.extend(rest);
+            report.diagnoses.extend(rest);
         }
         if report.holes.is_empty() {
             let judged = self.findings.iter().filter(|e| scope.covers(Cause::from_id(&e.cause)));

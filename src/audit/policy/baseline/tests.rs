@@ -1,11 +1,21 @@
 use super::*;
-use crate::model::{Finding, Stage};
+use crate::model::{Detail, Diagnosis, Problem, Stage, Wording};
 
 const FROZEN: &str = include_str!("../../../../testdata/gate/formats/baseline-v1.json");
 
-fn finding(cause: Cause, severity: Severity, file: &str, names: &[&str]) -> Finding {
-    let mut finding = Finding::new(cause, severity, Stage::Load, "summary".into());
-    finding.files = vec![file.into()];
+impl Problem for Cause {
+    fn cause(&self) -> Cause {
+        *self
+    }
+
+    fn wording(&self, _: &Diagnosis) -> Wording {
+        Wording::default()
+    }
+}
+
+fn diagnosis(cause: Cause, severity: Severity, file: &str, names: &[&str]) -> Diagnosis {
+    let mut diagnosis = Diagnosis::new(cause, severity, Stage::Load);
+    diagnosis.files = vec![file.into()];
     let symbol = |name: &&str| FindingSymbol {
         name: name.split('@').next().unwrap().into(),
         demangled: crate::names::demangle(name.split('@').next().unwrap().as_bytes()).into(),
@@ -13,44 +23,44 @@ fn finding(cause: Cause, severity: Severity, file: &str, names: &[&str]) -> Find
         referenced_by: vec![file.into()],
         ..FindingSymbol::default()
     };
-    finding.symbols = names.iter().map(symbol).collect();
-    finding
+    diagnosis.symbols = names.iter().map(symbol).collect();
+    diagnosis
 }
 
-fn missing(file: &str, names: &[&str]) -> Finding {
-    finding(Cause::MissingSymbol, Severity::Error, file, names)
+fn missing(file: &str, names: &[&str]) -> Diagnosis {
+    diagnosis(Cause::MissingSymbol, Severity::Error, file, names)
 }
 
-fn report(findings: &[Finding]) -> Report {
-    Report { findings: findings.to_vec(), ..Report::default() }
+fn report(diagnoses: &[Diagnosis]) -> Results {
+    Results { diagnoses: diagnoses.to_vec(), ..Results::default() }
 }
 
 /// The names, or else the causes, that are new in `now`.
-fn news(before: &[Finding], now: &[Finding]) -> Vec<String> {
+fn news(before: &[Diagnosis], now: &[Diagnosis]) -> Vec<String> {
     let mut now = report(now);
     Baseline::of(&report(before)).apply(Scope::Release, &mut now);
-    let names = |f: &Finding| match &f.symbols[..] {
+    let names = |f: &Diagnosis| match &f.symbols[..] {
         [] => vec![f.cause.to_string()],
         symbols => symbols.iter().map(|symbol| symbol.name.clone()).collect(),
     };
-    now.findings.iter().flat_map(names).collect()
+    now.diagnoses.iter().flat_map(names).collect()
 }
 
 #[test]
 fn version_1_is_read_whole() {
-    let mut gpu = finding(Cause::GpuArch, Severity::Warning, "b/libgpu.so", &[]);
-    gpu.facts = vec!["sm_80 from sm_90a".into()];
-    let absent = finding(Cause::LibraryNotFound, Severity::Error, "b/libgpu.so", &["cuInit@V1"]);
+    let mut gpu = diagnosis(Cause::GpuArch, Severity::Warning, "b/libgpu.so", &[]);
+    gpu.details = vec![Detail::Card { card: "sm_80".into(), targets: "sm_90a".into() }];
+    let absent = diagnosis(Cause::LibraryNotFound, Severity::Error, "b/libgpu.so", &["cuInit@V1"]);
     let mut today = report(&[
         gpu,
-        absent.library("libcuda.so.1"),
+        absent.with_library("libcuda.so.1"),
         missing("b/libcore.so.2.1", &["_ZN3ops3addEi", "helper"]),
     ]);
     let frozen = Baseline::parse(FROZEN).unwrap();
     assert_eq!(frozen, Baseline::of(&today));
     frozen.apply(Scope::Release, &mut today);
     assert_eq!(
-        (today.findings.len(), today.suppressed.baselined, today.suppressed.fixed),
+        (today.diagnoses.len(), today.suppressed.baselined, today.suppressed.fixed),
         (0, 3, 0)
     );
 }
@@ -72,10 +82,11 @@ fn a_second_file_of_the_same_name_is_news() {
 
 #[test]
 fn another_diagnosis_is_not_news_but_a_graver_fault_is() {
-    let nearby = finding(Cause::LibraryNotLinked, Severity::Error, "x.so", &["f"]).library("y.so");
+    let nearby =
+        diagnosis(Cause::LibraryNotLinked, Severity::Error, "x.so", &["f"]).with_library("y.so");
     assert!(news(&[missing("x.so", &["f"])], &[nearby]).is_empty());
     let [warning, error] = [Severity::Warning, Severity::Error]
-        .map(|severity| [finding(Cause::Underlinked, severity, "x.so", &["f"])]);
+        .map(|severity| [diagnosis(Cause::Underlinked, severity, "x.so", &["f"])]);
     assert_eq!(news(&warning, &error), ["f"]);
     assert!(news(&error, &warning).is_empty());
     assert_eq!(news(&warning, &[missing("x.so", &["f"])]), ["f"]);
@@ -84,7 +95,7 @@ fn another_diagnosis_is_not_news_but_a_graver_fault_is() {
 #[test]
 fn every_explanation_of_a_missing_symbol_stands_for_every_other() {
     use Cause::*;
-    let with = |cause| [finding(cause, Severity::Error, "x.so", &["f"])];
+    let with = |cause| [diagnosis(cause, Severity::Error, "x.so", &["f"])];
     for cause in [
         Underlinked,
         LinkOrder,
@@ -95,7 +106,7 @@ fn every_explanation_of_a_missing_symbol_stands_for_every_other() {
         DeviceLink,
         WrongPlatform,
     ] {
-        let explained = with(cause).map(|finding| finding.library("y.so"));
+        let explained = with(cause).map(|diagnosis| diagnosis.with_library("y.so"));
         assert!(news(&with(MissingSymbol), &explained).is_empty(), "{cause}");
         assert!(news(&explained, &with(MissingSymbol)).is_empty(), "{cause}");
     }
@@ -103,13 +114,14 @@ fn every_explanation_of_a_missing_symbol_stands_for_every_other() {
         assert_eq!(news(&with(MissingSymbol), &with(cause)), ["f"]);
     }
     let namesakes =
-        [missing("a/x.so", &["f"]), finding(Underlinked, Severity::Warning, "b/x.so", &["f"])];
+        [missing("a/x.so", &["f"]), diagnosis(Underlinked, Severity::Warning, "b/x.so", &["f"])];
     assert!(news(&namesakes, &namesakes).is_empty());
 }
 
 #[test]
 fn another_absent_library_is_news() {
-    let absent = |name| [finding(Cause::LibraryNotFound, Severity::Error, "x", &[]).library(name)];
+    let absent =
+        |name| [diagnosis(Cause::LibraryNotFound, Severity::Error, "x", &[]).with_library(name)];
     assert!(news(&absent("libcudart.so.12"), &absent("libcudart.so.12")).is_empty());
     assert_eq!(news(&absent("libcudart.so.12"), &absent("libcudart.so.13")), ["library-not-found"]);
 }

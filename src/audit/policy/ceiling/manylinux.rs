@@ -1,8 +1,9 @@
 //! What a wheel's manylinux tag promises about the runtimes that it needs.
 
 use crate::audit::policy::setting::Many;
+use crate::knowledge::RuntimeVersion;
 use crate::knowledge::embedded;
-use crate::model::RuntimeVersion;
+
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::Path;

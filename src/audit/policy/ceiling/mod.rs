@@ -4,9 +4,10 @@ mod manylinux;
 mod needs;
 
 use super::Subject;
+use crate::knowledge::RuntimeVersion;
 use crate::model::{
-    Binary, Cause, Evidence, Finding, FindingSymbol, Fix, RuntimeVersion, Severity, Stage, agree,
-    file_name, list, text,
+    Binary, Cause, Detail, Diagnosis, FindingSymbol, Problem, Sentence, Severity, Stage, Wording,
+    agree, file_name, list, text,
 };
 use crate::names::demangle;
 use foldhash::HashSet;
@@ -54,18 +55,18 @@ enum Certainty {
 }
 
 /// One finding for each ceiling that is passed.
-pub fn judge<'a>(bound: &[Bound<'_, 'a>], subject: &Subject<'_, 'a>) -> Vec<Finding> {
+pub fn judge<'a>(bound: &[Bound<'_, 'a>], subject: &Subject<'_, 'a>) -> Vec<Diagnosis> {
     if bound.is_empty() {
         return Vec::new();
     }
     let runtimes = needs::runtimes(subject.catalog, bound.iter().map(|(binary, _)| *binary));
     let mut providers = subject.catalog.gather(subject.providers).binaries;
     providers.retain(|provider| !provider.dynamic.soname.is_some_and(needs::is_runtime));
-    findings(bound, subject.binaries, &providers, &runtimes)
+    diagnoses(bound, subject.binaries, &providers, &runtimes)
 }
 
 /// A ceiling that is one slip from a runtime's, and that binds nothing, would pass every release.
-pub fn misspelt(ceiling: &RuntimeVersion, binaries: &[Binary]) -> Option<Finding> {
+pub fn misspelt(ceiling: &RuntimeVersion, binaries: &[Binary]) -> Option<Diagnosis> {
     let family = ceiling.family.as_str();
     let is_near = |known: &&str| strsim::osa_distance(known, &family.to_uppercase()) <= 1;
     let meant = needs::RUNTIMES.families.iter().map(String::as_str).filter(is_near).collect_vec();
@@ -75,19 +76,40 @@ pub fn misspelt(ceiling: &RuntimeVersion, binaries: &[Binary]) -> Option<Finding
     {
         return None;
     }
-    let summary =
-        format!("the ceiling {ceiling} binds nothing: no file needs a version of {family}");
-    let finding = Finding::new(Cause::VersionCeiling, Severity::Warning, Stage::Policy, summary);
-    Some(finding.fix(Fix::advice(format!("write {} in place of {family}", meant.join(" or ")))))
+    let whole = Detail::Whole(Sentence::IdleCeiling {
+        ceiling: ceiling.to_string(),
+        family: family.into(),
+    });
+    Some(
+        Diagnosis::new(Misspelt(ceiling.clone(), meant), Severity::Warning, Stage::Policy)
+            .with_details([whole]),
+    )
+}
+
+/// With the families that may have been meant.
+struct Misspelt(RuntimeVersion, Vec<&'static str>);
+
+impl Problem for Misspelt {
+    fn cause(&self) -> Cause {
+        Cause::VersionCeiling
+    }
+
+    fn wording(&self, _: &Diagnosis) -> Wording {
+        let Self(ceiling @ RuntimeVersion { family, .. }, meant) = self;
+        Wording::new(format!(
+            "the ceiling {ceiling} binds nothing: no file needs a version of {family}"
+        ))
+        .advise(format!("write {} in place of {family}", meant.join(" or ")))
+    }
 }
 
 /// One finding for each family of which `new` needs a later version than any file of `old` did.
-pub fn raised(old: &[Binary], new: &[Binary]) -> Vec<Finding> {
+pub fn raised(old: &[Binary], new: &[Binary]) -> Vec<Diagnosis> {
     let ceiling = |version| Ceiling { version, source: Source::OldRelease };
     let ceilings = newest_needs(old).into_iter().map(ceiling).collect_vec();
     let linked = new.iter().filter(|binary| binary.is_linked());
     let bound = linked.map(|binary| (binary, ceilings.clone())).collect_vec();
-    findings(&bound, new, &[], &[]).into_iter().filter(|finding| !finding.likely).collect()
+    diagnoses(&bound, new, &[], &[]).into_iter().filter(|diagnosis| !diagnosis.likely).collect()
 }
 
 /// The newest version of each family that `binaries` need from other libraries.
@@ -98,12 +120,12 @@ pub fn newest_needs(binaries: &[Binary]) -> Vec<RuntimeVersion> {
     newest_first.unique_by(|version| version.family.clone()).sorted().collect()
 }
 
-fn findings<'a>(
+fn diagnoses<'a>(
     bound: &[Bound<'_, 'a>],
     audited: &[Binary<'a>],
     providers: &[Binary<'a>],
     runtimes: &[Binary<'a>],
-) -> Vec<Finding> {
+) -> Vec<Diagnosis> {
     let shipped = Libraries::of(audited);
     let past = bound.par_iter().flat_map_iter(|(binary, ceilings)| {
         let needs =
@@ -133,63 +155,97 @@ fn findings<'a>(
     }
     grouped
         .into_iter()
-        .map(|((ceiling, certainty), needs)| finding(ceiling, certainty, needs))
+        .map(|((ceiling, certainty), needs)| diagnosis(ceiling, certainty, needs))
         .collect()
 }
 
-fn finding(ceiling: &Ceiling, certainty: Certainty, mut needs: Vec<Need>) -> Finding {
+struct Exceeded {
+    ceiling: Ceiling,
+    /// Each file's newest need, the newest first.
+    files: Vec<(String, RuntimeVersion)>,
+    /// A name that is asked for with no version, and the one that it came with.
+    implied: Option<(String, RuntimeVersion)>,
+}
+
+impl Problem for Exceeded {
+    fn cause(&self) -> Cause {
+        Cause::VersionCeiling
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (Ceiling { version: limit, source }, newest) = (&self.ceiling, &self.files[0].1);
+        let bound = match source {
+            Source::User => "the ceiling is".into(),
+            Source::Wheel(tag) => format!("the tag {} promises", tag.name),
+            Source::OldRelease => "the old release needed only".into(),
+        };
+        let names = self.files.iter().map(|file| &file.0).collect_vec();
+        let each = self
+            .files
+            .iter()
+            .filter(|_| names.len() > 1)
+            .map(|(name, version)| format!("{name}: {version}"));
+        let is_nominal = matches!(source, Source::Wheel(tag) if tag.is_nominal());
+        Wording::new(format!(
+            "{} {} {newest}, but {bound} {limit}",
+            list(&names),
+            agree(names.len(), "needs", "need up to")
+        ))
+        .lead(format!("Newer than {limit}, newest first"))
+        .list("the newest that each needs", &each.collect_vec())
+        .whys(self.implied.iter().map(|(name, version)| {
+            format!("{name} is asked for with no version, but came with {version}.")
+        }))
+        .why(match about.likely {
+            false => format!("On a system with only {limit} this fails to link or load."),
+            true => {
+                "Another needed library may hold a copy; give it with --with to be sure.".into()
+            }
+        })
+        .whys(is_nominal.then_some("Only a warning, since many wheels use this tag for any Linux."))
+        .advise(format!(
+            "compile and link on a system, or against a sysroot, that has {limit} and nothing newer"
+        ))
+        .advise_each(match (limit.family.as_str(), &newest.numbers[..], source) {
+            ("GLIBCXX" | "CXXABI", ..) => Some(
+                "or link with -static-libstdc++, if no C++ object crosses the library's boundary"
+                    .into(),
+            ),
+            ("GLIBC", [major, minor, ..], Source::Wheel(_)) => {
+                Some(format!("or tag the wheel manylinux_{major}_{minor} or later"))
+            }
+            _ => None,
+        })
+    }
+}
+
+fn diagnosis(ceiling: &Ceiling, certainty: Certainty, mut needs: Vec<Need>) -> Diagnosis {
     needs.sort_by(|a, b| (&b.version, a.symbol).cmp(&(&a.version, b.symbol)));
-    let (newest, limit) = (&needs[0].version, &ceiling.version);
-    let by_file = needs.iter().unique_by(|need| &need.by.path).collect_vec();
-    let names = by_file.iter().map(|need| file_name(&need.by.path)).collect_vec();
-    let (source, is_binding) = match &ceiling.source {
-        Source::User => ("the ceiling is".into(), true),
-        Source::Wheel(tag) => (format!("the tag {} promises", tag.name), !tag.is_nominal()),
-        Source::OldRelease => ("the old release needed only".into(), false),
+    let files = needs
+        .iter()
+        .unique_by(|need| &need.by.path)
+        .map(|need| (file_name(&need.by.path), need.version.clone()));
+    let implied = needs.iter().find(|need| need.spelled.is_none());
+    let implied =
+        implied.and_then(|need| Some((demangle(need.symbol?).into_owned(), need.version.clone())));
+    let is_binding = match &ceiling.source {
+        Source::User => true,
+        Source::Wheel(tag) => !tag.is_nominal(),
+        Source::OldRelease => false,
     };
-    let verb = agree(names.len(), "needs", "need up to");
-    let summary = format!("{} {verb} {newest}, but {source} {limit}", list(&names));
     let severity = if is_binding && certainty == Certainty::Sure {
         Severity::Error
     } else {
         Severity::Warning
     };
-    let mut finding = Finding::new(Cause::VersionCeiling, severity, Stage::Policy, summary)
-        .lead(format!("Newer than {limit}, newest first"));
-    finding.likely = certainty == Certainty::Likely;
-    finding.files = needs.iter().map(|need| need.by.label()).unique().collect();
-    finding.symbols = symbols(&needs);
-    if by_file.len() > 1 {
-        let items =
-            names.iter().zip(by_file).map(|(name, n)| format!("{name}: {}", n.version)).collect();
-        finding.evidence.push(Evidence::List { title: "the newest that each needs".into(), items });
-    }
-    finding.why = reasons(ceiling, certainty, &needs);
-    finding.fixes = fixes(ceiling, newest);
-    finding
-}
-
-fn reasons(ceiling: &Ceiling, certainty: Certainty, needs: &[Need]) -> Vec<String> {
-    let mut why = vec![match certainty {
-        Certainty::Sure => {
-            format!("On a system with only {} this fails to link or load.", ceiling.version)
-        }
-        Certainty::Likely => {
-            "Another needed library may hold a copy; give it with --with to be sure.".into()
-        }
-    }];
-    if let Some(Need { symbol: Some(name), version, .. }) =
-        needs.iter().find(|n| n.spelled.is_none())
-    {
-        why.insert(
-            0,
-            format!("{} is asked for with no version, but came with {version}.", demangle(name)),
-        );
-    }
-    if matches!(&ceiling.source, Source::Wheel(tag) if tag.is_nominal()) {
-        why.push("Only a warning, since many wheels use this tag for any Linux.".into());
-    }
-    why
+    Diagnosis::new(
+        Exceeded { ceiling: ceiling.clone(), files: files.collect(), implied },
+        severity,
+        Stage::Policy,
+    )
+    .with_files(needs.iter().map(|need| need.by.label()))
+    .with_symbols(symbols(&needs))
+    .likely_if(certainty == Certainty::Likely)
 }
 
 /// A version that no symbol uses stands in the list under its own name.
@@ -207,21 +263,4 @@ fn symbols(needs: &[Need]) -> Vec<FindingSymbol> {
         ..FindingSymbol::of(&name(&run[0]))
     };
     runs.map(symbol).collect()
-}
-
-fn fixes(ceiling: &Ceiling, newest: &RuntimeVersion) -> Vec<Fix> {
-    let limit = &ceiling.version;
-    let mut fixes = vec![Fix::advice(format!(
-        "compile and link on a system, or against a sysroot, that has {limit} and nothing newer"
-    ))];
-    match (limit.family.as_str(), &newest.numbers[..]) {
-        ("GLIBCXX" | "CXXABI", _) => fixes.push(Fix::advice(
-            "or link with -static-libstdc++, if no C++ object crosses the library's boundary",
-        )),
-        ("GLIBC", [major, minor, ..]) if matches!(ceiling.source, Source::Wheel(_)) => {
-            fixes.push(Fix::advice(format!("or tag the wheel manylinux_{major}_{minor} or later")));
-        }
-        _ => {}
-    }
-    fixes
 }

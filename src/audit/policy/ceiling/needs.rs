@@ -1,9 +1,13 @@
 //! The runtime versions that a binary needs, stated or implied.
 
 use crate::catalog::Catalog;
+use crate::formats::HasFormat;
+use crate::formats::Loader;
+use crate::knowledge::RuntimeVersion;
 use crate::knowledge::{NameSet, embedded};
-use crate::model::{Binary, Format, Key, RuntimeVersion, Symbol};
-use crate::resolve::load::{Environment, Loader};
+use crate::model::Environment;
+use crate::model::{Binary, Key, Symbol};
+use crate::resolve::load::LoaderSettings;
 use foldhash::HashSet;
 use itertools::Itertools;
 use serde::Deserialize;
@@ -74,7 +78,7 @@ pub fn stated<'s, 'a>(by: &'s Binary<'a>, shipped: &Libraries) -> Vec<Need<'s, '
 
 /// References with no version, to names that a runtime has only from some version on.
 pub fn implied<'s, 'a>(by: &'s Binary<'a>, runtimes: &[Binary<'a>]) -> Vec<Need<'s, 'a>> {
-    if by.platform.format != Format::Elf {
+    if !by.properties().has_symbol_versions {
         return Vec::new();
     }
     let bare = by.imports.iter().filter(|s| !s.is_weak() && by.version_of(s).is_none());
@@ -109,8 +113,9 @@ pub fn runtimes<'s, 'a: 's>(
     catalog: &Catalog<'a>,
     binaries: impl Iterator<Item = &'s Binary<'a>>,
 ) -> Vec<Binary<'a>> {
-    let loader = Loader::new(catalog, Environment::current());
-    let platforms = binaries.map(|b| b.platform).filter(|p| p.format == Format::Elf).unique();
+    let loader = Loader::new(catalog, LoaderSettings::new(Environment::of_this_process()));
+    let platforms =
+        binaries.map(|b| b.platform).filter(|p| p.properties().has_symbol_versions).unique();
     let wanted = platforms.cartesian_product(&RUNTIMES.libraries);
     wanted.filter_map(|(platform, name)| loader.system_library(name, platform)).collect()
 }

@@ -55,7 +55,7 @@ impl Bound {
 pub struct Failures<'a> {
     unresolved: Vec<Unresolved<'a>>,
     duplicates: Vec<Duplicate<'a>>,
-    remarks: Vec<Diagnostic<'a>>,
+    diagnostics: Vec<Diagnostic<'a>>,
     holes: Vec<Error>,
     /// Missing names that an input has with `__imp_` added or taken away.
     near: HashSet<&'a [u8]>,
@@ -173,7 +173,9 @@ impl<'v, 't, 'a> Checker<'v, 't, 'a> {
         }
         if !requests.rules.asks_relocations {
             let modules = table.resolution.binaries().map(|binary| &*binary.module).enumerate();
-            failures.remarks.extend(settings::mismatches(modules, |stem| requests.ignores(stem)));
+            failures
+                .diagnostics
+                .extend(settings::mismatches(modules, |stem| requests.ignores(stem)));
         }
         failures
     }
@@ -204,14 +206,16 @@ impl<'v, 't, 'a> Checker<'v, 't, 'a> {
                 let fatal = table.plan.options.windows.local_imports_fail;
                 // An `/INCLUDE` of the name on the line says that this is meant.
                 if fatal || slot.by_objects != Use::Strong || slot.referrer != 0 {
-                    failures.remarks.push(kind.about(reference.by, fatal));
+                    failures.diagnostics.push(kind.about(reference.by, fatal));
                 }
             }
             Some(Bound::Patched(_))
                 if reference.symbol.kind == SymbolKind::Function
                     && self.requests.machine == Machine::X86_64 =>
             {
-                failures.remarks.push(DiagnosticKind::PatchedCall(text).about(reference.by, false));
+                failures
+                    .diagnostics
+                    .push(DiagnosticKind::PatchedCall(text).about(reference.by, false));
             }
             None if counts() => {
                 failures.unresolved.push(reference);
@@ -249,7 +253,7 @@ impl<'v, 't, 'a> Checker<'v, 't, 'a> {
 impl<'a> Failures<'a> {
     pub fn record(self, resolution: &mut Resolution<'a>, plan: &Plan) {
         (resolution.unresolved, resolution.duplicates) = (self.unresolved, self.duplicates);
-        resolution.remarks.extend(self.remarks);
+        resolution.diagnostics.extend(self.diagnostics);
         resolution.holes.extend(self.holes);
         // Any of the names may be in an object that cannot be read, which is a hole already.
         if resolution.binaries().any(|b| b.kind == Kind::Lto(LtoKind::Msvc) && b.member.is_none()) {
@@ -263,7 +267,7 @@ impl<'a> Failures<'a> {
             let stem = library_stem(&missing.name);
             let Some(supplier) = library_supplier(&stem) else { return true };
             let kind = DiagnosticKind::AssumedLibrary(format!("{stem}.lib"), supplier);
-            resolution.remarks.push(Diagnostic { by: missing.by, kind, fatal: false });
+            resolution.diagnostics.push(Diagnostic { by: missing.by, kind, fatal: false });
             absent.insert(supplier);
             false
         });

@@ -88,7 +88,7 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, mut plan: Plan) -> 
     let mut origins: Vec<_> = table.parts.iter().map(|part| part.input).collect();
     let mut resolution = table.resolution;
     failures.record(&mut resolution, &plan);
-    resolution.remarks.extend(prediction.remarks);
+    resolution.diagnostics.extend(prediction.diagnostics);
     if resolution.unresolved.is_empty() {
         resolution.duplicates.extend(prediction.replaced);
     }

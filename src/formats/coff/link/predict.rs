@@ -22,7 +22,7 @@ pub struct Prediction<'a> {
     pub path: PathBuf,
     pub module: Module<'a>,
     pub import_library: Option<(PathBuf, Arc<Archive<'a>>)>,
-    pub remarks: Vec<Diagnostic<'a>>,
+    pub diagnostics: Vec<Diagnostic<'a>>,
     /// Imports that are kept, though an object took their name. LLD stops at these.
     pub replaced: Vec<Duplicate<'a>>,
 }
@@ -35,11 +35,12 @@ impl<'a> Checker<'_, '_, 'a> {
         let mut module = Module::new(kind, platform, &[]);
         if kind == Kind::Object {
             self.merge(&mut module);
-            let (import_library, remarks, replaced) = Default::default();
-            return Ok(Prediction { path, module, import_library, remarks, replaced });
+            let (import_library, diagnostics, replaced) = Default::default();
+            return Ok(Prediction { path, module, import_library, diagnostics, replaced });
         }
         let stubs = self.kept_stubs();
-        let (remarks, replaced) = (self.add_imports(&mut module, &stubs), self.replaced(&stubs));
+        let (diagnostics, replaced) =
+            (self.add_imports(&mut module, &stubs), self.replaced(&stubs));
         let entries = numbered(self.exported(&Exports::read(table, catalog)?));
         let table_name = |(ordinal, entry): &(u32, Entry<'a>)| match entry.export.no_name {
             true => ordinal_name(*ordinal, table.arena),
@@ -67,7 +68,7 @@ impl<'a> Checker<'_, '_, 'a> {
         let import_library = self
             .import_library_path(&path, !entries.is_empty())
             .map(|path| (path, Archive::of(members.collect()).into()));
-        Ok(Prediction { path, module, import_library, remarks, replaced })
+        Ok(Prediction { path, module, import_library, diagnostics, replaced })
     }
 
     fn ending(&self) -> &'static str {
@@ -177,7 +178,7 @@ impl<'a> Checker<'_, '_, 'a> {
         stubs: &[(ModuleIndex, Stub<'a>)],
     ) -> Vec<Diagnostic<'a>> {
         let (table, options) = (self.table, &self.table.plan.options.windows);
-        let (mut entries, mut remarks) = (HashMap::default(), Vec::new());
+        let (mut entries, mut diagnostics) = (HashMap::default(), Vec::new());
         for &(index, stub) in stubs {
             let Some(name) = self.dll_of(index, 2) else { continue };
             let key = text(name).to_lowercase();
@@ -186,7 +187,7 @@ impl<'a> Checker<'_, '_, 'a> {
             let has_no_thunk =
                 || defined.len() == 1 || table.clashes.iter().any(|clash| clash.second.0 == index);
             if is_delayed && !stub.delayed && has_no_thunk() {
-                remarks.push(DiagnosticKind::DelayedData(defined[0].name).about(index, true));
+                diagnostics.push(DiagnosticKind::DelayedData(defined[0].name).about(index, true));
             }
             let needed = &mut module.dynamic.needed;
             let at = *entries.entry((key, is_delayed)).or_insert_with(|| {
@@ -197,7 +198,7 @@ impl<'a> Checker<'_, '_, 'a> {
             let library = u16::try_from(at).ok();
             module.imports.push(Symbol { library, ..Symbol::new(stub.export, State::Undefined) });
         }
-        remarks
+        diagnostics
     }
 }
 

@@ -151,7 +151,7 @@ impl<'a> CoffSelector<'_, '_, '_, 'a> {
         let table = &mut *self.selector.table;
         if !self.requests.rules.is_mingw {
             let refusal = |&dll: &ModuleIndex| DiagnosticKind::DllAsInput.about(dll, true);
-            table.resolution.remarks.extend(dlls.iter().map(refusal));
+            table.resolution.diagnostics.extend(dlls.iter().map(refusal));
         }
         let mut data_names = HashMap::default();
         for root in undefined {

@@ -148,7 +148,7 @@ impl<'a> Load<'_, '_, 'a> {
             let steps =
                 chain.iter().map(|step| format!("{}!{}", dll_file(step.dll), text(step.name)));
             self.resolution
-                .dead_ends
+                .broken_forwarders
                 .insert((by, symbol.name), BrokenForwarder { chain: steps.collect(), end });
         }
     }
@@ -169,13 +169,15 @@ impl<'a> Load<'_, '_, 'a> {
             }
             (Err(missing), Some(supplier)) if missing.obstacle.is_none() => {
                 self.resolution
-                    .remarks
+                    .diagnostics
                     .push(DiagnosticKind::AssumedLibrary(key.clone(), supplier).about(by, false));
                 DllLookup::Assumed
             }
             // A link's output has not been installed yet, and the compiler has the DLL.
             (Err(_), _) if self.resolution.binary(0).data.is_empty() && is_mingw_runtime(&key) => {
-                self.resolution.remarks.push(DiagnosticKind::CompilerDll(file).about(by, false));
+                self.resolution
+                    .diagnostics
+                    .push(DiagnosticKind::CompilerDll(file).about(by, false));
                 DllLookup::Assumed
             }
             (Err(missing), _) => {

@@ -5,9 +5,9 @@ mod lexer;
 mod syntax;
 
 use super::files::{cmake_target, is_compiled, locate, read_text};
-use super::job::{Generator, Job, LastRun, Role, Script};
+use super::job::{Job, LastRun, Role, Script};
 use crate::input::shell::Dialect;
-use crate::model::{Reason, Result, is_object};
+use crate::model::{BuildSystem, Reason, Result, is_object};
 use foldhash::HashMap;
 use history::History;
 use rayon::prelude::*;
@@ -15,7 +15,7 @@ use serde::Deserialize;
 use std::path::{Path, PathBuf};
 use syntax::{Edge, Manifest};
 
-pub fn read(folder: &Path, file: &str, generator: Generator) -> Result<Vec<Job>> {
+pub fn read(folder: &Path, file: &str, generator: BuildSystem) -> Result<Vec<Job>> {
     let manifest = Manifest::read(folder, file)?;
     let rules = manifest.edges.iter().filter(|edge| edge.rule_name != "phony");
     let outputs = rules.flat_map(|edge| &edge.outputs).filter(|file| !is_object(Path::new(file)));
@@ -29,7 +29,7 @@ pub fn read(folder: &Path, file: &str, generator: Generator) -> Result<Vec<Job>>
 
 struct Reader<'r> {
     folder: &'r Path,
-    generator: Generator,
+    generator: BuildSystem,
     manifest: Manifest,
     history: History,
     meson_names: HashMap<PathBuf, String>,
@@ -100,12 +100,12 @@ impl Reader<'_> {
 
     fn target(&self, edge: &Edge, output: &Path) -> Result<Option<String>, Reason> {
         Ok(match self.generator {
-            Generator::CMake => {
+            BuildSystem::CMake => {
                 cmake_target(&self.manifest.value(edge, "OBJECT_DIR", None)?).map(str::to_owned)
             }
-            Generator::Meson => self.meson_names.get(output).cloned(),
-            Generator::Gn => gn_target(&self.manifest.files[edge.file]),
-            Generator::Unknown => None,
+            BuildSystem::Meson => self.meson_names.get(output).cloned(),
+            BuildSystem::Gn => gn_target(&self.manifest.files[edge.file]),
+            BuildSystem::Unknown => None,
         })
     }
 }

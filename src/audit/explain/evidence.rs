@@ -1,0 +1,153 @@
+//! A log's failures as evidence for the rules: resolutions of modules that define nothing.
+
+use super::names::{LoggedNames, spelled};
+use crate::diagnose::logged::LoggedRun;
+use crate::input::build::files::cmake_target;
+use crate::input::log::{Attempt, Failure, Fault, Speaker, base_name, is_shared_library};
+use crate::model::{
+    Binary, Duplicate, Included, Kind, MissingLibrary, MissingVersion, Module, ModuleIndex, Need,
+    Needed, Platform, Resolution, State, Symbol, Unresolved, Version, group,
+};
+use foldhash::HashMap;
+use std::path::Path;
+
+pub fn target<'a>(attempt: &Attempt<'a>) -> Option<&'a str> {
+    let command = attempt.command.as_deref();
+    let by_object = || command?.files().next().and_then(cmake_target);
+    let by_output = || attempt.output.or_else(|| command?.output).map(base_name);
+    attempt.target.or_else(by_object).or_else(by_output)
+}
+
+/// One run for each stage of each attempt. `platform` is the one that the modules are taken to be for.
+pub fn runs<'a>(
+    attempts: &[Attempt<'a>],
+    names: &LoggedNames<'a>,
+    platform: Platform,
+) -> Vec<LoggedRun<'a>> {
+    // Windows follows a message that names the file with one that names nothing.
+    let is_vague =
+        |f: &Failure| f.file.is_none() && matches!(f.fault, Fault::SomeLibrary | Fault::SomeName);
+    let mut failures = attempts.iter().flat_map(|attempt| &attempt.failures);
+    let has_detail = failures.any(|f| f.speaker == Speaker::WindowsLoader && !is_vague(f));
+    let (mut runs, mut spellings) = (Vec::new(), HashMap::default());
+    for attempt in attempts {
+        let failures = attempt.failures.iter().filter(|f| !(has_detail && is_vague(f)));
+        for (stage, failures) in group(failures.map(|failure| (failure.speaker.stage(), failure))) {
+            let (resolution, messages) = (Resolution::new(stage), Vec::new());
+            let run = LoggedRun {
+                resolution,
+                messages,
+                target: target(attempt),
+                output: attempt.output,
+                names: names.all.clone(),
+            };
+            let mut builder = Builder {
+                run,
+                platform,
+                modules: Vec::new(),
+                indexes: HashMap::default(),
+                spellings: &mut spellings,
+            };
+            builder.module(None);
+            failures.into_iter().for_each(|failure| builder.add(failure, names));
+            runs.push(builder.finish());
+        }
+    }
+    runs
+}
+
+struct Builder<'b, 'a> {
+    run: LoggedRun<'a>,
+    platform: Platform,
+    /// Each with its path, and the modules that its needed names stand for.
+    modules: Vec<(&'a str, Module<'a>, Vec<Option<ModuleIndex>>)>,
+    indexes: HashMap<&'a str, ModuleIndex>,
+    /// The first path that the log has for each file: jobs in different folders each have their own.
+    spellings: &'b mut HashMap<&'a str, &'a str>,
+}
+
+impl<'a> Builder<'_, 'a> {
+    fn module(&mut self, file: Option<&'a str>) -> ModuleIndex {
+        let (file, is_shared) = (file.unwrap_or_default(), file.is_some_and(is_shared_library));
+        let same =
+            if is_shared { base_name(file) } else { file.trim_start_matches(['.', '/', '\\']) };
+        let path = *self.spellings.entry(same).or_insert(file);
+        *self.indexes.entry(path).or_insert_with(|| {
+            let kind = if is_shared { Kind::Shared } else { Kind::Object };
+            self.modules.push((path, Module::new(kind, self.platform, &[]), Vec::new()));
+            self.modules.len() - 1
+        })
+    }
+
+    fn add(&mut self, failure: &Failure<'a>, names: &LoggedNames<'a>) {
+        let by = self.module(failure.file);
+        match failure.fault {
+            Fault::NoLibrary(name) => {
+                let missing = MissingLibrary::new(base_name(name).into(), Vec::new());
+                self.run
+                    .resolution
+                    .missing_libraries
+                    .push(MissingLibrary { by: failure.file.map(|_| by), ..missing });
+            }
+            Fault::NoVersion { version, library } => {
+                let missing = MissingVersion {
+                    by,
+                    library: self.module(Some(library)),
+                    version: version.as_bytes(),
+                    fatal: true,
+                };
+                self.run.resolution.missing_versions.push(missing);
+            }
+            Fault::Duplicate(name, other) => {
+                let duplicate = Duplicate {
+                    name: names.find(name).1.spelled.text.as_bytes(),
+                    first: self.module(other),
+                    second: by,
+                };
+                self.run.resolution.duplicates.push(duplicate);
+            }
+            fault => match spelled(fault) {
+                Some(name) => {
+                    let (index, name) = names.find(name);
+                    let mut symbol = Symbol { index, ..Symbol::new(name.raw, State::Undefined) };
+                    if let Some(version) = name.spelled.version {
+                        symbol.version.index = self.version(by, version.as_bytes());
+                    }
+                    if let Fault::NotIn(_, library) = fault {
+                        symbol.library = self.need(by, library);
+                    }
+                    self.run.resolution.unresolved.push(Unresolved { by, symbol });
+                }
+                None => self.run.messages.push((by, *failure)),
+            },
+        }
+    }
+
+    fn version(&mut self, by: ModuleIndex, name: &'a [u8]) -> u16 {
+        let versions = &mut self.modules[by].1.versions;
+        // The first two entries mean that there is none.
+        versions.resize(versions.len().max(2), Version::default());
+        versions.push(Version { name, ..Version::default() });
+        u16::try_from(versions.len() - 1).unwrap_or_default()
+    }
+
+    fn need(&mut self, by: ModuleIndex, library: &'a str) -> Option<u16> {
+        let index = self.module(Some(library));
+        let (_, module, needs) = &mut self.modules[by];
+        let at = needs.iter().position(|need| *need == Some(index)).unwrap_or_else(|| {
+            module.dynamic.needed.push(Needed { name: library.as_bytes(), kind: Need::Required });
+            needs.push(Some(index));
+            needs.len() - 1
+        });
+        at.try_into().ok()
+    }
+
+    fn finish(mut self) -> LoggedRun<'a> {
+        let included = |(path, module, needs): (&str, Module<'a>, _)| Included {
+            needs,
+            ..Included::named(Binary { path: Path::new(path).into(), module: module.into() })
+        };
+        self.run.resolution.modules = self.modules.into_iter().map(included).collect();
+        self.run
+    }
+}

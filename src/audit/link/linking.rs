@@ -1,0 +1,130 @@
+//! Resolves links and the loads of their outputs, and finds what is wrong with them.
+
+use super::attempt::Attempt;
+use crate::audit::Sources;
+use crate::catalog::{Catalog, Gathered, members};
+use crate::causes;
+use crate::diagnose::{Context, Job};
+use crate::formats::{Loader, resolve_link};
+use crate::input::link::{self as input, Command, Drivers, Trust};
+use crate::model::{Binary, Diagnosis, Error, Memo, Reason, Resolution, Result};
+use crate::resolve::link::plan::Linker;
+use crate::resolve::link::{Body, Link, Names};
+use crate::resolve::load::{LibrarySet, LoadOptions, LoaderSettings, Precedence};
+use itertools::{Either, Itertools};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// Resolves any number of links, reading each file and asking each driver once.
+pub struct Linking<'c, 'a> {
+    catalog: &'c Catalog<'a>,
+    pub sources: Sources,
+    /// Places to look for what is missing. They are not opened until something is.
+    search: Vec<PathBuf>,
+    /// How many of them, at the front, are the libraries of a build.
+    built: usize,
+    pub(super) providers: Gathered<'a>,
+    hosts: Vec<Binary<'a>>,
+    names: Names<'a>,
+    drivers: Drivers,
+    /// By the compiler's own library folders.
+    loaders: Memo<Vec<PathBuf>, Arc<Loader<'c, 'a>>>,
+}
+
+impl<'c, 'a> Linking<'c, 'a> {
+    pub fn new(catalog: &'c Catalog<'a>, sources: &Sources, trust: Trust) -> Self {
+        let (providers, hosts) = sources.for_load(catalog);
+        Self {
+            catalog,
+            sources: sources.clone(),
+            search: sources.search.clone(),
+            built: 0,
+            hosts,
+            providers,
+            names: Names::default(),
+            drivers: Drivers::new(trust),
+            loaders: Memo::default(),
+        }
+    }
+
+    /// Says which libraries the build of the coming links makes, the best provider first.
+    pub fn set_built(&mut self, libraries: impl Iterator<Item = PathBuf>) {
+        let libraries = libraries.collect_vec();
+        let before = std::mem::replace(&mut self.built, libraries.len());
+        self.search.splice(..before, libraries);
+    }
+
+    fn loader(&self, link: &Link) -> Arc<Loader<'c, 'a>> {
+        let own = link.plan.search.iter().filter(|folder| folder.words.is_none());
+        let toolchain = own.map(|folder| link.plan.rooted_path(&folder.path)).collect_vec();
+        self.loaders.get_or(&toolchain, || {
+            let settings = LoaderSettings::new(self.sources.environment.clone());
+            Arc::new(Loader::new(
+                self.catalog,
+                LoaderSettings { toolchain: toolchain.clone(), ..settings },
+            ))
+        })
+    }
+
+    /// Resolves a command, under `linker` if that is given. It diagnoses nothing.
+    pub fn attempt(&self, command: &Command, linker: Option<Linker>) -> Result<Attempt<'a>> {
+        let plan = input::plan(command, &self.drivers, linker)?;
+        let link = resolve_link(self.catalog, &self.names, plan)?;
+        let checked = causes::check(&link.resolution, Some(&link.plan));
+        let mut attempt = Attempt { link, checked, load: None };
+        attempt.load =
+            (attempt.links() && attempt.link.output.is_linked()).then(|| self.load(&attempt.link));
+        Ok(attempt)
+    }
+
+    fn load(&self, link: &Link<'a>) -> Resolution<'a> {
+        let on_line = link.inputs.list.iter().filter_map(|input| {
+            Some(Binary { path: input.path.clone(), module: input.shared()?.clone() })
+        });
+        let opened = link.resolution.linked().cloned();
+        let provided = self.providers.binaries.iter().chain(&self.providers.aliases);
+        let libraries = on_line.chain(opened).collect_vec();
+        let set =
+            LibrarySet::new(libraries.iter().chain(provided.clone()), Precedence::AfterSearch);
+        let mut load = self
+            .loader(link)
+            .load(&link.output, LoadOptions { set: Some(&set), hosts: &self.hosts });
+        // To give a library with `--with` is to say that it will be found.
+        let is_provided = |place: usize| {
+            provided.clone().any(|binary| binary.id() == load.modules[place].binary.id())
+        };
+        let unreachable = std::mem::take(&mut load.unreachable).into_iter();
+        load.unreachable = unreachable.filter(|miss| !is_provided(miss.library)).collect();
+        load
+    }
+
+    /// An attempt's findings, with fixes that are still only proposals.
+    pub(super) fn diagnoses(&self, attempt: &Attempt<'a>) -> Vec<Diagnosis> {
+        let link = &attempt.link;
+        let is_blind = |hole: &Error| !matches!(hole.reason, Reason::Unjudged(_));
+        if link.resolution.holes.iter().any(is_blind) || !attempt.has_faults() {
+            return Vec::new();
+        }
+        let mut set = Vec::new();
+        for input in link.inputs.list.iter().unique_by(|input| &input.path) {
+            match &input.body {
+                Body::Module(module) => {
+                    set.push(Binary { path: input.path.clone(), module: module.clone() })
+                }
+                Body::Archive(archive) => {
+                    set.extend(members(&input.path, archive).into_iter().flatten())
+                }
+            }
+        }
+        let loader = self.loader(link);
+        let mut cx = Context::new(Job::Link, &loader, &set, &self.search);
+        (cx.link, cx.built) = (Some(link), &self.search[..self.built]);
+        let folders = link.inputs.folders.list.iter();
+        (cx.nearby.user_folders, cx.nearby.system_folders) =
+            folders.partition_map(|folder| match folder.words {
+                Some(_) => Either::Left(folder.path.clone()),
+                None => Either::Right(folder.path.clone()),
+            });
+        [attempt.checked.clone(), causes::diagnose(&cx, attempt.faults())].concat()
+    }
+}

@@ -1,0 +1,71 @@
+//! `as-needed-dropped`: the provider is on the line, and `--as-needed` discards it.
+
+use crate::diagnose::edits::{keep, last_referrer};
+use crate::diagnose::prelude::*;
+use crate::formats::elf::load::provides;
+use crate::resolve::link::{Input, Link};
+
+pub enum Dropped {
+    /// `driver` turned `--as-needed` on unseen, unless the user did.
+    Seen { driver: Option<String>, is_for_libraries: bool },
+    /// A log does not show the compiler's own flags.
+    Guessed,
+}
+
+impl Problem for Dropped {
+    fn cause(&self) -> Cause {
+        Cause::AsNeededDropped
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (name, needs) = (about.library(), about.needs());
+        let wording = Wording::new(format!(
+            "{} is on the link line, but the linker will drop it",
+            about.library_and_target()
+        ));
+        let Self::Seen { driver, is_for_libraries } = self else {
+            return wording.lead(format!("{needs} whose names point to {name}")).why(format!(
+                "Many compilers pass --as-needed without showing it. That discards a shared library \
+                 which no object before it uses, though {}.",
+                about.users_with("does", "do")
+            ));
+        };
+        let who = driver.as_ref().map_or("--as-needed is in force.".into(), |driver| {
+            format!("{driver} passes --as-needed without showing it.")
+        });
+        let wording = wording.lead(format!("{needs} that only {name} defines"));
+        match is_for_libraries {
+            true => wording
+                .why(format!("{who} No object that the linker has seen uses {name}, and {} not list it as a dependency.", about.users_with("does", "do")))
+                .advise(format!("or cure it at the root: add {name} to the link of {}", about.users())),
+            false => wording.why(format!("{who} Nothing before {name} uses it.")),
+        }
+    }
+}
+
+pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let Some(link) = cx.link else { return Vec::new() };
+    let groups = claim(&mut faults.undefs, |undef| {
+        // No library can serve a hidden reference, kept or not.
+        let key = (undef.symbol.visibility == Default::default()).then(|| undef.key())?;
+        let serves = |input: &Input| {
+            input.words.is_some()
+                && input.shared().is_some_and(|library| provides(library, key, undef.version()))
+        };
+        link.dropped.iter().copied().find(|&at| serves(&link.inputs.list[at]))
+    });
+    groups.into_iter().map(|(at, undefs)| describe(link, &link.inputs.list[at], &undefs)).collect()
+}
+
+fn describe(link: &Link, input: &Input, undefs: &[UndefinedSymbol]) -> Diagnosis {
+    let driver = link.plan.driver.clone().filter(|_| input.switches.as_needed_unseen);
+    let is_for_libraries = undefs.iter().any(|undef| undef.binary().is_linked());
+    let movable =
+        input.words.clone().filter(|_| !is_for_libraries && last_referrer(link, undefs).is_some());
+    undefined(Dropped::Seen { driver, is_for_libraries }, undefs)
+        .with_library(file_name(&input.path))
+        .propose_each(movable.map(|words| {
+            Proposal::edit(Remedy::Move(input.word(), Vec::new()), vec![Edit::MoveToEnd(words)])
+        }))
+        .propose_each(input.words.as_ref().map(|words| keep(input.word(), words)))
+}

@@ -1,0 +1,96 @@
+//! `duplicate-symbol`: two strong definitions in one link.
+
+use crate::diagnose::prelude::*;
+use crate::input::log::base_name;
+use crate::model::{Duplicate, Inclusion};
+use crate::names::demangle;
+
+struct Duplicates {
+    /// The names of the two files, as far as they are known.
+    holders: Vec<String>,
+    is_repeated: bool,
+    is_one_archive: bool,
+    /// The archive members among them, each with the name that it was taken for.
+    members: Vec<(String, String)>,
+}
+
+impl Problem for Duplicates {
+    fn cause(&self) -> Cause {
+        Cause::DuplicateSymbol
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (number, verb) = (about.symbol_count(), agree(about.symbols.len(), "is", "are"));
+        let taken = |(member, name): &(String, String)| {
+            format!("{member} is taken for {name}, and comes with all that it defines.")
+        };
+        Wording::new(match &self.holders[..] {
+            [one, _] if self.is_repeated => format!("{one} is linked twice"),
+            [one, _] if self.is_one_archive => format!("two members of {one} both define {number}"),
+            [one, other] => format!("{one} and {other} both define {number}"),
+            [one] => format!("{number} {verb} defined twice, once in {one}"),
+            _ => format!("{number} {verb} defined twice"),
+        })
+        .whys(self.members.iter().map(taken))
+        .advise_each((!self.is_repeated || about.proposals.is_empty()).then_some(
+            "keep one definition. If it is in a header, mark it inline, or declare it extern there and define it in one source file",
+        ))
+    }
+}
+
+pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let groups = claim(&mut faults.duplicates, |duplicate| {
+        let paths =
+            [duplicate.first, duplicate.second].map(|at| &*duplicate.resolution.binary(at).path);
+        // A log reaches one file by several paths, and each linker names the two in its own order.
+        let mut names = paths.map(|path| {
+            path.to_str()
+                .filter(|_| duplicate.run.is_some())
+                .map_or(path, |path| base_name(path).as_ref())
+        });
+        names.sort();
+        Some(names)
+    });
+    groups.into_iter().map(|(_, duplicates)| describe(cx, &duplicates)).collect()
+}
+
+fn describe(cx: &Context, duplicates: &[Fault<Duplicate>]) -> Diagnosis {
+    let one = duplicates[0];
+    let [first, second] = [one.first, one.second].map(|at| &one.resolution.modules[at]);
+    let symbol = |duplicate: &Fault<Duplicate>| {
+        // A log's message blames only the second.
+        let files =
+            [duplicate.first, duplicate.second].into_iter().skip(usize::from(one.run.is_some()));
+        let labels = files.map(|at| duplicate.resolution.binary(at).label());
+        FindingSymbol {
+            referenced_by: labels.filter(|label| !label.is_empty()).collect(),
+            ..FindingSymbol::of(duplicate.name)
+        }
+    };
+    let symbols = duplicates.iter().unique_by(|duplicate| duplicate.name).map(symbol);
+    let symbols = symbols.sorted_by(|a, b| a.demangled.cmp(&b.demangled)).collect();
+    let members = [first, second].into_iter().filter_map(|module| match module.inclusion {
+        Inclusion::Extracted { symbol, .. } => {
+            Some((module.binary.name(), demangle(symbol).into_owned()))
+        }
+        _ => None,
+    });
+    let holders =
+        [first, second].map(|module| base_name(&module.binary.path.to_string_lossy()).to_owned());
+    let is_repeated = first.binary.id() == second.binary.id() && one.referrer.is_some();
+    let words =
+        cx.link.and_then(|link| link.input_of(one.second)?.words.clone()).filter(|_| is_repeated);
+    let once = words.map(|words| {
+        Proposal::edit(Remedy::NameOnce(holders[0].clone()), vec![Edit::Remove(words)])
+    });
+    let library = one.run.is_none().then(|| holders[1].clone());
+    let problem = Duplicates {
+        is_one_archive: first.binary.path == second.binary.path,
+        holders: holders.into_iter().filter(|name| !name.is_empty()).collect(),
+        is_repeated,
+        members: members.collect(),
+    };
+    let mut found = diagnosis(problem, duplicates).with_symbols(symbols).propose_each(once);
+    found.library = library;
+    found
+}

@@ -1,0 +1,7 @@
+//! `library-not-linked`: a file that takes no part defines the name.
+
+pub mod import_library;
+mod provider;
+pub mod sanitizer;
+
+pub use provider::{close_by, guess, on_the_system, stated};

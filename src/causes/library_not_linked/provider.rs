@@ -1,0 +1,186 @@
+//! The library is found by its definitions, named by the linker, or known by its names.
+
+use crate::diagnose::edits::{add_input, add_last};
+use crate::diagnose::nearby::Reach;
+use crate::diagnose::prelude::*;
+use crate::diagnose::providers::{Provider, by_name};
+use crate::input::log::{self, Speaker};
+use crate::knowledge::{Library, RUNTIMES};
+use crate::model::{Inclusion, is_object};
+
+#[derive(Default)]
+struct NotLinked {
+    /// The file that was seen to define the names.
+    path: Option<PathBuf>,
+    /// It came in only as another library's dependency.
+    is_indirect: bool,
+    /// The `-l` for objects that no link is being audited for.
+    flag: Option<String>,
+}
+
+impl Problem for NotLinked {
+    fn cause(&self) -> Cause {
+        Cause::LibraryNotLinked
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        Wording::new(format!(
+            "{} {}, which is not linked",
+            about.who_needs(),
+            about.library_and_target()
+        ))
+        .lead(match &self.path {
+            Some(path) => format!("{} defines {}", path.display(), about.symbol_count()),
+            None => format!(
+                "{} {} from it",
+                about.symbol_count(),
+                agree(about.symbols.len(), "comes", "come")
+            ),
+        })
+        .whys(
+            self.is_indirect.then_some(
+                "It is only a dependency of another library, and a link may not use those.",
+            ),
+        )
+        .advise_each(
+            self.flag.iter().map(|flag| format!("link with {flag}, and give it here with --with")),
+        )
+    }
+}
+
+pub fn close_by<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let Some(platform) = faults.undefs.first().map(|undef| undef.binary().platform) else {
+        return Vec::new();
+    };
+    // The likeliest are asked first, and alone, which is also quick.
+    let runtimes = RUNTIMES.often_forgotten.iter().filter(|_| cx.nearby.is_this_machine);
+    let runtimes = runtimes
+        .filter_map(|name| Some(cx.loader.system_library(name, platform)?.path.to_path_buf()));
+    let mut diagnoses = among(cx, faults, &runtimes.collect_vec());
+    // GNU ld opens the libraries that others need, and still refuses to let an object use one.
+    let modules = cx.link.iter().flat_map(|link| &link.resolution.modules);
+    let indirect = modules.filter(|module| matches!(module.inclusion, Inclusion::Needed { .. }));
+    let indirect = indirect.map(|module| module.binary.path.to_path_buf()).collect_vec();
+    diagnoses.extend(claim_provided(cx, faults, &indirect, true));
+    diagnoses.extend(among(cx, faults, &cx.nearby.paths(Reach::Close, platform)));
+    diagnoses
+}
+
+pub fn on_the_system<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let Some(platform) = faults.undefs.first().map(|undef| undef.binary().platform) else {
+        return Vec::new();
+    };
+    let mut paths = cx.nearby.paths(Reach::System, platform);
+    // Sanitizers define the functions that they watch.
+    let wants_sanitizer =
+        faults.undefs.iter().any(|undef| memchr::memmem::find(undef.name(), b"san_").is_some());
+    paths.retain(|path| !is_object(path) && (wants_sanitizer || !file_name(path).contains("san.")));
+    // A library that is being built is not mended by linking it to an installed copy of itself.
+    let output = cx.link.map(|link| &link.output).filter(|output| output.kind == Kind::Shared);
+    let own: HashSet<_> =
+        cx.built_flags().chain(output.map(|output| LibraryName::of(&output.path).flag())).collect();
+    paths.retain(|path| !own.contains(&LibraryName::of(path).flag()));
+    among(cx, faults, &paths)
+}
+
+pub fn among<'s, 'a>(
+    cx: &Context<'s, 'a>,
+    faults: &mut Faults<'s, 'a>,
+    paths: &[PathBuf],
+) -> Vec<Diagnosis> {
+    claim_provided(cx, faults, paths, false)
+}
+
+fn claim_provided<'s, 'a>(
+    cx: &Context<'s, 'a>,
+    faults: &mut Faults<'s, 'a>,
+    paths: &[PathBuf],
+    is_indirect: bool,
+) -> Vec<Diagnosis> {
+    // An import that is bound to one DLL cannot be served by another.
+    let is_open = |undef: &UndefinedSymbol| undef.symbol.library.is_none();
+    let undefs = faults.undefs.iter().copied().filter(is_open).collect_vec();
+    if undefs.is_empty() || paths.is_empty() {
+        return Vec::new();
+    }
+    let mut providers = cx.nearby.providers(paths, &undefs);
+    providers.retain(|provider| !is_another_program(provider));
+    let provider_of = by_name(&providers);
+    let describe = |(at, undefs): (usize, Vec<UndefinedSymbol>)| {
+        let (provider, is_object) = (&providers[at].binary, !undefs[0].binary().is_linked());
+        let flag = LibraryName::of(&provider.path).flag();
+        let advised = (cx.job == Job::Check && is_object).then(|| flag.clone());
+        let problem =
+            NotLinked { path: Some(provider.path.to_path_buf()), is_indirect, flag: advised };
+        let found = undefined(problem, &undefs).with_library(file_name(&provider.path));
+        match (cx.link, found.user_names()) {
+            (Some(link), _) => found.propose_each(add_input(cx, link, provider, &undefs)),
+            _ if cx.job == Job::Explain => {
+                add_to_log(found, &[provider.path.display().to_string()], &undefs)
+            }
+            (_, users) => found.propose_each((!is_object).then_some(Remedy::LinkInto(flag, users))),
+        }
+    };
+    let groups = claim(&mut faults.undefs, |undef| {
+        provider_of.get(undef.name()).copied().filter(|_| is_open(undef))
+    });
+    groups.into_iter().map(describe).collect()
+}
+
+fn is_another_program(provider: &Provider) -> bool {
+    let is_object = !provider.binary.is_linked() && provider.binary.member.is_none();
+    is_object
+        && provider.binary.definitions.has(Key::new(b"main"))
+        && !provider.names.contains(&b"main"[..])
+}
+
+/// GNU ld's "DSO missing from command line".
+pub fn stated<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let groups = faults.claim_logged(|name| match name.message.fault {
+        log::Fault::Indirect(_, path) => Some(path),
+        _ => None,
+    });
+    let describe = |(path, undefs): (&str, Vec<UndefinedSymbol>)| {
+        let (library, problem) = (
+            LibraryName::new(path),
+            NotLinked { path: Some(path.into()), is_indirect: true, flag: None },
+        );
+        let word =
+            Some(library.flag()).filter(|flag| flag.starts_with("-l")).unwrap_or(path.into());
+        add_to_log(undefined(problem, &undefs).with_library(library.to_string()), &[word], &undefs)
+    };
+    groups.into_iter().map(describe).collect()
+}
+
+pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let describe = |(library, undefs): (&Library, Vec<UndefinedSymbol>)| {
+        add_to_log(
+            undefined(NotLinked::default(), &undefs).with_library(&library.name),
+            &library.link,
+            &undefs,
+        )
+    };
+    // With the C++ runtime there, what is left of its names are templates.
+    let groups = faults.claim_logged(|name| name.owner().filter(|_| !name.has_cxx_runtime()));
+    groups.into_iter().map(describe).collect()
+}
+
+/// `ways` are the words that would each link the library.
+fn add_to_log(found: Diagnosis, ways: &[String], undefs: &[UndefinedSymbol]) -> Diagnosis {
+    let is_msvc =
+        undefs[0].logged().is_some_and(|name| name.message.speaker == Speaker::MsvcLinker);
+    let (users, stage) = (found.user_names(), found.stage);
+    let propose = |(at, way): (usize, &String)| {
+        let word = way
+            .strip_prefix("-l")
+            .filter(|_| is_msvc)
+            .map_or(way.clone(), |stem| format!("{stem}.lib"));
+        let proposal = match logged_line(undefs).filter(|_| at == 0) {
+            _ if stage == Stage::Load => Remedy::LinkInto(word, users.clone()).into(),
+            Some(line) => line.applied(add_last(word)),
+            None => add_last(word),
+        };
+        Proposal { is_alternative: at > 0, ..proposal }
+    };
+    found.propose_each(ways.iter().enumerate().map(propose))
+}

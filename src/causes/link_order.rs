@@ -1,0 +1,223 @@
+//! `link-order`: an archive holds the definition, but was passed before the reference appeared.
+
+use super::as_needed_dropped::Dropped;
+use crate::diagnose::edits::{all_inputs, keep, last_referrer, surround};
+use crate::diagnose::link_line::{LineInput, LinkLine};
+use crate::diagnose::logged::LoggedName;
+use crate::diagnose::prelude::*;
+use crate::diagnose::untaken::untaken;
+use crate::input::log::{Speaker, base_name};
+use crate::model::{Archive, LibraryForm, Visibility, group};
+use crate::resolve::link::plan::Step;
+use crate::resolve::link::{Body, Input, Link};
+
+/// How many of a logged line's libraries are compared with each name.
+const MAX_LIBRARIES: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
+    TooEarly,
+    /// The same, for a library that may be of either kind.
+    Guessed,
+    Cycle,
+    /// Its user is not on the line at all.
+    Indirect,
+}
+
+impl Problem for Order {
+    fn cause(&self) -> Cause {
+        Cause::LinkOrder
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (name, users) = (about.library_and_target(), about.users());
+        let too_early = Wording::new(format!("{name} comes too early on the link line"));
+        let wording = match self {
+            Self::TooEarly => too_early.why(format!("An archive is searched once, where it stands, for what is undefined by then. It stands before {users}.")),
+            Self::Guessed => too_early.why(format!("The linker takes from a library only what is undefined by then. It stands before {users}.")),
+            Self::Cycle => Wording::new(format!("{name} and {users} need each other"))
+                .why("An archive is searched once, where it stands, so no order suits both."),
+            Self::Indirect => Wording::new(format!("nothing on the link line takes from {name} what {users} needs"))
+                .why(format!("Only a file on the line can make the linker take an archive's member, and the line lacks {users}.")),
+        };
+        wording.lead(format!("{} from {}", about.needs(), about.library()))
+    }
+}
+
+pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let Some(link) = cx.link.filter(|link| !link.plan.linker.is_msvc()) else { return Vec::new() };
+    let untaken = untaken(link, &faults.undefs);
+    let groups = claim(&mut faults.undefs, |undef| {
+        let member = untaken.get(undef.name())?;
+        let is_visible = member.visibility != Visibility::Hidden
+            || !undef.binary().is_linked()
+            || undef.binary().id() == link.output.id();
+        is_visible.then_some(member.input)
+    });
+    groups.into_iter().map(|(at, undefs)| describe(link, &link.inputs.list[at], &undefs)).collect()
+}
+
+/// Whether the archive's own members use something from one of the referring archives.
+fn is_cycle(link: &Link, archive: &Archive, undefs: &[UndefinedSymbol]) -> bool {
+    let members = || archive.members.iter().flat_map(|member| &member.module);
+    let users = undefs.iter().map(UndefinedSymbol::binary).filter(|user| user.member.is_some());
+    let users: HashSet<_> = users.map(|user| &user.path).collect();
+    let used: HashSet<_> =
+        members().flat_map(|module| &module.imports).map(|symbol| symbol.name).collect();
+    let theirs = link.resolution.binaries().filter(|binary| users.contains(&binary.path));
+    theirs.flat_map(|binary| binary.definitions.all()).any(|symbol| {
+        !symbol.is_weak()
+            && used.contains(symbol.name)
+            && !members().any(|module| module.definitions.has(Key::new(symbol.name)))
+    })
+}
+
+fn describe(link: &Link, input: &Input, undefs: &[UndefinedSymbol]) -> Diagnosis {
+    // A library that only another library names is not read until archives are done with, if ever.
+    let is_indirect = |undef: &UndefinedSymbol| {
+        let index = link.resolution.index_of(undef.binary());
+        undef.binary().id() != link.output.id()
+            && index.is_none_or(|at| at != 0 && link.origins[at].is_none())
+    };
+    let order = match &input.body {
+        _ if undefs.iter().all(is_indirect) => Order::Indirect,
+        Body::Archive(archive) if is_cycle(link, archive, undefs) => Order::Cycle,
+        _ => Order::TooEarly,
+    };
+    let found = undefined(order, undefs).with_library(file_name(&input.path));
+    // `-lm` may be a script, which names archives that the user never heard of.
+    let asked = link.plan.items.iter().find_map(|item| match &item.step {
+        Step::Library(name) if item.words.is_some() && item.words == input.words => {
+            Some(format!("-l{name}"))
+        }
+        _ => None,
+    });
+    let word = asked.filter(|_| input.library.is_none()).unwrap_or_else(|| input.word());
+    let group = all_inputs(link).map(|words| {
+        Proposal::edit(Remedy::Group, surround(&words, &["--start-group"], &["--end-group"]))
+    });
+    let again = Addition::Input(word.clone());
+    let again = last_referrer(link, undefs)
+        .map_or(Edit::Append(again.clone()), |words| Edit::InsertAfter(words, again));
+    let proposals = match (order, input.words.clone(), found.user_names()) {
+        (Order::Indirect, words, _) => {
+            let edits = |words| surround(&words, &["--whole-archive"], &["--no-whole-archive"]);
+            [words.map(|words| Proposal::edit(Remedy::WholeArchive(word), edits(words))), None]
+        }
+        (Order::Cycle, _, users) => {
+            [group, Some(Proposal::edit(Remedy::Repeat(word, users), vec![again]))]
+        }
+        (_, None, users) => [Some(Proposal::edit(Remedy::Repeat(word, users), vec![again])), group],
+        (_, Some(words), users) => [
+            Some(Proposal::edit(Remedy::Move(word, users), vec![Edit::Remove(words), again])),
+            group,
+        ],
+    };
+    found.propose_each(proposals.into_iter().flatten())
+}
+
+/// A library that stands too early on a logged line, and whether it is a shared one.
+type Misplaced<'l> = (&'l LineInput, bool);
+
+/// Where most of what one file misses from one namespace points to a library on the line, the rest
+/// is taken to be that library's too.
+pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let names = faults
+        .undefs
+        .iter()
+        .unique_by(|undef| undef.symbol.index)
+        .filter_map(|undef| undef.logged());
+    let family = |name: &'s LoggedName<'a>| {
+        let root = name.parts.as_ref().and_then(|parts| parts.scope().first());
+        (name.message.file.map(base_name), root.map_or(name.spelled.text, |root| &root.name))
+    };
+    let key = |(input, is_shared): Misplaced<'s>| (&input.name, is_shared);
+    let mut guesses = HashMap::default();
+    for (_, names) in group(names.map(|name| (family(name), name))) {
+        let own = names.iter().map(|name| misplaced(name).map(key)).collect_vec();
+        let placed = own.iter().flatten().copied();
+        let most =
+            placed.clone().all_equal_value().ok().filter(|_| 2 * placed.count() > names.len());
+        guesses.extend(
+            names
+                .iter()
+                .zip(&own)
+                .filter_map(|(name, own)| Some((name.spelled.text, most.or(*own)?))),
+        );
+    }
+    let describe =
+        |((library, is_shared), undefs): ((&LibraryName, bool), Vec<UndefinedSymbol>)| {
+            let found = if is_shared {
+                undefined(Dropped::Guessed, &undefs)
+            } else {
+                undefined(Order::Guessed, &undefs)
+            };
+            let propose = |input: &LineInput| match is_shared {
+                true => keep(input.word.clone(), &input.words),
+                false => Proposal::edit(
+                    Remedy::Move(input.word.clone(), found.user_names()),
+                    vec![Edit::MoveToEnd(input.words.clone())],
+                ),
+            };
+            let proposal = logged_line(&undefs)
+                .and_then(|line| Some(line.applied(propose(line.input(library)?))));
+            found.with_library(library.to_string()).propose_each(proposal)
+        };
+    faults
+        .claim_logged(|name| guesses.get(name.spelled.text).copied())
+        .into_iter()
+        .map(describe)
+        .collect()
+}
+
+fn misplaced<'l>(name: &'l LoggedName) -> Option<Misplaced<'l>> {
+    let line = name.line.as_deref()?;
+    let referrer = line.referrer(name.message.file?)?;
+    let library = match name.source() {
+        Some(source) => line.input(&source)?,
+        None => likeliest(line, referrer, &name.demangled.to_ascii_lowercase())?,
+    };
+    let is_shared = library.name.form == LibraryForm::Shared
+        || (library.name.form, referrer.name.form) == (LibraryForm::Flag, LibraryForm::Shared);
+    let is_misplaced = match name.message.speaker {
+        // Only GNU ld keeps a library for another library's sake.
+        Speaker::ElfLoader => is_shared && !referrer.is_object(),
+        Speaker::GnuLinker => library.words.start < referrer.words.start,
+        _ => false,
+    };
+    (is_misplaced && !library.is_pinned).then_some((library, is_shared))
+}
+
+/// The library whose own name is most like the symbol's: `phi_gpu` beside `phi_core` has one word
+/// in `phi::AddKernel<float, phi::GPUContext>`.
+fn likeliest<'l>(
+    line: &'l LinkLine,
+    referrer: &LineInput,
+    lowercase_symbol: &str,
+) -> Option<&'l LineInput> {
+    let words = |input: &LineInput| -> Vec<String> {
+        let words =
+            input.name.stem().split(|c: char| !c.is_ascii_alphabetic()).filter(|w| w.len() > 2);
+        words.map(str::to_ascii_lowercase).collect()
+    };
+    let shared = if referrer.is_object() { Vec::new() } else { words(referrer) };
+    let starts_word = |word: &&String| {
+        let mut starts = lowercase_symbol.match_indices(word.as_str());
+        starts.any(|(at, _)| !lowercase_symbol[..at].ends_with(|c: char| c.is_ascii_alphabetic()))
+    };
+    let score = |library| {
+        words(library).iter().filter(|word| !shared.contains(word)).filter(starts_word).count()
+    };
+    let others =
+        || line.libraries().filter(|library| library.words != referrer.words).take(MAX_LIBRARIES);
+    let scored = others().map(|library| (score(library), library)).filter(|(score, _)| *score > 0);
+    // `cc -lfoo main.o` is wrong whatever the names are.
+    let first_object = line.inputs.iter().find(|input| input.is_object());
+    let is_first = |library: &&LineInput| {
+        first_object.is_some_and(|object| library.words.start < object.words.start)
+    };
+    scored
+        .max_by_key(|(score, _)| *score)
+        .map(|(_, library)| library)
+        .or_else(|| others().exactly_one().ok().filter(is_first))
+}

@@ -1,0 +1,129 @@
+//! `missing-symbol`: no other cause applies.
+
+pub mod forwarders;
+pub mod host;
+
+use crate::diagnose::prelude::*;
+use crate::diagnose::spelling::near_spellings;
+use crate::input::log;
+use crate::knowledge::{Library, WORDS};
+use crate::model::{Question, Sentence, State, ends_in};
+use crate::names::is_rust;
+use crate::resolve::link::plan::Linker;
+
+enum Missing {
+    Unknown {
+        similar: Vec<String>,
+        owner: Option<&'static Library>,
+        may_be_plug_in: bool,
+        is_logged: bool,
+    },
+    InRust,
+    OnlyWeak,
+    /// Windows does not say which.
+    Unnamed,
+}
+
+impl Problem for Missing {
+    fn cause(&self) -> Cause {
+        Cause::MissingSymbol
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (needs, library) = (about.needs(), about.library());
+        match self {
+            Self::Unknown { similar, owner, may_be_plug_in, is_logged } => {
+                let wording = Wording::new(format!("{needs} that nothing provides")).list("similar names that are defined", similar);
+                match owner {
+                    Some(Library { name, link, .. }) => wording.why(format!("By their prefix these belong to {name}.")).advise(format!(
+                        "link with {}, in the release that the headers came from; --search DIR looks for it",
+                        link.join(" or ")
+                    )),
+                    None => wording
+                        .whys(is_logged.then_some(
+                            "Most often a library or a source was left out. With the files, symaudit also looks for \
+                             definitions that differ in signature, linkage or visibility.",
+                        ))
+                        .advise(format!("define {}, or link the library that does; --search DIR looks for one", agree(about.symbols.len(), "it", "them")))
+                        .advise_each(may_be_plug_in.then_some("or, for a plug-in, give the program that loads it with --with")),
+                }
+            }
+            Self::InRust => Wording::new(format!("{needs} from other Rust crates"))
+                .why("An rlib leaves out the crates that it uses, the standard library among them.")
+                .advise("to link it with C or C++, build it with --crate-type=staticlib")
+                .advise("or, for check, add --with \"$(rustc --print target-libdir)\""),
+            Self::OnlyWeak => Wording::new(format!("{needs} that {library} defines only weakly"))
+                .why("On Windows, GNU ld binds only weak references to a weak definition.")
+                .advise(format!("drop __attribute__((weak)) from the definition in {library}, or put it on every declaration")),
+            Self::Unnamed => Wording::new(format!("{} a function that its DLL does not export", about.who_needs()))
+                .why("Windows does not say which. Most often another release of the DLL was found first."),
+        }
+    }
+}
+
+pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let groups = claim(&mut faults.undefs, |undef| {
+        let owner = Library::of(undef.c_name());
+        // The plug-ins of different programs lie in different folders.
+        let is_apart = owner.is_none() && cx.job == Job::Check && undef.binary().is_linked();
+        Some((owner, undef.binary().path.parent().filter(|_| is_apart)))
+    });
+    let is_in_library = |undef: &UndefinedSymbol| {
+        undef.resolution.stage == Stage::Load && undef.resolution.binary(0).kind == Kind::Shared
+    };
+    let describe = |((owner, _), undefs): (_, Vec<UndefinedSymbol<'s, 'a>>)| {
+        let similar = near_spellings(&RelevantFiles::new(cx, &undefs), &undefs);
+        let (may_be_plug_in, is_logged) =
+            (undefs.iter().any(is_in_library), cx.job == Job::Explain);
+        undefined(Missing::Unknown { similar, owner, may_be_plug_in, is_logged }, &undefs)
+    };
+    groups.into_iter().map(describe).collect()
+}
+
+/// Every program and library from rustc holds private copies of the crates that it uses, so the
+/// rules that follow would take any of them for the name's home.
+pub fn in_rust<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let groups = claim(&mut faults.undefs, |undef| {
+        // A linker prints a Rust function's path with no parameters.
+        let is_path =
+            |name: &str| undef.logged().is_some() && name.contains("::") && !name.contains('(');
+        let name = text(undef.name());
+        let is_crates =
+            || is_rust(&name) || is_path(&name) || WORDS.rust_runtime.contains(undef.name());
+        (ends_in(&undef.binary().path, &["rlib"]) && is_crates()).then_some(())
+    });
+    groups.iter().map(|((), undefs)| undefined(Missing::InRust, undefs)).collect()
+}
+
+/// GNU ld for Windows binds only weak references to a weak definition.
+pub fn only_weak<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    if faults.undefs.is_empty() || cx.link.is_none_or(|link| link.plan.linker != Linker::Bfd) {
+        return Vec::new();
+    }
+    let mut definers = HashMap::default();
+    for object in cx.set.iter().filter(|object| !object.aliases().is_empty()) {
+        let aliases: HashSet<_> = object.aliases().iter().map(|alias| alias.name).collect();
+        let weak =
+            object.definitions.all().iter().filter(|s| s.is_weak() && s.state == State::Defined);
+        definers.extend(weak.filter(|s| aliases.contains(s.name)).map(|s| (s.name, &object.path)));
+    }
+    let groups = claim(&mut faults.undefs, |undef| {
+        definers.get(undef.name()).filter(|_| undef.is_in_coff_object())
+    });
+    groups
+        .iter()
+        .map(|(path, undefs)| undefined(Missing::OnlyWeak, undefs).with_library(file_name(path)))
+        .collect()
+}
+
+pub fn unnamed<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let describe = |((), messages): ((), Vec<_>)| {
+        let found = diagnosis(Missing::Unnamed, &messages);
+        let whole = Detail::Whole(Sentence::SomeFunction(found.user_names()));
+        found.with_details([whole]).propose_each(load_to_learn(Question::Which, &messages))
+    };
+    claim(&mut faults.messages, |m| (m.fault == log::Fault::SomeName).then_some(()))
+        .into_iter()
+        .map(describe)
+        .collect()
+}

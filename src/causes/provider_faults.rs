@@ -1,0 +1,53 @@
+//! What `--with` files themselves lack. They are not being audited, so it is one note.
+
+use crate::diagnose::prelude::*;
+
+enum ProvidersLack {
+    Libraries(Vec<String>),
+    Symbols(usize),
+    Versions,
+}
+
+impl Problem for ProvidersLack {
+    fn cause(&self) -> Cause {
+        match self {
+            Self::Libraries(_) => Cause::LibraryNotFound,
+            Self::Symbols(_) => Cause::MissingSymbol,
+            Self::Versions => Cause::SymbolVersion,
+        }
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let wording = match self {
+            Self::Libraries(names) => Wording::new(format!(
+                "the --with files need {} that cannot be found",
+                count(names.len(), "library")
+            ))
+            .list(format!("needed by {}", about.users()), names),
+            Self::Symbols(number) => Wording::new(format!(
+                "the --with files lack {} of their own",
+                count(*number, "symbol")
+            )),
+            Self::Versions => Wording::new("the --with files need versions that are not here"),
+        };
+        wording.why(
+            "They only provide, and are not audited. To audit them too, name them without --with.",
+        )
+    }
+}
+
+pub fn find<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    fn notes<'s, 'a, T>(faults: &mut Vec<Fault<'s, 'a, T>>) -> Vec<Fault<'s, 'a, T>> {
+        faults.extract_if(.., |fault| fault.severity == Severity::Note).collect()
+    }
+    let (undefs, absences) = (notes(&mut faults.undefs), notes(&mut faults.absences));
+    let versions = notes(&mut faults.versions);
+    notes(&mut faults.unreachable);
+    let names = absences.iter().map(|absence| absence.name.clone()).unique().collect();
+    let number = undefs.iter().map(UndefinedSymbol::name).unique().count();
+    Vec::from_iter(match () {
+        () if !absences.is_empty() => Some(diagnosis(ProvidersLack::Libraries(names), &absences)),
+        () if number > 0 => Some(diagnosis(ProvidersLack::Symbols(number), &undefs)),
+        () => (!versions.is_empty()).then(|| diagnosis(ProvidersLack::Versions, &versions)),
+    })
+}

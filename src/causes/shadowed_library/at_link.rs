@@ -1,0 +1,142 @@
+//! The linker's search.
+
+use crate::catalog::folder_of;
+use crate::diagnose::edits::{add_word, replace, spell_path};
+use crate::diagnose::prelude::*;
+use crate::diagnose::providers::by_name;
+use crate::model::{Via, Visibility};
+use crate::resolve::link::Input;
+use rayon::prelude::*;
+
+struct Shadowed {
+    /// The `-l` that was searched for; none for a file's name.
+    flag: Option<String>,
+    /// Each with the setting that put its folder on the path, where that is worth saying.
+    winner: (PathBuf, Option<Via>),
+    loser: (PathBuf, Option<Via>),
+}
+
+impl Problem for Shadowed {
+    fn cause(&self) -> Cause {
+        Cause::ShadowedLibrary
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (winner, number) = (self.winner.0.display(), about.symbol_count());
+        let [wrong, right] = [&self.winner, &self.loser].map(|(path, via)| {
+            format!(
+                "{}{}",
+                folder_of(path).display(),
+                via.iter().map(|via| format!(" ({via})")).join("")
+            )
+        });
+        let wording = match &self.flag {
+            Some(flag) => Wording::new(format!(
+                "{flag} finds the wrong copy: {winner} lacks {number}"
+            ))
+            .why(match wrong == right {
+                true => {
+                    format!("{winner} wins because a shared library is preferred to an archive.")
+                }
+                false => format!(
+                    "{winner} wins because {wrong} comes before {right} on the library path (-L)."
+                ),
+            }),
+            None => Wording::new(format!(
+                "{} is found as the wrong copy: {winner} lacks {number}",
+                about.library()
+            ))
+            .why(format!("{wrong} is searched before {right}.")),
+        };
+        wording.lead(format!("{} what only {} has", about.who_needs(), self.loser.0.display()))
+    }
+}
+
+pub fn by_flag<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let Some(link) = cx.link.filter(|_| !faults.undefs.is_empty()) else { return Vec::new() };
+    let (catalog, searched) =
+        (cx.catalog, link.inputs.list.iter().filter(|input| input.words.is_some()));
+    let searched = searched.filter_map(|input| Some((input.library.as_ref()?, input)));
+    let copies = |(name, input): (&'s String, &'s Input<'a>)| {
+        let copies = link.inputs.folders.candidates(catalog, name, input.switches.static_only);
+        copies.map(move |copy| (copy.1, input))
+    };
+    let searched = searched.unique_by(|entry| entry.0).collect_vec();
+    let describe = |(winner, copy, undefs): (&Input, PathBuf, Vec<_>)| {
+        let uses = link.inputs.list.iter().filter(|input| input.library == winner.library);
+        let proposal = replace(
+            uses.filter_map(|input| input.words.clone()),
+            &winner.word(),
+            spell_path(cx, link, &copy),
+        );
+        let problem = Shadowed {
+            flag: Some(winner.word()),
+            winner: (winner.path.to_path_buf(), None),
+            loser: (copy, None),
+        };
+        undefined(problem, &undefs).with_library(file_name(&winner.path)).propose(proposal)
+    };
+    by_losing_copy(cx, faults, searched.into_par_iter().flat_map_iter(copies).collect())
+        .into_iter()
+        .map(describe)
+        .collect()
+}
+
+/// link.exe and lld-link take the first file of a name along their path.
+pub fn by_file_name<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let has_undefs = faults.undefs.iter().any(UndefinedSymbol::is_in_coff_object);
+    let Some(link) = cx.link.filter(|link| has_undefs && link.plan.linker.is_msvc()) else {
+        return Vec::new();
+    };
+    let folders = &link.inputs.folders.list;
+    let copies = link.inputs.list.iter().cartesian_product(folders);
+    let copies = copies.map(|(input, folder)| {
+        (cx.loader.folders.join(cx.catalog, &folder.path, &input.spelling), input)
+    });
+    let with_via = |path: &Path| {
+        let folder =
+            folders.iter().find(|folder| cx.catalog.files.tidy(&folder.path) == folder_of(path));
+        (path.to_owned(), folder.map(|folder| folder.via))
+    };
+    let describe = |(winner, copy, undefs): (&Input, PathBuf, Vec<_>)| {
+        let path = spell_path(cx, link, &copy);
+        let proposal = match winner.words.clone() {
+            // A library on the line stands in for a default library of its name.
+            None => add_word(&path),
+            words => replace(
+                words.into_iter().filter(|_| !winner.switches.whole_archive),
+                &winner.spelling,
+                path,
+            ),
+        };
+        let problem =
+            Shadowed { flag: None, winner: with_via(&winner.path), loser: with_via(&copy) };
+        undefined(problem, &undefs).with_library(file_name(&winner.path)).propose(proposal)
+    };
+    by_losing_copy(cx, faults, copies.filter(|(copy, _)| cx.catalog.exists(copy)).collect())
+        .into_iter()
+        .map(describe)
+        .collect()
+}
+
+/// Claims the undefs that another copy of an input would fill. `copies` are all that the search for
+/// each input could have found.
+fn by_losing_copy<'s, 'a>(
+    cx: &Context<'s, 'a>,
+    faults: &mut Faults<'s, 'a>,
+    copies: Vec<(PathBuf, &'s Input<'a>)>,
+) -> Vec<(&'s Input<'a>, PathBuf, Vec<UndefinedSymbol<'s, 'a>>)> {
+    let copies = copies.into_iter().map(|(copy, input)| (cx.catalog.files.tidy(&copy), input));
+    let losers = copies.filter(|(copy, input)| *copy != *input.path).collect_vec();
+    let paths = losers.iter().map(|loser| loser.0.clone()).collect_vec();
+    let providers = cx.nearby.providers(&paths, &faults.undefs);
+    let (provider_of, winners) = (by_name(&providers), HashMap::from_iter(losers));
+    let groups = claim(&mut faults.undefs, |undef| {
+        let provider = &providers[*provider_of.get(undef.name())?].binary;
+        // A library's own static twin holds its hidden names too, which is another story.
+        let symbol = provider.definitions.find(undef.key(), |_| true);
+        let is_hidden = symbol.is_some_and(|symbol| symbol.visibility != Visibility::Default);
+        (!is_hidden && undef.symbol.library.is_none()).then_some(&*provider.path)
+    });
+    groups.into_iter().map(|(copy, undefs)| (winners[copy], copy.to_owned(), undefs)).collect()
+}

@@ -1,0 +1,178 @@
+//! The loader's search.
+
+use crate::catalog::folder_of;
+use crate::diagnose::edits::reach;
+use crate::diagnose::hosts::AbsentHosts;
+use crate::diagnose::prelude::*;
+use crate::formats::elf::load::provides;
+use crate::model::{Inclusion, ModuleId, ModuleIndex, Position, Resolution, Via};
+use std::rc::Rc;
+
+/// A copy of a loaded library that the loader did not take.
+struct Loser<'a> {
+    winner: ModuleIndex,
+    copy: Binary<'a>,
+    /// How the loader would have come to it, had it gone on.
+    via: Option<Via>,
+}
+
+struct Shadowed {
+    winner: PathBuf,
+    loser: PathBuf,
+    via: Via,
+    losing_via: Option<Via>,
+    /// No file beside the loser has the needed name.
+    is_misnamed: bool,
+    /// The file that is being loaded.
+    root: String,
+    /// The versions that the winner lacks, if it lacks more than symbols.
+    versions: Vec<String>,
+}
+
+impl Problem for Shadowed {
+    fn cause(&self) -> Cause {
+        Cause::ShadowedLibrary
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (name, via, winner, loser) =
+            (about.library(), self.via, self.winner.display(), self.loser.display());
+        let (wrong, right) = (folder_of(&self.winner).display(), folder_of(&self.loser).display());
+        let (reason, fix) = match self.losing_via {
+            _ if via == Via::Beside => (
+                format!("the folder of {} is searched first", self.root),
+                format!("copy {loser} over it"),
+            ),
+            Some(other) if other == via => (
+                format!("{wrong} comes before {right} in {via}"),
+                format!("put {right} first in {via}"),
+            ),
+            Some(other) if matches!(via, Via::LibraryPath | Via::SearchPath | Via::Rpath) => {
+                (format!("{via} is searched before {other}"), format!("take {wrong} out of {via}"))
+            }
+            Some(other) => (
+                format!("{via} is searched before {other}"),
+                format!("put {right} on the search path ahead of {wrong}"),
+            ),
+            None if self.is_misnamed => (
+                format!("{right} has no link named {name}"),
+                format!("link {name} to {loser}, and search {right} first"),
+            ),
+            None => (
+                format!("it is found through {via}, and {right} is not searched"),
+                format!("put {right} on the search path ahead of {wrong}"),
+            ),
+        };
+        // Much else depends on the system's own copy.
+        let is_systems = matches!(via, Via::Cache | Via::Default | Via::System);
+        let fix = if is_systems { fix } else { format!("{fix}, or remove {winner}") };
+
+        let lacking =
+            if self.versions.is_empty() { about.symbol_count() } else { list(&self.versions) };
+        Wording::new(format!("the wrong copy of {name} is loaded: it lacks {lacking}"))
+            .lead(format!("{} what only {loser} has", about.who_needs()))
+            .why(format!("{winner} wins over {loser}, because {reason}."))
+            .advise(fix)
+    }
+}
+
+pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let mut by_resolution = HashMap::default();
+    let mut by_pair = HashMap::<(ModuleId, ModuleId), (&Resolution, Rc<Loser>)>::default();
+    let mut pick = |resolution: &'s Resolution<'a>, has_it: &dyn Fn(&Loser) -> bool| {
+        let losers = by_resolution.entry(std::ptr::from_ref(resolution));
+        let losers: &Vec<_> = losers.or_insert_with(|| losers_in(cx, resolution));
+        let loser = losers.iter().find(|loser| has_it(loser))?;
+        let pair = (resolution.binary(loser.winner).id(), loser.copy.id());
+        by_pair.entry(pair).or_insert_with(|| (resolution, loser.clone()));
+        Some(pair)
+    };
+    let mut hosts = AbsentHosts::default();
+    let mut undefs = claim(&mut faults.undefs, |undef| {
+        // Seeking other copies is slow, and none will hold what the host is to supply.
+        if hosts.of(cx, undef).is_some() {
+            return None;
+        }
+        pick(undef.resolution, &|loser| match undef
+            .bound_name()
+            .filter(|_| undef.symbol.library.is_some())
+        {
+            Some(dll) => {
+                undef.resolution.dependency(undef.by, dll) == Some(loser.winner)
+                    && loser.copy.export(undef.name()).is_some()
+            }
+            None => loser.winner != undef.by && provides(&loser.copy, undef.key(), undef.version()),
+        })
+    });
+    let versions = claim(&mut faults.versions, |missing| {
+        let has_it = |loser: &Loser| loser.copy.defined_versions().any(|v| v == missing.version);
+        pick(missing.resolution, &|loser| loser.winner == missing.library && has_it(loser))
+    });
+    let mut diagnoses = Vec::new();
+    for (pair, versions) in versions {
+        let names =
+            versions.iter().map(|missing| text(missing.version).into_owned()).unique().collect();
+        let undefs: Vec<_> =
+            undefs.extract_if(.., |group| group.0 == pair).flat_map(|group| group.1).collect();
+        diagnoses
+            .push(describe(cx, &versions, &by_pair[&pair], names).with_symbols(symbols(&undefs)));
+    }
+    for (pair, undefs) in undefs {
+        diagnoses.push(
+            describe(cx, &undefs, &by_pair[&pair], Vec::new()).with_symbols(symbols(&undefs)),
+        );
+    }
+    diagnoses
+}
+
+fn losers_in<'a>(cx: &Context<'_, 'a>, resolution: &Resolution<'a>) -> Vec<Rc<Loser<'a>>> {
+    let mut losers = Vec::new();
+    for (winner, placed) in resolution.modules.iter().enumerate() {
+        let (Inclusion::Needed { by, name, via }, Stage::Load) =
+            (&placed.inclusion, resolution.stage)
+        else {
+            continue;
+        };
+        // A copy that the user put in the set won by their choice, and by no accident of search.
+        if *via == Via::Set {
+            continue;
+        }
+        let platform = placed.binary.platform;
+        let on_path = cx
+            .loader
+            .copies(resolution, *by, name)
+            .into_iter()
+            .map(|(copy, via)| (copy, Some(via)));
+        let off_path = cx.nearby.copies(name, platform).into_iter().map(|copy| (copy, None));
+        let copies = on_path.chain(off_path).unique_by(|(copy, _)| copy.id());
+        let copies = copies
+            .filter(|(copy, _)| copy.id() != placed.binary.id() && copy.platform.fits(platform));
+        losers.extend(copies.map(|(copy, via)| Rc::new(Loser { winner, copy, via })));
+    }
+    losers
+}
+
+fn describe<T>(
+    cx: &Context,
+    faults: &[Fault<T>],
+    contest: &(&Resolution, Rc<Loser>),
+    versions: Vec<String>,
+) -> Diagnosis {
+    let (resolution, &Loser { winner, ref copy, via: losing_via }) = (contest.0, &*contest.1);
+    let winner = &resolution.modules[winner];
+    let &Inclusion::Needed { ref name, via, by } = &winner.inclusion else {
+        unreachable!("only needed libraries have losers")
+    };
+    let is_misnamed = losing_via.is_none()
+        && !file_name(&copy.path).eq_ignore_ascii_case(name)
+        && !cx.catalog.exists(&copy.path.with_file_name(name));
+    let link = cx.link.filter(|_| !is_misnamed && via != Via::Beside);
+    let (winner, loser, root) =
+        (winner.binary.path.to_path_buf(), copy.path.to_path_buf(), resolution.binary(0).name());
+    diagnosis(Shadowed { winner, loser, via, losing_via, is_misnamed, root, versions }, faults)
+        .with_library(name)
+        .propose_each(
+            link.into_iter()
+                .flat_map(|link| reach(cx, link, copy, resolution.binary(by), Position::First)),
+        )
+}

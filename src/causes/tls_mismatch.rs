@@ -1,0 +1,219 @@
+//! `tls-mismatch`: one side takes a name as thread-local and the other does not; or a library's
+//! static thread-local storage does not fit.
+
+use crate::diagnose::prelude::*;
+use crate::input::log::{self, Failure};
+use crate::model::{Resolution, State, Symbol, SymbolKind, Visibility, group, shell_word};
+use crate::resolve::link::plan::{Linker, OutputKind, Plan};
+use rayon::prelude::*;
+use std::sync::Arc;
+
+enum TlsMismatch {
+    /// `other` is the file that disagrees with the diagnosis's own. A log may not say which side is
+    /// the thread-local one.
+    Declared {
+        other: Option<String>,
+        is_other_tls: Option<bool>,
+        links: bool,
+    },
+    NoRoom,
+}
+
+impl Problem for TlsMismatch {
+    fn cause(&self) -> Cause {
+        Cause::TlsMismatch
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let Self::Declared { other, is_other_tls, links } = self else {
+            let library = about.library();
+            return Wording::new(format!("there is no room left for the thread-local variables of {library}"))
+                .why("They use the initial-exec model, and the loader keeps only a little room for such a library that is loaded late.")
+                .advise(format!("load it before the others: import it first, or start the program with LD_PRELOAD={}", shell_word(&about.files[0])))
+                .advise("or, with glibc 2.32 or later, make more room: GLIBC_TUNABLES=glibc.rtld.optional_static_tls=65536")
+                .advise("or, if the library is yours, build it with -fPIC and without -ftls-model=initial-exec");
+        };
+        let (number, other) = (about.symbol_count(), other.as_deref().unwrap_or("another file"));
+        let is_errno = about.symbols.iter().all(|symbol| symbol.name == "errno");
+        Wording::new(match is_other_tls {
+            Some(true) => format!("{} {number} as ordinary that {other} has as thread-local", about.users_with("takes", "take")),
+            Some(false) => format!("{} {number} as thread-local that {other} has as ordinary", about.users_with("takes", "take")),
+            None => format!("{} and {other} disagree on whether {number} {} thread-local", about.users(), agree(about.symbols.len(), "is", "are")),
+        })
+        .why("A thread-local variable is reached in another way than an ordinary one, so each declaration must say the same.")
+        .whys(links.then_some("The linker lets this through, and the code then uses the wrong memory."))
+        .advise(match is_errno {
+            true => "remove `extern int errno;`, include <errno.h> in its place, and recompile",
+            false => "put thread_local (or __thread) on the definition and on every declaration, or on none, and recompile both sides",
+        })
+    }
+}
+
+pub fn stated<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let groups = claim(&mut faults.messages, |message| match message.fault {
+        log::Fault::Stated { cause: Cause::TlsMismatch, form: "no-room", .. } => {
+            Some(("no-room", Some(message.file?)))
+        }
+        log::Fault::Stated { cause: Cause::TlsMismatch, form, other, .. } => Some((form, other)),
+        _ => None,
+    });
+    let symbol = |message: &Fault<'s, 'a, Failure<'a>>| match message.fault {
+        log::Fault::Stated { symbol, .. } => Some((symbol?.text.as_bytes(), message.referrer)),
+        _ => None,
+    };
+    let describe = |((form, file), messages): ((&str, Option<&str>), Vec<_>)| {
+        let other = file.map(|file| log::base_name(file).to_owned());
+        let is_other_tls = (!form.is_empty()).then_some(form == "other-is-tls");
+        let problem = match form {
+            "no-room" => TlsMismatch::NoRoom,
+            _ => TlsMismatch::Declared { other: other.clone(), is_other_tls, links: false },
+        };
+        let mut found = diagnosis(problem, &messages)
+            .with_symbols(used_symbols(messages.iter().filter_map(symbol)));
+        found.library = other;
+        found
+    };
+    groups.into_iter().map(describe).collect()
+}
+
+/// A file's reference to a name, or its definition of it.
+#[derive(Clone, Copy)]
+struct Mention<'r, 'a> {
+    binary: &'r Binary<'a>,
+    symbol: Symbol<'a>,
+}
+
+impl Mention<'_, '_> {
+    fn is_tls(&self) -> bool {
+        self.symbol.kind == SymbolKind::Tls
+    }
+
+    fn is_definition(&self) -> bool {
+        matches!(self.symbol.state, State::Defined | State::Common)
+    }
+}
+
+pub fn check(resolution: &Resolution, plan: Option<&Plan>) -> Vec<Diagnosis> {
+    let clashes = match resolution.stage {
+        Stage::Load => in_load(resolution),
+        _ => group(mentions(resolution))
+            .into_iter()
+            .flat_map(|(_, all)| disagreeing(&all, plan))
+            .collect(),
+    };
+    let keyed = clashes.into_iter().map(|(one, other)| {
+        let outcome = outcome(one, other, plan, resolution.stage);
+        ((&other.binary.path, other.is_tls(), outcome), one)
+    });
+    let describe =
+        |((path, is_other_tls, (severity, stage)), all): ((&Arc<Path>, _, _), Vec<Mention>)| {
+            let links = plan.is_some() && stage == Stage::Load;
+            let problem = TlsMismatch::Declared {
+                other: Some(file_name(path)),
+                is_other_tls: Some(is_other_tls),
+                links,
+            };
+            Diagnosis::new(problem, severity, stage)
+                .with_library(file_name(path))
+                .with_files(all.iter().map(|one| one.binary.path.display()))
+                .with_symbols(used_symbols(
+                    all.iter().map(|one| (one.symbol.name, Some(one.binary))),
+                ))
+        };
+    group(keyed).into_iter().map(describe).collect()
+}
+
+/// GNU ld and gold refuse every such pair. LLD refuses a second definition, or a thread-local
+/// reference in -fPIC code, which calls `__tls_get_addr`. mold at most warns.
+fn outcome(one: Mention, other: Mention, plan: Option<&Plan>, stage: Stage) -> (Severity, Stage) {
+    let Some(plan) = plan else { return (Severity::Error, stage) };
+    let may_be_dead = plan.options.gc_sections || plan.options.kind == OutputKind::Relocatable;
+    let is_pic = || one.binary.imports.iter().any(|s| s.name.ends_with(b"__tls_get_addr"));
+    let is_relocated = one.is_tls()
+        && other.is_definition()
+        && !one.binary.is_linked()
+        && !may_be_dead
+        && is_pic();
+    match plan.linker {
+        Linker::Bfd | Linker::Gold => (Severity::Error, Stage::Link),
+        Linker::Lld if one.is_definition() || is_relocated => (Severity::Error, Stage::Link),
+        _ if may_be_dead || one.is_definition() || !other.is_definition() => {
+            (Severity::Warning, Stage::Load)
+        }
+        _ => (Severity::Error, Stage::Load),
+    }
+}
+
+/// Only the file's own thread-local references are followed, since that takes no list of exports.
+fn in_load<'r, 'a>(load: &'r Resolution<'a>) -> Vec<(Mention<'r, 'a>, Mention<'r, 'a>)> {
+    let root = load.binary(0);
+    let clash = |&symbol: &Symbol<'a>| {
+        let key = Key::new(symbol.name);
+        let defined = |binary: &'r Binary<'a>| {
+            Some(Mention { binary, symbol: binary.definitions.find(key, |_| true)? })
+        };
+        let other = load
+            .binaries()
+            .find_map(defined)
+            .filter(|other| other.symbol.kind == SymbolKind::Data)?;
+        root.version_of(&symbol).is_none().then_some((Mention { binary: root, symbol }, other))
+    };
+    root.imports.iter().filter(|symbol| symbol.kind == SymbolKind::Tls).filter_map(clash).collect()
+}
+
+/// Every mention of each name that some file has as thread-local. LTO objects do not all say.
+fn mentions<'r, 'a>(resolution: &'r Resolution<'a>) -> Vec<(&'a [u8], Mention<'r, 'a>)> {
+    let all = |keep: &(dyn Fn(&Symbol) -> bool + Sync)| -> Vec<_> {
+        let within = |binary: &'r Binary<'a>| {
+            // A library's versioned reference is for the library that it names.
+            let imports =
+                binary.imports.iter().filter(|s| keep(s) && binary.version_of(s).is_none());
+            let kept = imports
+                .chain(binary.definitions.all().iter().filter(|s| keep(s) && !s.version.hidden));
+            kept.map(move |&symbol| (symbol.name, Mention { binary, symbol }))
+        };
+        let binaries = resolution.modules.par_iter().map(|module| &module.binary);
+        let is_read = |binary: &&Binary| {
+            !matches!(binary.kind, Kind::Lto(_)) && !binary.data.is_empty()
+                || !binary.parts.is_empty()
+        };
+        binaries.filter(is_read).flat_map_iter(within).collect()
+    };
+    let names: HashSet<_> =
+        all(&|symbol| symbol.kind == SymbolKind::Tls).into_iter().map(|(name, _)| name).collect();
+    // Most names can be passed over by their length, without being read.
+    let lengths: HashSet<_> = names.iter().map(|name| name.len()).collect();
+    all(&|symbol| lengths.contains(&symbol.name.len()) && names.contains(symbol.name))
+}
+
+/// Those of one name's mentions that disagree with the one that counts, each with that one.
+fn disagreeing<'r, 'a>(
+    all: &[Mention<'r, 'a>],
+    plan: Option<&Plan>,
+) -> Vec<(Mention<'r, 'a>, Mention<'r, 'a>)> {
+    let rank = |m: &&Mention| {
+        (
+            !m.is_definition(),
+            m.binary.is_linked(),
+            m.symbol.is_weak() || m.symbol.state == State::Common,
+        )
+    };
+    let Some(&winner) = all.iter().min_by_key(rank) else { return Vec::new() };
+    let is_private = winner.symbol.visibility == Visibility::Hidden;
+    let counts = |one: &&Mention| match plan {
+        // A set may hold several programs, so any definition of the same kind will do.
+        None => {
+            winner.is_definition()
+                && !all.iter().any(|m| m.is_definition() && m.is_tls() == one.is_tls())
+        }
+        Some(plan) if one.binary.is_linked() => {
+            plan.linker == Linker::Gold || !(one.is_definition() || is_private)
+        }
+        Some(_) => true,
+    };
+    all.iter()
+        .filter(|one| one.is_tls() != winner.is_tls())
+        .filter(counts)
+        .map(|&one| (one, winner))
+        .collect()
+}

@@ -1,0 +1,8 @@
+//! `wrong-platform`: another machine, word size or C library. It explains every other miss.
+
+mod mismatch;
+pub mod other_compiler;
+pub mod other_machine;
+pub mod refused_input;
+
+pub use mismatch::{mixed_c_libraries, no_c_library, stated, unfit_definitions, unfit_libraries};

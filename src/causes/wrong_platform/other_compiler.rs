@@ -1,0 +1,148 @@
+//! `wrong-platform` between MinGW and MSVC, whose C++ names and runtimes have nothing in common.
+
+use crate::diagnose::prelude::*;
+use crate::formats::coff::spelling::plain;
+use crate::formats::coff::toolchain::is_mingw;
+use crate::knowledge::WORDS;
+use crate::model::coff::unimported;
+use crate::model::{Format, Twin};
+use crate::names::{Name, Outline};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Compiler {
+    Msvc,
+    MinGw,
+}
+
+impl Compiler {
+    fn of_name(name: &[u8]) -> Option<Self> {
+        match unimported(name) {
+            [b'?', ..] => Some(Self::Msvc),
+            [b'_', b'Z', ..] | [b'_', b'_', b'Z', ..] => Some(Self::MinGw),
+            _ => None,
+        }
+    }
+
+    /// The compiler that calls this helper of its own accord.
+    fn of_helper(undef: &UndefinedSymbol) -> Option<Self> {
+        let name = plain(undef.name(), undef.binary().platform.machine);
+        let mingw = WORDS.mingw_helpers.contains(name).then_some(Self::MinGw);
+        mingw.or(WORDS.msvc_helpers.contains(name).then_some(Self::Msvc))
+    }
+
+    fn names(self) -> (&'static str, &'static str) {
+        if self == Self::Msvc { ("MSVC", "MinGW") } else { ("MinGW", "MSVC") }
+    }
+}
+
+enum OtherCompiler {
+    /// The users spell their names as this compiler does.
+    Names(Compiler),
+    /// The users call this compiler's helpers.
+    Runtime(Compiler),
+}
+
+impl Problem for OtherCompiler {
+    fn cause(&self) -> Cause {
+        Cause::WrongPlatform
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let (Self::Names(compiler) | Self::Runtime(compiler)) = self;
+        let (name, users, (own, other)) = (about.library(), about.users(), compiler.names());
+        match self {
+            Self::Names(_) => Wording::new(format!("{name} is built with {other}, but {} its C++ names as {own} spells them", about.who_needs()))
+                .why("The two compilers' C++ ABIs differ in names, class layout and exceptions. Only C interfaces work between them.")
+                .advise(format!("use a build of {name} for {own}, or compile {users} with {other}")),
+            Self::Runtime(_) => Wording::new(format!("{} built with {own}, and the link is for {other}", about.users_with("is", "are")))
+                .lead(format!("{} that only {own}'s runtime has", about.needs()))
+                .advise(format!("use a build of {users} for {other}, or make it a DLL with a C interface")),
+        }
+    }
+}
+
+/// The same C++ name is defined, mangled in the other compiler's way.
+pub fn names<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let scheme = |undef: &UndefinedSymbol| {
+        Compiler::of_name(undef.name()).filter(|_| undef.binary().platform.format == Format::Coff)
+    };
+    let mut wanted = HashMap::<_, Vec<&[u8]>>::default();
+    for undef in &faults.undefs {
+        if let (Some(scheme), Some(outline)) = (scheme(undef), Outline::of(undef.name())) {
+            wanted.entry((scheme != Compiler::Msvc, outline.stem)).or_default().push(undef.name());
+        }
+    }
+    if wanted.is_empty() {
+        return Vec::new();
+    }
+    let loaded = faults
+        .undefs
+        .iter()
+        .map(|undef| undef.resolution)
+        .unique_by(|r| std::ptr::from_ref(*r))
+        .flat_map(|r| r.binaries());
+    let identity = |raw: &[u8]| Name::of(raw).map(|name| (name.plain(), name.special));
+    let mut defined = HashMap::default();
+    for binary in cx
+        .set
+        .iter()
+        .chain(loaded)
+        .filter(|b| b.platform.format == Format::Coff)
+        .unique_by(|b| b.id())
+    {
+        for name in binary.definitions.all().iter().map(|symbol| symbol.name) {
+            let Some((scheme, outline)) = Compiler::of_name(name).zip(Outline::of(name)) else {
+                continue;
+            };
+            if wanted.contains_key(&(scheme == Compiler::Msvc, outline.stem)) {
+                defined.entry((scheme, identity(name))).or_insert((binary, name));
+            }
+        }
+    }
+    let twin = |raw: &[u8], scheme: Compiler| {
+        let other = if scheme == Compiler::Msvc { Compiler::MinGw } else { Compiler::Msvc };
+        (!defined.is_empty()).then(|| defined.get(&(other, Some(identity(raw)?)))).flatten()
+    };
+    let groups = claim(&mut faults.undefs, |undef| {
+        let scheme = scheme(undef)?;
+        twin(undef.name(), scheme).map(|(binary, _): &(&Binary, _)| (&*binary.path, scheme))
+    });
+    let describe = |((path, scheme), undefs): ((&Path, Compiler), Vec<UndefinedSymbol>)| {
+        let mut found =
+            undefined(OtherCompiler::Names(scheme), &undefs).with_library(file_name(path));
+        for symbol in &mut found.symbols {
+            symbol.twin = twin(symbol.name.as_bytes(), scheme)
+                .map(|(binary, raw)| Twin::new(raw, binary, symbol.name.clone(), text(raw).into()));
+        }
+        found
+    };
+    groups.into_iter().map(describe).collect()
+}
+
+/// An object calls its compiler's helpers, in a link of the other compiler's objects.
+pub fn runtime<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let mut first_is_mingw = HashMap::default();
+    let mut strangers = HashMap::default();
+    for undef in faults.undefs.iter().filter(|undef| undef.is_in_coff_object()) {
+        let Some(compiler) = Compiler::of_helper(undef) else { continue };
+        let resolution = undef.resolution;
+        let mingw = *first_is_mingw
+            .entry(std::ptr::from_ref(resolution))
+            .or_insert_with(|| is_mingw(resolution.binary(0)));
+        if mingw != (compiler == Compiler::MinGw) {
+            strangers.insert(undef.binary().path.clone(), compiler);
+        }
+    }
+    let is_runtimes = |undef: &UndefinedSymbol, compiler| {
+        Compiler::of_name(undef.name()) == Some(compiler)
+            || plain(undef.name(), undef.binary().platform.machine).starts_with(b"_")
+    };
+    let groups = claim(&mut faults.undefs, |undef| {
+        strangers.get(&undef.binary().path).copied().filter(|&c| is_runtimes(undef, c))
+    });
+    let describe = |(compiler, undefs): (Compiler, Vec<UndefinedSymbol>)| {
+        undefined(OtherCompiler::Runtime(compiler), &undefs)
+            .with_library(file_name(&undefs[0].binary().path))
+    };
+    groups.into_iter().map(describe).collect()
+}

@@ -1,0 +1,61 @@
+//! An input that the linker cannot take at all.
+
+use crate::diagnose::prelude::*;
+use crate::model::{LtoKind, Platform, group};
+use crate::resolve::link::Refused;
+use crate::resolve::link::plan::Linker;
+
+struct RefusedInput {
+    linker: Linker,
+    why: Refused,
+    wanted: Platform,
+}
+
+impl Problem for RefusedInput {
+    fn cause(&self) -> Cause {
+        Cause::WrongPlatform
+    }
+
+    fn wording(&self, about: &Diagnosis) -> Wording {
+        let refused = |fault: &str| {
+            Wording::new(format!("{} cannot take {}: {fault}", self.linker, about.users()))
+        };
+        let (fault, advice) = match self.why {
+            Refused::Platform(found) => {
+                return refused(&format!("built for {found}, not {}", self.wanted))
+                    .advise(format!("use a build for {}", self.wanted));
+            }
+            Refused::NoIndex => ("an archive with no index", "run ranlib on it"),
+            Refused::Script => ("a full linker script", "link with GNU ld, gold or LLD"),
+            Refused::SyntaxFlaw(flaw) => flaw.words(),
+            Refused::Program => {
+                ("a program", "link the objects or libraries that it was made from")
+            }
+            Refused::SharedInStatic => {
+                ("shared, and the link is static there", "link the static library, or drop -static")
+            }
+            Refused::Lto(LtoKind::Llvm) => ("LLVM bitcode", "link with clang -flto, or with LLD"),
+            Refused::Lto(LtoKind::Msvc) => {
+                ("compiled with /GL", "link with link.exe, or compile without /GL")
+            }
+            Refused::Lto(LtoKind::Gcc) => (
+                "GCC's LTO code",
+                "link with gcc and a linker other than LLD, or compile with -ffat-lto-objects",
+            ),
+        };
+        refused(fault).advise(advice)
+    }
+}
+
+pub fn find<'s, 'a>(cx: &Context<'s, 'a>, _: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+    let Some(link) = cx.link else { return Vec::new() };
+    // An absent index is a cause of its own.
+    let refusals = link.refusals.iter().filter(|refusal| refusal.why != Refused::NoIndex);
+    let describe = |(why, paths): (Refused, Vec<&Path>)| {
+        let problem = RefusedInput { linker: link.plan.linker, why, wanted: link.output.platform };
+        Diagnosis::new(problem, Severity::Error, Stage::Link)
+            .with_library(file_name(paths[0]))
+            .with_files(paths.iter().map(|path| path.display()))
+    };
+    group(refusals.map(|refusal| (refusal.why, &*refusal.path))).into_iter().map(describe).collect()
+}

@@ -1,0 +1,76 @@
+//! Everything that a rule may look at besides the faults themselves.
+
+use super::nearby::Nearby;
+use crate::catalog::{Catalog, folder_of};
+use crate::formats::Loader;
+use crate::model::{Binary, LibraryName};
+use crate::resolve::link::Link;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Job {
+    Check,
+    Load,
+    Link,
+    /// Only a log is at hand, and whatever `--search` names.
+    Explain,
+}
+
+pub struct Context<'s, 'a> {
+    pub job: Job,
+    pub catalog: &'s Catalog<'a>,
+    pub loader: &'s Loader<'s, 'a>,
+    /// Everything that the user put at hand: the audited files and `--with`, or a link's inputs
+    /// with every archive member, taken or not; for a log, the files under `--search`. What a symbol
+    /// was really resolved against is in its own resolution.
+    pub set: &'s [Binary<'a>],
+    /// Files that take no part, but may hold what is missing.
+    pub nearby: Nearby<'s, 'a>,
+    /// The link that the faults are of, or that made the file being loaded.
+    pub link: Option<&'s Link<'a>>,
+    /// The libraries that the audited build makes, whose sources are therefore at hand.
+    pub built: &'s [PathBuf],
+}
+
+impl<'s, 'a> Context<'s, 'a> {
+    pub fn new(
+        job: Job,
+        loader: &'s Loader<'s, 'a>,
+        set: &'s [Binary<'a>],
+        search: &'s [PathBuf],
+    ) -> Self {
+        Self {
+            job,
+            catalog: loader.catalog,
+            loader,
+            set,
+            nearby: Nearby::new(loader, set, search),
+            link: None,
+            built: &[],
+        }
+    }
+
+    /// `$ORIGIN/../lib`: the way from a file to a folder, as a search path spells it.
+    pub fn origin_path(&self, from: &Path, to: &Path) -> String {
+        match self.catalog.files.way(folder_of(from), to) {
+            Some(way) if way.as_os_str().is_empty() => "$ORIGIN".into(),
+            Some(way) => format!("$ORIGIN/{}", way.display()),
+            None => to.display().to_string(),
+        }
+    }
+
+    /// The `-l` of each library that the build makes.
+    pub fn built_flags(&self) -> impl Iterator<Item = String> {
+        self.built.iter().map(|path| LibraryName::of(path).flag())
+    }
+
+    /// Whether the build makes this library, under any of its versioned names.
+    pub fn is_built_here(&self, binary: &Binary) -> bool {
+        let files = &self.catalog.files;
+        let (name, folder) =
+            (LibraryName::of(&binary.path).flag(), files.normal_path(folder_of(&binary.path)));
+        self.built.iter().any(|path| {
+            LibraryName::of(path).flag() == name && files.normal_path(folder_of(path)) == folder
+        })
+    }
+}

@@ -1,0 +1,130 @@
+//! Runs a registry of rules. Each claims the faults that it can explain, so that every symbol gets
+//! one cause: that of the first rule which holds.
+
+use super::context::{Context, Job};
+use super::details;
+use super::faults::Faults;
+use crate::model::{Cause, Diagnosis, Format, Resolution, group};
+use crate::resolve::link::plan::Plan;
+
+type Find = for<'s, 'a> fn(&Context<'s, 'a>, &mut Faults<'s, 'a>) -> Vec<Diagnosis>;
+
+/// The evidence without which a rule is not run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Needs {
+    /// The missing names and their referrers, which files and a log both give.
+    Names,
+    /// The symbol tables of everything that took part.
+    Files,
+    /// Those, and the link's own line.
+    Link,
+    /// It reads a message or guesses from names, where the files would have shown more.
+    Log,
+}
+
+/// How sure a rule is with the evidence that it has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Certainty {
+    /// Unless it marks a diagnosis as likely itself.
+    Sure,
+    SureWithFiles,
+    Guess,
+}
+
+pub struct Rule {
+    pub causes: &'static [Cause],
+    pub needs: Needs,
+    /// The binary format that it is for, if it is not for all.
+    pub format: Option<Format>,
+    certainty: Certainty,
+    is_per_platform: bool,
+    find: Find,
+}
+
+/// A rule that looks at every resolution, even one in which each name is found. An error of its at
+/// stage `Link` fails the link. A link comes with its plan.
+pub struct Check {
+    pub cause: Cause,
+    pub run: fn(&Resolution, Option<&Plan>) -> Vec<Diagnosis>,
+}
+
+impl Rule {
+    pub const fn new(causes: &'static [Cause], needs: Needs, find: Find) -> Self {
+        Self {
+            causes,
+            needs,
+            format: None,
+            certainty: Certainty::Sure,
+            is_per_platform: false,
+            find,
+        }
+    }
+
+    pub const fn only(self, format: Format) -> Self {
+        Self { format: Some(format), ..self }
+    }
+
+    pub const fn guess(self) -> Self {
+        Self { certainty: Certainty::Guess, ..self }
+    }
+
+    pub const fn guess_from_log(self) -> Self {
+        Self { certainty: Certainty::SureWithFiles, ..self }
+    }
+
+    /// It searches for libraries, which it does for one platform at a time.
+    pub const fn per_platform(self) -> Self {
+        Self { is_per_platform: true, ..self }
+    }
+
+    fn run<'s, 'a>(&self, cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+        let is_log = cx.job == Job::Explain;
+        let has_evidence = match self.needs {
+            Needs::Names => true,
+            Needs::Files => !is_log,
+            Needs::Link => cx.link.is_some(),
+            Needs::Log => is_log,
+        };
+        if !has_evidence || self.format.is_some_and(|format| !faults.formats.contains(&format)) {
+            return Vec::new();
+        }
+        let found = if self.is_per_platform {
+            self.per_platform_run(cx, faults)
+        } else {
+            (self.find)(cx, faults)
+        };
+        debug_assert!(found.iter().all(|diagnosis| self.causes.contains(&diagnosis.cause)));
+        let is_guess =
+            self.certainty == Certainty::Guess || is_log && self.certainty != Certainty::Sure;
+        found.into_iter().map(|diagnosis| diagnosis.likely_if(is_guess)).collect()
+    }
+
+    fn per_platform_run<'s, 'a>(
+        &self,
+        cx: &Context<'s, 'a>,
+        faults: &mut Faults<'s, 'a>,
+    ) -> Vec<Diagnosis> {
+        let platforms = group(
+            faults.undefs.drain(..).map(|undef| (undef.resolution.binary(0).platform, undef)),
+        );
+        let (mut diagnoses, mut left) = (Vec::new(), Vec::new());
+        for (_, undefs) in platforms {
+            faults.undefs = undefs;
+            diagnoses.extend((self.find)(cx, faults));
+            left.append(&mut faults.undefs);
+        }
+        faults.undefs = left;
+        diagnoses
+    }
+}
+
+pub fn run<'s, 'a>(
+    rules: &[Rule],
+    cx: &Context<'s, 'a>,
+    mut faults: Faults<'s, 'a>,
+) -> Vec<Diagnosis> {
+    let undefs = faults.undefs.clone();
+    let mut diagnoses: Vec<_> = rules.iter().flat_map(|rule| rule.run(cx, &mut faults)).collect();
+    details::add(&mut diagnoses, &undefs);
+    diagnoses
+}

@@ -1,0 +1,213 @@
+//! One failure, and the making of a diagnosis from some that share a cause.
+
+use super::link_line::LinkLine;
+use super::logged::{LoggedName, LoggedRun, c_identifier};
+use crate::formats::HasFormat;
+use crate::knowledge::Library;
+use crate::model::{
+    Binary, Diagnosis, FindingSymbol, Format, Key, LibraryName, MissingLibrary, Problem, Question,
+    Remedy, Resolution, Severity, Stage, Unresolved, group, text,
+};
+use crate::names::Outline;
+use itertools::Itertools;
+use rayon::prelude::*;
+use std::hash::Hash;
+use std::ops::Deref;
+
+/// One failure, with the link or load that it happened in.
+pub struct Fault<'s, 'a, T> {
+    pub item: &'s T,
+    pub resolution: &'s Resolution<'a>,
+    /// The module that wanted something; none if the command line did, or a log does not say.
+    pub referrer: Option<&'s Binary<'a>>,
+    pub severity: Severity,
+    /// The part of a log that it was read from.
+    pub run: Option<&'s LoggedRun<'a>>,
+}
+
+impl<T> Clone for Fault<'_, '_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Fault<'_, '_, T> {}
+
+impl<T> Deref for Fault<'_, '_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.item
+    }
+}
+
+impl<T> Fault<'_, '_, T> {
+    /// Equal for the faults of one link or load.
+    pub fn resolution_id(&self) -> usize {
+        std::ptr::from_ref(self.resolution).addr()
+    }
+}
+
+/// One module's reference to one name that nothing provides.
+pub type UndefinedSymbol<'s, 'a> = Fault<'s, 'a, Unresolved<'a>>;
+pub type Absence<'s, 'a> = Fault<'s, 'a, MissingLibrary>;
+
+/// A C name as its source spells it, but for a calling convention's `@12`.
+pub fn c_name<'n>(raw: &'n [u8], binary: &Binary) -> &'n [u8] {
+    binary.format().source_name(raw, binary)
+}
+
+/// A C name is its own stem.
+pub fn outline<'a>(raw: &'a [u8], binary: &Binary) -> Outline<'a> {
+    Outline::of(raw).unwrap_or_else(|| Outline { stem: c_name(raw, binary), ..Outline::default() })
+}
+
+impl<'s, 'a> UndefinedSymbol<'s, 'a> {
+    pub fn name(&self) -> &'a [u8] {
+        self.symbol.name
+    }
+
+    pub fn logged(&self) -> Option<&'s LoggedName<'a>> {
+        self.run.map(|run| &run.names[self.symbol.index as usize])
+    }
+
+    /// As the report gives it, which for a log may be the demangled name.
+    pub fn spelling(&self) -> &'a [u8] {
+        self.logged().map_or(self.name(), |name| name.spelled.text.as_bytes())
+    }
+
+    pub fn c_name(&self) -> &'a [u8] {
+        match self.logged().filter(|name| name.parts.is_none()) {
+            Some(name) => c_identifier(name.spelled.text).as_bytes(),
+            None => c_name(self.name(), self.binary()),
+        }
+    }
+
+    pub fn outline(&self) -> Outline<'a> {
+        self.logged().map_or_else(|| outline(self.name(), self.binary()), |name| name.outline)
+    }
+
+    /// Tells this reference from every other, of the same name or not.
+    pub fn identity(&self) -> usize {
+        std::ptr::from_ref(self.item).addr()
+    }
+
+    pub fn key(&self) -> Key<'a> {
+        Key::new(self.name())
+    }
+
+    pub fn binary(&self) -> &'s Binary<'a> {
+        self.resolution.binary(self.by)
+    }
+
+    pub fn version(&self) -> Option<&'a [u8]> {
+        self.binary().version_of(&self.symbol).map(|version| version.name)
+    }
+
+    /// The library that an import table or a version need sends the reference to.
+    pub fn bound_name(&self) -> Option<&'a [u8]> {
+        let binary = self.binary();
+        let imported =
+            self.symbol.library.and_then(|at| binary.dynamic.needed.get(usize::from(at)));
+        imported.map(|need| need.name).or_else(|| binary.version_of(&self.symbol)?.library)
+    }
+
+    /// That library, if it was found.
+    pub fn bound_library(&self) -> Option<&'s Binary<'a>> {
+        Some(self.resolution.binary(self.resolution.dependency(self.by, self.bound_name()?)?))
+    }
+
+    /// The absent libraries that might hold this name.
+    pub fn absent_providers(&self) -> impl Iterator<Item = &'s MissingLibrary> {
+        let (by, binary, name) = (self.by, self.binary(), self.name());
+        // A reference that is bound to a library, or versioned, says which library it is for.
+        let is_open = self.symbol.library.is_none() && self.version().is_none();
+        let is_versioned =
+            move |name: &str| binary.needed_versions().any(|v| v.0 == name.as_bytes());
+        self.resolution.missing_libraries.iter().filter(move |missing| {
+            is_open
+                && missing.by.is_none_or(|asker| asker == by)
+                && !is_versioned(&missing.name)
+                && !Library::rules_out(&LibraryName::new(&missing.name), name)
+        })
+    }
+
+    /// Whether an object for Windows has the reference, rather than a DLL or a program.
+    pub fn is_in_coff_object(&self) -> bool {
+        self.resolution.stage == Stage::Link && self.binary().platform.format == Format::Coff
+    }
+
+    /// Then its own absence proves little.
+    pub fn may_be_in_absent_library(&self) -> bool {
+        self.absent_providers().next().is_some()
+    }
+}
+
+/// Takes out the faults that `key` accepts, in groups that share a key, a severity and a stage.
+/// Groups keep the order in which their first faults came.
+pub fn claim<'s, 'a, T, K: Hash + Eq + Clone>(
+    faults: &mut Vec<Fault<'s, 'a, T>>,
+    mut key: impl FnMut(&Fault<'s, 'a, T>) -> Option<K>,
+) -> Vec<(K, Vec<Fault<'s, 'a, T>>)> {
+    let mut claimed = Vec::new();
+    faults.retain(|fault| {
+        let Some(key) = key(fault) else { return true };
+        claimed.push(((key, fault.severity, fault.resolution.stage), *fault));
+        false
+    });
+    group(claimed).into_iter().map(|((key, ..), faults)| (key, faults)).collect()
+}
+
+/// A diagnosis of the faults in one [`claim`]ed group.
+pub fn diagnosis<T>(problem: impl Problem + 'static, faults: &[Fault<T>]) -> Diagnosis {
+    let paths = faults.iter().filter_map(|fault| Some(&fault.referrer?.path)).unique();
+    let mut diagnosis = Diagnosis::new(problem, faults[0].severity, faults[0].resolution.stage)
+        .with_files(paths.map(|path| path.display()));
+    let targets = faults.iter().filter_map(|fault| fault.run?.target).unique();
+    diagnosis.targets = targets.map(str::to_owned).collect();
+    diagnosis
+}
+
+/// The same, listing the symbols.
+pub fn undefined(problem: impl Problem + 'static, undefs: &[UndefinedSymbol]) -> Diagnosis {
+    diagnosis(problem, undefs).with_symbols(symbols(undefs))
+}
+
+/// One entry a name, in order of demangled name.
+pub fn symbols(undefs: &[UndefinedSymbol]) -> Vec<FindingSymbol> {
+    let by_name = undefs.iter().into_group_map_by(|undef| undef.name());
+    let symbol = |(_, undefs): (&[u8], Vec<&UndefinedSymbol>)| FindingSymbol {
+        referenced_by: undefs
+            .iter()
+            .filter_map(|undef| Some(undef.referrer?.label()))
+            .unique()
+            .collect(),
+        version: undefs[0].version().map(|version| text(version).into_owned()),
+        ..FindingSymbol::of(undefs[0].spelling())
+    };
+    let mut symbols: Vec<_> = by_name.into_par_iter().map(symbol).collect();
+    symbols.sort_unstable_by(|a, b| (&a.demangled, &a.name).cmp(&(&b.demangled, &b.name)));
+    symbols
+}
+
+/// For faults from a loader's log, the command that would show more.
+pub fn load_to_learn<T>(question: Question, faults: &[Fault<T>]) -> Option<Remedy> {
+    let run = faults[0].run.filter(|run| run.resolution.stage == Stage::Load)?;
+    Some(Remedy::Confirm(question, vec!["load".into(), run.output.unwrap_or("FILE").into()]))
+}
+
+/// The first command that a log shows for any of these.
+pub fn logged_line<'s>(undefs: &[UndefinedSymbol<'s, '_>]) -> Option<&'s LinkLine> {
+    undefs.iter().find_map(|undef| undef.logged()?.line.as_deref())
+}
+
+/// One entry a name, for names that are not undefined, each with a file that it is in.
+pub fn used_symbols<'s, 'a: 's>(
+    uses: impl IntoIterator<Item = (&'a [u8], Option<&'s Binary<'a>>)>,
+) -> Vec<FindingSymbol> {
+    let symbol = |(name, files): (_, Vec<Option<&Binary>>)| FindingSymbol {
+        referenced_by: files.into_iter().flatten().map(Binary::label).unique().collect(),
+        ..FindingSymbol::of(name)
+    };
+    group(uses).into_iter().map(symbol).sorted_by(|a, b| a.demangled.cmp(&b.demangled)).collect()
+}

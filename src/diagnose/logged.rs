@@ -1,0 +1,102 @@
+//! What a log shows of one failed link or load.
+
+use super::link_line::LinkLine;
+use crate::input::log::{Failure, Speaker, Spelled};
+use crate::knowledge::{Library, RUNTIMES};
+use crate::model::{LibraryName, ModuleIndex, Resolution};
+use crate::names::{Name, Outline};
+use std::sync::Arc;
+
+pub struct LoggedRun<'a> {
+    /// Its modules are the files that the messages name. The first stands for those that name none.
+    pub resolution: Resolution<'a>,
+    pub target: Option<&'a str>,
+    /// What the build tool was making, or the loader was starting.
+    pub output: Option<&'a str>,
+    /// The messages that state a cause which a resolution has no place for, each with its file.
+    pub messages: Vec<(ModuleIndex, Failure<'a>)>,
+    /// All the log's missing names, by [`Symbol::index`](crate::model::Symbol).
+    pub names: Arc<[LoggedName<'a>]>,
+}
+
+/// A missing name, once, however many targets and spellings it comes in.
+pub struct LoggedName<'a> {
+    /// Mangled, if the log ever shows it so.
+    pub spelled: Spelled<'a>,
+    /// As the symbol table of its provider has it, or else as it is spelled.
+    pub raw: &'a [u8],
+    pub demangled: String,
+    /// None for a C name.
+    pub parts: Option<Name>,
+    pub outline: Outline<'a>,
+    /// The message that says the most about it, or else the first that came with a command.
+    pub message: Failure<'a>,
+    pub line: Option<Arc<LinkLine>>,
+    /// The file under `--search` that defines it.
+    pub provider: Option<LibraryName>,
+}
+
+impl LoggedName<'_> {
+    /// The name without scope, parameters or the decoration of an import.
+    pub fn identifier(&self) -> &str {
+        self.parts
+            .as_ref()
+            .map_or_else(|| c_identifier(&self.demangled), |parts| &parts.leaf().name)
+    }
+
+    /// What `find` and `templates` would take for it.
+    pub fn pattern(&self) -> String {
+        self.parts.as_ref().map_or_else(|| self.identifier().to_owned(), Name::plain)
+    }
+
+    /// Whether the tool that missed it works with GCC's and LLVM's runtimes.
+    pub fn is_from_elf_tool(&self) -> bool {
+        matches!(
+            self.message.speaker,
+            Speaker::GnuLinker | Speaker::OtherElfLinker | Speaker::ElfLoader
+        )
+    }
+
+    /// The part of the C or C++ runtime that defines it.
+    pub fn runtime(&self) -> Option<&'static Library> {
+        let part = match &self.parts {
+            None => RUNTIMES.part_with(self.identifier().as_bytes()),
+            Some(parts) if !RUNTIMES.standard_scopes.contains(&parts.path[0].name) => None,
+            Some(_) if self.demangled.contains("std::__1::") => RUNTIMES.part("libc++"),
+            Some(_) => RUNTIMES.part("libstdc++"),
+        };
+        part.filter(|_| self.is_from_elf_tool())
+    }
+
+    /// Whether it is libstdc++'s, and that library is there: a loader has it, or the line links it.
+    pub fn has_cxx_runtime(&self) -> bool {
+        let is_there = self.message.speaker == Speaker::ElfLoader
+            || self.line.as_ref().is_some_and(|line| line.links_cxx);
+        is_there && self.is_of_cxx_runtime()
+    }
+
+    /// Whether it is libstdc++'s, and the line shows that library to be left out.
+    pub fn lacks_cxx_runtime(&self) -> bool {
+        self.line.as_ref().is_some_and(|line| !line.links_cxx) && self.is_of_cxx_runtime()
+    }
+
+    fn is_of_cxx_runtime(&self) -> bool {
+        self.runtime().is_some_and(|part| part.name == "libstdc++")
+    }
+
+    /// The runtime or the well-known library whose name it is, or would be as a C name.
+    pub fn owner(&self) -> Option<&'static Library> {
+        let is_global = self.parts.as_ref().is_none_or(|parts| parts.path.len() == 1);
+        self.runtime().or_else(|| Library::of(self.identifier().as_bytes()).filter(|_| is_global))
+    }
+
+    /// The library that it would come from, as far as that is known.
+    pub fn source(&self) -> Option<LibraryName> {
+        self.provider.clone().or_else(|| Some(LibraryName::new(&self.owner()?.link[0])))
+    }
+}
+
+/// `f`, for `__imp_f` and for `__declspec(dllimport) f`.
+pub fn c_identifier(shown: &str) -> &str {
+    shown.rsplit(' ').next().unwrap_or_default().trim_start_matches("__imp_")
+}

@@ -1,0 +1,30 @@
+//! The engine that turns failures into diagnoses, and the tools that its rules share. The rules
+//! themselves are in `causes`; nothing here knows of any.
+//!
+//! The evidence may be partial. Files give whole symbol tables. A log gives only names, referrers
+//! and a command, and comes here as resolutions of modules that define nothing.
+
+pub mod affixes;
+pub mod candidates;
+mod context;
+mod details;
+pub mod edits;
+mod engine;
+pub mod family;
+mod fault;
+mod faults;
+pub mod hosts;
+pub mod link_line;
+pub mod logged;
+pub mod nearby;
+pub mod prelude;
+pub mod providers;
+pub mod relevant;
+pub mod spelling;
+pub mod twins;
+pub mod untaken;
+
+pub use context::{Context, Job};
+pub use engine::{Check, Needs, Rule, run};
+pub use fault::Fault;
+pub use faults::Faults;

@@ -1,0 +1,162 @@
+//! Libraries and objects off the set, opened only once something is missing.
+
+use super::fault::UndefinedSymbol;
+use super::providers::{Provider, choose};
+use crate::catalog::{folder_of, members};
+use crate::formats::Loader;
+use crate::model::{
+    Binary, Kind, LibraryForm, LibraryName, Memo, Platform, ends_in, file_name, is_object,
+};
+use crate::read::{self, Contents};
+use foldhash::HashSet;
+use itertools::Itertools;
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// Under `--search`, beside an input, or in a folder that the user put on a library path.
+    Close,
+    /// In the system's and the compiler's own library folders.
+    System,
+}
+
+pub struct Nearby<'s, 'a> {
+    loader: &'s Loader<'s, 'a>,
+    set: &'s [Binary<'a>],
+    /// Files, and folders to search to any depth.
+    search: &'s [PathBuf],
+    /// A link's own `-L` folders.
+    pub user_folders: Vec<PathBuf>,
+    /// A compiler's library folders.
+    pub system_folders: Vec<PathBuf>,
+    /// False for a log, which may come from any machine.
+    pub is_this_machine: bool,
+    close: OnceLock<Vec<PathBuf>>,
+    copies: Memo<(String, Platform), Vec<Binary<'a>>>,
+}
+
+impl<'s, 'a> Nearby<'s, 'a> {
+    pub fn new(loader: &'s Loader<'s, 'a>, set: &'s [Binary<'a>], search: &'s [PathBuf]) -> Self {
+        let (user_folders, system_folders, close, copies) = Default::default();
+        Self {
+            loader,
+            set,
+            search,
+            user_folders,
+            system_folders,
+            is_this_machine: true,
+            close,
+            copies,
+        }
+    }
+
+    fn system_folders(&self, platform: Platform) -> Vec<PathBuf> {
+        let local = self.loader.catalog.files.on_target("/usr/local/lib");
+        [self.system_folders.clone(), self.loader.default_folders(platform), vec![local]].concat()
+    }
+
+    fn libraries_in(&self, folders: &[PathBuf], depth: usize) -> Vec<PathBuf> {
+        let catalog = self.loader.catalog;
+        let folders = folders.iter().unique_by(|folder| catalog.files.normal_path(folder));
+        folders
+            .flat_map(|folder| catalog.list(folder, depth))
+            .filter(|p| is_library_name(p))
+            .collect()
+    }
+
+    /// The paths of the libraries and objects within reach, the likeliest first.
+    pub fn paths(&self, reach: Reach, platform: Platform) -> Vec<PathBuf> {
+        let files = &self.loader.catalog.files;
+        let system = self.system_folders(platform);
+        if reach == Reach::System {
+            return if self.is_this_machine { self.libraries_in(&system, 1) } else { Vec::new() };
+        }
+        let list = || {
+            let system: HashSet<_> =
+                system.iter().map(|folder| files.normal_path(folder)).collect();
+            let beside =
+                self.set.iter().map(|binary| &binary.path).dedup().map(|path| folder_of(path));
+            let library_path = self.loader.settings.environment.text("LD_LIBRARY_PATH");
+            let library_path = library_path.split(':');
+            let library_path = library_path.filter(|entry| !entry.is_empty()).map(Path::new);
+            let folders =
+                self.user_folders.iter().map(PathBuf::as_path).chain(beside).chain(library_path);
+            let folders = folders.unique().filter(|dir| !system.contains(&files.normal_path(dir)));
+            let (trees, mut paths): (Vec<_>, Vec<_>) =
+                self.search.iter().cloned().partition(|path| files.is_folder(path));
+            paths.extend(self.libraries_in(&trees, usize::MAX));
+            paths.extend(self.libraries_in(&folders.map(Path::to_owned).collect_vec(), 1));
+            paths.into_iter().unique().collect()
+        };
+        self.close.get_or_init(list).clone()
+    }
+
+    /// Every library, object and archive member in these files. What cannot be read is left out:
+    /// it takes no part in the audit.
+    pub fn open(
+        &self,
+        paths: &[PathBuf],
+        wanted: impl Fn(&[u8]) -> bool + Sync,
+    ) -> Vec<Vec<Binary<'a>>> {
+        let open = |path: &PathBuf| match self.loader.catalog.open_if(path, &wanted) {
+            Ok(Some(Contents::Module(module))) if module.kind != Kind::Program => {
+                vec![Binary { path: path.as_path().into(), module }]
+            }
+            Ok(Some(Contents::Archive(archive))) => {
+                members(path, &archive).into_iter().flatten().collect()
+            }
+            _ => Vec::new(),
+        };
+        let files: Vec<Vec<Binary>> = paths.par_iter().with_max_len(1).map(open).collect();
+        files.into_iter().filter(|file| !file.is_empty()).unique_by(|file| file[0].id()).collect()
+    }
+
+    /// The libraries close by, or in the set, that go by a needed name or answer to a `-l`.
+    pub fn copies(&self, name: &str, platform: Platform) -> Vec<Binary<'a>> {
+        self.copies.get_or(&(name.to_owned(), platform), || self.seek_copies(name, platform))
+    }
+
+    fn seek_copies(&self, name: &str, platform: Platform) -> Vec<Binary<'a>> {
+        let flag = Some(name).filter(|name| name.starts_with("-l") && !name.starts_with("-l:"));
+        let name = file_name(Path::new(name.trim_start_matches("-l:")));
+        let stem = name.split(".so").next().unwrap_or_default().to_ascii_lowercase();
+        let mut paths = self.paths(Reach::Close, platform);
+        if let Some(flag) = flag {
+            // A runtime package's `libfoo.so.1` is there even where `libfoo.so` is not.
+            paths.extend(self.paths(Reach::System, platform));
+            paths.retain(|path| LibraryName::of(path).flag() == flag);
+            paths.sort_by_key(|path| LibraryName::of(path).is_versioned);
+            return self
+                .open(&paths, |_| true)
+                .into_iter()
+                .map(|mut file| file.swap_remove(0))
+                .collect();
+        }
+        paths.retain(|path| file_name(path).to_ascii_lowercase().starts_with(&stem));
+        paths.sort_by_key(|path| file_name(path) != name);
+        let is_copy = |binary: &Binary| {
+            binary.kind == Kind::Shared
+                && (binary.dynamic.soname == Some(name.as_bytes())
+                    || binary.path.file_name().is_some_and(|file| file.eq_ignore_ascii_case(&name)))
+        };
+        let opened = self.open(&paths, |_| true).into_iter().flatten();
+        let copies = self.set.iter().filter(|b| is_copy(b)).cloned().chain(opened.filter(is_copy));
+        copies.unique_by(Binary::id).collect()
+    }
+
+    /// The fewest of these files that define the most of these undefs' names.
+    pub fn providers(
+        &self,
+        paths: &[PathBuf],
+        undefs: &[UndefinedSymbol<'_, 'a>],
+    ) -> Vec<Provider<'a>> {
+        let names: HashSet<&[u8]> = undefs.iter().map(UndefinedSymbol::name).collect();
+        choose(&self.open(paths, |data| read::may_define(data, &names)), undefs, self.search)
+    }
+}
+
+fn is_library_name(path: &Path) -> bool {
+    is_object(path) || LibraryName::of(path).form != LibraryForm::Other && !ends_in(path, &["pyd"])
+}

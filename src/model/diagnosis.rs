@@ -1,0 +1,343 @@
+//! What an audit concludes, as facts. Every step of an audit reads and changes these facts; the
+//! words are made last, by [`Diagnosis::finding`], and nothing reads them back.
+
+use super::{
+    Cause, Detail, Edit, Evidence, Finding, FindingSymbol, Fix, Note, Remedy, Severity, Stage,
+    Template, agree, count, last_part, list, split_member,
+};
+use itertools::Itertools;
+use std::sync::Arc;
+
+/// The facts that are particular to one cause, and the words for them.
+pub trait Problem: Send + Sync {
+    fn cause(&self) -> Cause;
+    fn wording(&self, about: &Diagnosis) -> Wording;
+}
+
+#[derive(Clone)]
+pub struct Diagnosis {
+    problem: Arc<dyn Problem>,
+    pub cause: Cause,
+    pub severity: Severity,
+    pub stage: Stage,
+    /// The cause is the best guess, and is not proved.
+    pub likely: bool,
+    /// The library at fault, if one is.
+    pub library: Option<String>,
+    /// The build target that makes that library.
+    pub library_target: Option<String>,
+    /// The files that need something, or break a rule.
+    pub files: Vec<String>,
+    pub targets: Vec<String>,
+    pub symbols: Vec<FindingSymbol>,
+    /// Shown as a table, in place of the list of symbols.
+    pub templates: Option<Vec<Template>>,
+    /// What tells it from others of its cause where symbols do not.
+    pub details: Vec<Detail>,
+    /// Best first. Advice that no later step could act on is the problem's own wording instead.
+    pub proposals: Vec<Proposal>,
+    /// What later steps have added to the reasoning.
+    pub notes: Vec<Note>,
+}
+
+/// A remedy, and what came of trying it.
+#[derive(Clone)]
+pub struct Proposal {
+    pub remedy: Remedy,
+    /// It is for when the one before it will not do.
+    pub is_alternative: bool,
+    /// The change to the link command, if it is one.
+    pub edits: Vec<Edit>,
+    /// The whole command with the change made.
+    pub command: Option<Vec<String>>,
+    /// The build target whose link that is, and the folder that it runs in.
+    pub target: Option<(String, String)>,
+    pub trial: Option<Trial>,
+}
+
+#[derive(Clone)]
+pub enum Trial {
+    NotEnough,
+    Cured(Cure),
+}
+
+/// How far the changed command gets, once these failures are gone.
+#[derive(Clone)]
+pub struct Cure {
+    /// The whole command works, and has no failure that it did not have.
+    pub verified: bool,
+    pub loads: bool,
+    /// The linkers that it works with.
+    pub linkers: Vec<String>,
+    /// What still stops it.
+    pub left: Option<Arc<Diagnosis>>,
+    /// The command has other diagnoses' edits too.
+    pub is_shared: bool,
+    /// What else it turned out to need.
+    pub further: Vec<Remedy>,
+}
+
+/// A problem in words.
+#[derive(Default)]
+pub struct Wording {
+    summary: String,
+    lead: Option<String>,
+    evidence: Vec<Evidence>,
+    why: Vec<String>,
+    advice: Vec<Fix>,
+}
+
+impl Wording {
+    pub fn new(summary: impl Into<String>) -> Self {
+        Self { summary: summary.into(), ..Self::default() }
+    }
+
+    /// The line that introduces the symbols, without its colon.
+    pub fn lead(self, lead: impl Into<Option<String>>) -> Self {
+        Self { lead: lead.into(), ..self }
+    }
+
+    /// Lines under a title. Nothing is shown if there are none.
+    pub fn list(mut self, title: impl Into<String>, items: &[impl ToString]) -> Self {
+        let (title, items) = (title.into(), items.iter().map(ToString::to_string).collect_vec());
+        self.evidence.extend((!items.is_empty()).then_some(Evidence::List { title, items }));
+        self
+    }
+
+    pub fn why(self, why: impl Into<String>) -> Self {
+        self.whys([why.into()])
+    }
+
+    pub fn whys(mut self, whys: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.why.extend(whys.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn advise(self, text: impl Into<String>) -> Self {
+        self.advise_with(text, [])
+    }
+
+    pub fn advise_each(self, texts: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        texts.into_iter().fold(self, Self::advise)
+    }
+
+    /// Advice with source or shell lines to copy.
+    pub fn advise_with(
+        mut self,
+        text: impl Into<String>,
+        lines: impl IntoIterator<Item = String>,
+    ) -> Self {
+        self.advice.push(Fix {
+            text: text.into(),
+            paste: lines.into_iter().collect(),
+            ..Fix::default()
+        });
+        self
+    }
+}
+
+impl Diagnosis {
+    pub fn new(problem: impl Problem + 'static, severity: Severity, stage: Stage) -> Self {
+        Self {
+            cause: problem.cause(),
+            problem: Arc::new(problem),
+            severity,
+            stage,
+            likely: false,
+            library: None,
+            library_target: None,
+            files: Vec::new(),
+            targets: Vec::new(),
+            symbols: Vec::new(),
+            templates: None,
+            details: Vec::new(),
+            proposals: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn with_library(self, library: impl Into<String>) -> Self {
+        Self { library: Some(library.into()), ..self }
+    }
+
+    pub fn with_severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    pub fn with_files(self, files: impl IntoIterator<Item = impl ToString>) -> Self {
+        Self { files: files.into_iter().map(|file| file.to_string()).unique().collect(), ..self }
+    }
+
+    pub fn with_symbols(self, symbols: Vec<FindingSymbol>) -> Self {
+        Self { symbols, ..self }
+    }
+
+    pub fn with_details(self, details: impl IntoIterator<Item = Detail>) -> Self {
+        Self { details: details.into_iter().collect(), ..self }
+    }
+
+    pub fn likely_if(self, is_guess: bool) -> Self {
+        Self { likely: self.likely || is_guess, ..self }
+    }
+
+    pub fn propose(self, proposal: impl Into<Proposal>) -> Self {
+        self.propose_each([proposal])
+    }
+
+    pub fn propose_each(mut self, all: impl IntoIterator<Item = impl Into<Proposal>>) -> Self {
+        self.proposals.extend(all.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn or(self, remedy: Remedy) -> Self {
+        self.propose(Proposal { is_alternative: true, ..remedy.into() })
+    }
+
+    /// The names of `files`, with archives in place of their members.
+    pub fn user_names(&self) -> Vec<String> {
+        let names = self.files.iter().map(|file| last_part(split_member(file).0).to_owned());
+        let unnamed = if self.stage == Stage::Link { "the link" } else { "the program" };
+        names.unique().pad_using(1, |_| unnamed.to_owned()).collect()
+    }
+
+    /// `liba.so and libb.so`
+    pub fn users(&self) -> String {
+        list(&self.user_names())
+    }
+
+    /// `liba.so was`, `liba.so and libb.so were`
+    pub fn users_with(&self, one: &str, many: &str) -> String {
+        let names = self.user_names();
+        format!("{} {}", list(&names), agree(names.len(), one, many))
+    }
+
+    /// `liba.so needs`
+    pub fn who_needs(&self) -> String {
+        self.users_with("needs", "need")
+    }
+
+    /// `46 symbols`
+    pub fn symbol_count(&self) -> String {
+        count(self.symbols.len(), "symbol")
+    }
+
+    /// `liba.so needs 46 symbols`
+    pub fn needs(&self) -> String {
+        format!("{} {}", self.who_needs(), self.symbol_count())
+    }
+
+    pub fn library(&self) -> &str {
+        self.library.as_deref().unwrap_or_default()
+    }
+
+    /// `libz.so (target zlib)`
+    pub fn library_and_target(&self) -> String {
+        let target = self.library_target.iter().map(|target| format!(" (target {target})"));
+        format!("{}{}", self.library(), target.format(""))
+    }
+
+    pub fn finding(&self) -> Finding {
+        let Wording { mut summary, mut lead, mut evidence, mut why, advice } =
+            self.problem.wording(self);
+        let fixes = |are_checks| {
+            let chosen = self.proposals.iter().filter(move |p| p.remedy.is_check() == are_checks);
+            chosen.map(Proposal::fix)
+        };
+        let mut fixes = fixes(false).chain(advice).chain(fixes(true)).collect_vec();
+        // An edit that was tried and fell short gives way to the next best fix.
+        let fell_short = |fix: &Fix| fix.outcome.is_some() && !fix.verified;
+        if let Some(at) = fixes.iter().position(fell_short).filter(|at| at + 1 < fixes.len()) {
+            fixes.swap(at, at + 1);
+        }
+        evidence
+            .splice(..0, self.templates.clone().map(|templates| Evidence::Templates { templates }));
+        for note in &self.notes {
+            match note {
+                Note::Narrowed(rest) => {
+                    let place = if self.symbols.is_empty() {
+                        format!(": {}", self.users())
+                    } else {
+                        String::new()
+                    };
+                    summary += &format!(" ({rest}{place})");
+                    lead = Some(format!("Only what is {rest}"));
+                }
+                _ => why.push(note.to_string()),
+            }
+        }
+        Finding {
+            cause: self.cause,
+            severity: self.severity,
+            stage: self.stage,
+            summary,
+            library: self.library.clone(),
+            targets: self.targets.clone(),
+            symbols: self.symbols.clone(),
+            fixes,
+            likely: self.likely,
+            why,
+            files: self.files.clone(),
+            facts: self
+                .details
+                .iter()
+                .filter(|d| !matches!(d, Detail::Whole(_)))
+                .map(Detail::to_string)
+                .collect(),
+            lead,
+            evidence,
+        }
+    }
+}
+
+impl From<Remedy> for Proposal {
+    fn from(remedy: Remedy) -> Self {
+        Self::edit(remedy, Vec::new())
+    }
+}
+
+impl Proposal {
+    /// A change to the link command, for `audit::link` to try.
+    pub fn edit(remedy: Remedy, edits: Vec<Edit>) -> Self {
+        Self { remedy, is_alternative: false, edits, command: None, target: None, trial: None }
+    }
+
+    fn fix(&self) -> Fix {
+        let mut text = format!("{}{}", if self.is_alternative { "or " } else { "" }, self.remedy);
+        text.extend(self.target.as_ref().map(|(target, folder)| match folder.as_str() {
+            "" => format!(" (in the link of {target})"),
+            _ => format!(" (in the link of {target}, run in {folder})"),
+        }));
+        Fix {
+            text,
+            verified: matches!(self.trial, Some(Trial::Cured(Cure { verified: true, .. }))),
+            command: self.command.clone(),
+            paste: self.remedy.lines(),
+            outcome: self.trial.as_ref().map(|trial| match trial {
+                Trial::NotEnough => "This alone was tried, and is not enough.".into(),
+                Trial::Cured(cure) => cure.outcome(),
+            }),
+        }
+    }
+}
+
+impl Cure {
+    fn outcome(&self) -> String {
+        let verb = if self.loads { "links and loads" } else { "links" };
+        let mut outcome = match self.linkers.len() {
+            0 => format!(
+                "This removes these failures, but not this one: {}",
+                self.left.as_ref().map_or("the link".into(), |left| left.finding().summary)
+            ),
+            4 => format!("{verb} with all four linkers"),
+            _ => format!("{verb} with {}", list(&self.linkers)),
+        };
+        if self.is_shared {
+            outcome += ". The command has the other findings' fixes too";
+        }
+        if !self.further.is_empty() {
+            let further = self.further.iter().unique().join("; ");
+            outcome += &format!(". To get that far, the command also needed: {further}");
+        }
+        outcome
+    }
+}

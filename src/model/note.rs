@@ -1,0 +1,76 @@
+//! What the steps after a rule add to its reasoning.
+
+use super::{Error, Verdict, agree, list};
+use itertools::Itertools;
+use std::fmt;
+
+#[derive(Clone)]
+pub enum Note {
+    /// How each linker fares with the command.
+    Linkers(Vec<Verdict>),
+    OnlyWith(String),
+    InLtoCode,
+    BuildSucceeds,
+    /// The build's libraries that could not be searched.
+    NotCompiledYet(Vec<String>),
+    FilesChanged,
+    /// With the reason, if it is safe to repeat.
+    FilesNotAudited(Option<Error>),
+    WarningsDenied,
+    /// The gate has taken out some of its files or symbols.
+    Narrowed(Remainder),
+}
+
+#[derive(Clone, Copy)]
+pub enum Remainder {
+    NotAllowed,
+    NewSinceBaseline,
+}
+
+impl fmt::Display for Remainder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::NotAllowed => "not allowed",
+            Self::NewSinceBaseline => "new since the baseline",
+        })
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Linkers(verdicts) => f.write_str(&comparison(verdicts)),
+            Self::OnlyWith(linker) => write!(f, "This shows with {linker}."),
+            Self::InLtoCode => f.write_str("The references are in LTO code. The link passes if the optimiser finds them all dead."),
+            Self::BuildSucceeds => f.write_str("The build itself succeeds. This matters if the program is run before it is installed."),
+            Self::NotCompiledYet(names) => write!(f, "A library that is not compiled yet may have them: {}.", list(names)),
+            Self::FilesChanged => f.write_str("The files here no longer fail in this way, so this is from the log alone."),
+            Self::FilesNotAudited(reason) => write!(
+                f,
+                "The files are here but could not be audited{}, so this is from the log alone.",
+                reason.iter().map(|reason| format!(" ({reason})")).format("")
+            ),
+            Self::WarningsDenied => f.write_str("This is a warning, and warnings are denied."),
+            Self::Narrowed(rest) => rest.fmt(f),
+        }
+    }
+}
+
+/// `GNU ld fails here. gold, LLD and mold link, and the output then fails to load.`
+fn comparison(verdicts: &[Verdict]) -> String {
+    let sentence = |test: fn(&Verdict) -> bool, [one, many]: [&str; 2], rest: &str| {
+        let names = verdicts.iter().filter(|v| test(v)).map(|v| v.name.as_str()).collect_vec();
+        (!names.is_empty())
+            .then(|| format!("{} {}{rest}.", list(&names), agree(names.len(), one, many)))
+    };
+    let sentences = [
+        sentence(|v| !v.links, ["fails", "fail"], " here"),
+        sentence(
+            |v| v.loads == Some(false),
+            ["links", "link"],
+            ", and the output then fails to load",
+        ),
+        sentence(|v| v.links && v.loads != Some(false), ["accepts", "accept"], " this line"),
+    ];
+    sentences.into_iter().flatten().join(" ")
+}

@@ -1,0 +1,162 @@
+//! What to do about a problem, as facts that a later step can try or put in a build system's terms.
+
+use super::{BuildChange, list, shell_line, shell_word};
+use std::fmt;
+
+/// The names of the files that a remedy is to be applied to.
+type Files = Vec<String>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Remedy {
+    /// Put a library or object on the link line, as `-lz` or as a path.
+    Link(String, Position),
+    /// Put it on the link line of files that are already linked.
+    LinkInto(String, Files),
+    /// Give the link any other word.
+    AddWord(String),
+    /// Move a library after these files; with none, after what uses it.
+    Move(String, Files),
+    Repeat(String, Files),
+    NameOnce(String),
+    Replace {
+        old: String,
+        new: String,
+    },
+    /// Exempt a library from `--as-needed`.
+    Keep(String),
+    WholeArchive(String),
+    /// Take every member of an archive whose index is of no use.
+    BypassIndex,
+    /// Search the archives again and again.
+    Group,
+    AddRunPath(String, RunPath),
+    /// The same for files that are already linked, with the paths of those that can be patched.
+    PatchRunPath {
+        entry: String,
+        files: Files,
+        paths: Vec<String>,
+    },
+    /// Put a library where a loader with no run paths looks, or else its folder on `PATH`.
+    Copy {
+        library: String,
+        beside: String,
+        or_search: Option<String>,
+    },
+    /// Have the link take the definitions that `__imp_` pointers are to be made for.
+    IncludeImports,
+    /// End a run of `-Bstatic`.
+    EndStatic,
+    /// Write an archive's index.
+    Reindex {
+        tool: &'static str,
+        archives: Vec<String>,
+    },
+    Recompile(Files, &'static str),
+    /// Recompile against the headers that came with a library.
+    MatchHeaders(Files, String),
+    /// Use the release of a library that these files were built for.
+    UseRelease(String, Files),
+    /// Use a build of a library for a machine, a C library or a compiler.
+    UseBuild {
+        library: String,
+        target: String,
+    },
+    /// The first is shown in words, and the rest as lines to copy.
+    InBuild(Vec<BuildChange>),
+    /// Run symaudit with these arguments, to learn what a log does not show.
+    Confirm(Question, Vec<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Position {
+    First,
+    AfterUsers,
+    Last,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum RunPath {
+    /// RUNPATH, which serves only the output's own needs.
+    Own,
+    /// The same, with this library made one of those needs.
+    Needing(String),
+    /// RPATH
+    Inherited,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Question {
+    Cause,
+    SearchPath,
+    WhichCopy,
+    /// Windows does not say which DLL or function it missed.
+    Which,
+}
+
+impl Remedy {
+    /// It only finds out more, and so comes after every cure.
+    pub fn is_check(&self) -> bool {
+        matches!(self, Self::Confirm(..))
+    }
+
+    /// Lines to copy, which reports never wrap.
+    pub fn lines(&self) -> Vec<String> {
+        match self {
+            Self::PatchRunPath { entry, paths, .. } => paths
+                .iter()
+                .map(|path| shell_line(&["patchelf", "--add-rpath", entry, path]))
+                .collect(),
+            Self::Reindex { tool, archives } => {
+                archives.iter().map(|archive| shell_line(&[tool, archive.as_str()])).collect()
+            }
+            Self::InBuild(changes) => changes[1..].iter().map(ToString::to_string).collect(),
+            Self::Confirm(_, words) => vec![format!("symaudit {}", shell_line(words))],
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl fmt::Display for Remedy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (word, users) = (shell_word, |files: &Files| match files[..] {
+            [] => "what uses it".to_owned(),
+            _ => list(files),
+        });
+        f.write_str(&match self {
+            Self::Link(library, Position::First) => format!("add {} before every other input", word(library)),
+            Self::Link(library, Position::AfterUsers) => format!("add {} after what uses it", word(library)),
+            Self::Link(library, Position::Last) => format!("add {} at the end", word(library)),
+            Self::LinkInto(library, files) => format!("add {library} to the link of {}", list(files)),
+            Self::AddWord(added) => format!("add {}", word(added)),
+            Self::Move(library, after) => format!("move {} after {}", word(library), users(after)),
+            Self::Repeat(library, after) => format!("name {} again after {}", word(library), users(after)),
+            Self::NameOnce(file) => format!("name {file} once"),
+            Self::Replace { old, new } => format!("write {} in place of {old}", word(new)),
+            Self::Keep(library) => format!("-Wl,--push-state,--no-as-needed {} -Wl,--pop-state", word(library)),
+            Self::WholeArchive(archive) => format!("-Wl,--whole-archive {} -Wl,--no-whole-archive", word(archive)),
+            Self::BypassIndex => "take every member, which needs no index".into(),
+            Self::Group => "put the inputs between -Wl,--start-group and -Wl,--end-group".into(),
+            Self::AddRunPath(entry, kind) => format!("add -Wl,-rpath,{}{}", word(entry), match kind {
+                RunPath::Own => String::new(),
+                RunPath::Needing(library) => format!(", and link {} under --no-as-needed so that the output loads it itself", word(library)),
+                RunPath::Inherited => " -Wl,--disable-new-dtags, which holds for every library and comes first in the search".into(),
+            }),
+            Self::PatchRunPath { entry, files, .. } => format!("link {} with -Wl,-rpath,{}, or patch the file", list(files), word(entry)),
+            Self::Copy { library, beside, or_search: None } => format!("copy {library} beside {beside}"),
+            Self::Copy { library, beside, or_search: Some(folder) } => format!("copy {library} beside {beside}, or put {folder} on PATH"),
+            Self::IncludeImports => "to link without recompiling, add /INCLUDE for each name; the linker then makes up the pointers, and warns (LNK4217)".into(),
+            Self::EndStatic => "add -Wl,-Bdynamic at the end, for the libraries that the compiler adds".into(),
+            Self::Reindex { .. } => "write the index again".into(),
+            Self::Recompile(files, flag) => format!("recompile {} with {flag}", list(files)),
+            Self::MatchHeaders(files, library) => format!("recompile {} against the headers that came with {library}", list(files)),
+            Self::UseRelease(library, files) => format!("use the release of {library} that {} {} built for", list(files), super::agree(files.len(), "was", "were")),
+            Self::UseBuild { library, target } => format!("use a build of {library} for {target}"),
+            Self::InBuild(changes) if changes.len() == 1 => changes[0].to_string(),
+            Self::InBuild(changes) => format!("{}, and likewise:", changes[0]),
+            Self::Confirm(Question::Cause, _) => "to confirm the cause, run this where the files are:".into(),
+            Self::Confirm(Question::SearchPath, _) => "to see where the loader looks, run this where the files are:".into(),
+            Self::Confirm(Question::WhichCopy, _) => "to see why this copy is chosen and what it offers, run this where the files are:".into(),
+            Self::Confirm(Question::Which, _) => "to name it, run this on the file, from any system:".into(),
+        })
+    }
+}

@@ -1,0 +1,3 @@
+void rb_insert(void);
+
+void add(void) { rb_insert(); }

@@ -1,0 +1,3 @@
+void step(void);
+
+int main(void) { step(); }

@@ -1,0 +1,3 @@
+extern int errno;
+
+int main(void) { return errno; }

@@ -1,0 +1,3 @@
+extern int depth;
+
+int main(void) { return depth != 3; }

@@ -1,0 +1,3 @@
+extern __thread int depth;
+
+int main(void) { return depth != 3; }
