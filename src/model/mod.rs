@@ -27,6 +27,7 @@ mod table;
 mod target;
 mod tree;
 mod verdict;
+mod wheel_name;
 mod wording;
 
 pub use arena::Arena;
@@ -55,4 +56,5 @@ pub use table::*;
 pub use target::*;
 pub use tree::*;
 pub use verdict::*;
+pub use wheel_name::WheelName;
 pub use wording::*;

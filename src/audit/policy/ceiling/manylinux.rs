@@ -3,6 +3,7 @@
 use crate::audit::policy::setting::Many;
 use crate::knowledge::RuntimeVersion;
 use crate::knowledge::embedded;
+use crate::model::WheelName;
 
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -27,11 +28,9 @@ pub struct Tag {
 }
 
 impl Tag {
-    /// The oldest tag of the wheel that `path` lies in. Installers go by the file's name alone.
+    /// The oldest tag of the wheel that `path` lies in.
     pub fn of(path: &Path) -> Option<Self> {
-        let mut names = path.parent()?.iter().map(|name| name.to_string_lossy().to_lowercase());
-        let wheel = names.rfind(|name| name.ends_with(".whl"))?;
-        wheel.rsplit('-').next()?.split('.').filter_map(Self::parse).min()
+        WheelName::around(path)?.platform_tags.iter().filter_map(|tag| Self::parse(tag)).min()
     }
 
     fn parse(tag: &str) -> Option<Self> {
