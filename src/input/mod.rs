@@ -4,6 +4,8 @@ pub mod build;
 pub mod link;
 pub mod log;
 mod program;
+#[allow(dead_code, unused_imports)] // SHIM
+pub mod python;
 mod shell;
 
 use crate::model::{Reason, Result, number};

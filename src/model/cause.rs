@@ -75,6 +75,25 @@ impl Cause {
         Self::ALL.iter().copied().find(|cause| cause.id() == id)
     }
 
+    /// The causes that the first release gave for the same faults, the usual one first. A config or
+    /// baseline that names one of them holds for this cause too.
+    pub(crate) fn takes_over_from(self) -> &'static [Self] {
+        match self {
+            Self::TlsMismatch => &[],
+            _ => &[],
+        }
+    }
+
+    /// Itself, then those that it takes over from.
+    pub(crate) fn names(self) -> impl Iterator<Item = Self> {
+        [self].into_iter().chain(self.takes_over_from().iter().copied())
+    }
+
+    /// The name that baselines compare.
+    pub(crate) fn released(self) -> Self {
+        self.takes_over_from().first().copied().unwrap_or(self)
+    }
+
     /// One sentence: the first paragraph under the page's heading.
     pub(crate) fn meaning(self) -> String {
         let lines = self.docs().lines().skip(2).take_while(|line| !line.is_empty());

@@ -52,7 +52,7 @@ impl Allowance {
     /// Whether everything but `symbol` matches.
     fn concerns(&self, violation: &Violation) -> bool {
         let library = |glob: &FileGlob| violation.library().is_some_and(|name| glob.matches(name));
-        self.cause().is_none_or(|cause| cause == violation.diagnosis.cause)
+        self.cause().is_none_or(|cause| violation.diagnosis.cause.names().any(|name| name == cause))
             && self.library.as_ref().is_none_or(|glob| library(&glob.0))
             && self.file.as_ref().is_none_or(|glob| glob.0.matches(violation.file))
     }

@@ -93,7 +93,12 @@ impl Policy {
 
     /// Gives the finding the config's severity, and says whether it is still reported.
     fn grade(&self, diagnosis: &mut Diagnosis) -> bool {
-        match self.levels.get(&diagnosis.cause).map(|level| level.severity()) {
+        match diagnosis
+            .cause
+            .names()
+            .find_map(|name| self.levels.get(&name))
+            .map(|level| level.severity())
+        {
             Some(None) => return false,
             // A note is never raised: it is no fault, such as the names that a host supplies.
             Some(Some(level)) if diagnosis.severity != Severity::Note => diagnosis.severity = level,

@@ -24,7 +24,10 @@ pub enum About<'f> {
 
 /// Whether the fault stands even if none of the finding's symbols is used.
 fn is_about_library(cause: Cause) -> bool {
-    matches!(cause, Cause::LibraryNotFound | Cause::LibraryNotReachable | Cause::WrongPlatform)
+    matches!(
+        cause.released(),
+        Cause::LibraryNotFound | Cause::LibraryNotReachable | Cause::WrongPlatform
+    )
 }
 
 /// Whether the finding is about several libraries, which its details name.
@@ -77,7 +80,7 @@ pub fn library_of(diagnosis: &Diagnosis) -> Option<String> {
 
 fn library_name(cause: Cause, library: &str) -> String {
     // To need libcudart.so.13 in place of libcudart.so.12 is news.
-    let exact = matches!(cause, Cause::LibraryNotFound | Cause::NewDependency);
+    let exact = matches!(cause.released(), Cause::LibraryNotFound | Cause::NewDependency);
     if exact { label_name(library) } else { stable_name(library) }
 }
 

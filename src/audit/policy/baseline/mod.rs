@@ -68,7 +68,7 @@ enum Item {
 impl Key {
     fn new(file: String, cause: Cause, library: Option<String>, item: Item) -> Self {
         let open = matches!(item, Item::Symbol(_)) && explains_missing(cause);
-        Self { file, diagnosis: (!open).then_some((cause, library)), item }
+        Self { file, diagnosis: (!open).then_some((cause.released(), library)), item }
     }
 }
 

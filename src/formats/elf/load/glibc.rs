@@ -73,7 +73,7 @@ impl<'a> System<'a> {
         // Before 2.36 it leaves them undone. Since then, some distributions drop the check.
         let refuses = self.minor < 36 || memmem::find(loader.data, b"DT_RELR without").is_some();
         let why = "has packed relocations (DT_RELR) without GLIBC_ABI_DT_RELR, which this glibc \
-            cannot load; link it with -z pack-relative-relocs in index of --pack-dyn-relocs=relr";
+            cannot load; link it with -z pack-relative-relocs in place of --pack-dyn-relocs=relr";
         refuses.then(|| Reason::Unjudged(why.into()).at(&binary.path))
     }
 

@@ -1,0 +1,5 @@
+//! Python installations and their packages, from the files alone.
+
+mod metadata;
+
+pub use metadata::Metadata;
