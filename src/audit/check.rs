@@ -48,6 +48,7 @@ pub fn check<'a>(catalog: &Catalog<'a>, paths: &[PathBuf], sources: &Sources) ->
     let cx = Context::new(Job::Check, &loader, &set, &sources.search);
     let mut diagnoses = causes::diagnose(&cx, faults);
     diagnoses.extend(resolutions.iter().flat_map(|resolution| causes::check(resolution, None)));
+    diagnoses.extend(causes::python_mismatch::check_wheels(catalog, &resolutions, &diagnoses));
     let holes = gathered
         .iter()
         .flat_map(|files| &files.holes)

@@ -21,6 +21,8 @@ mod newer_toolchain;
 mod no_rtti;
 mod not_exported;
 mod provider_faults;
+#[allow(dead_code, unused_imports)]
+pub mod python_mismatch;
 mod renamed_symbol;
 mod runtime_mismatch;
 mod shadowed_library;
@@ -50,6 +52,7 @@ pub const RULES: &[Rule] = &[
     Rule::new(&[LibraryNotFound, MissingSymbol, SymbolVersion], Files, provider_faults::find),
     Rule::new(&[CompileError], Log, compile_error::find),
     Rule::new(&[TlsMismatch], Log, tls_mismatch::stated),
+    Rule::new(&[PythonMismatch], Log, python_mismatch::stated),
     Rule::new(&[WrongPlatform], Log, wrong_platform::stated),
     Rule::new(&[ArchiveIndex], Log, archive_index::stated),
     Rule::new(&[RuntimeMismatch], Log, runtime_mismatch::stated),
@@ -73,6 +76,10 @@ pub const RULES: &[Rule] = &[
     Rule::new(&[LibraryNotReachable], Files, library_not_reachable::compiler_dlls).only(Coff),
     Rule::new(&[MissingSymbol], Link, missing_symbol::only_weak).only(Coff),
     Rule::new(&[ShadowedLibrary], Link, shadowed_library::at_link::by_file_name).only(Coff),
+
+    // So does the wrong Python, for its own library and names.
+    Rule::new(&[PythonMismatch], Files, python_mismatch::runtime),
+    Rule::new(&[PythonMismatch], Names, python_mismatch::undefined_names),
 
     // The link line, the library search, and symbol versions.
     Rule::new(&[WrongPlatform], Link, wrong_platform::refused_input::find),

@@ -3,7 +3,7 @@
 use super::nearby::Nearby;
 use crate::catalog::{Catalog, folder_of};
 use crate::formats::Loader;
-use crate::model::{Binary, LibraryName};
+use crate::model::{Binary, LibraryName, Python};
 use crate::resolve::link::Link;
 use std::path::{Path, PathBuf};
 
@@ -30,6 +30,8 @@ pub struct Context<'s, 'a> {
     pub link: Option<&'s Link<'a>>,
     /// The libraries that the audited build makes, whose sources are therefore at hand.
     pub built: &'s [PathBuf],
+    /// The interpreter that is loading the files, whose own exports are in each load.
+    pub python: Option<&'s Python>,
 }
 
 impl<'s, 'a> Context<'s, 'a> {
@@ -47,6 +49,7 @@ impl<'s, 'a> Context<'s, 'a> {
             nearby: Nearby::new(loader, set, search),
             link: None,
             built: &[],
+            python: None,
         }
     }
 

@@ -7,6 +7,7 @@ mod libraries;
 mod name_set;
 #[allow(dead_code)] // SHIM
 mod owner_supplied;
+pub mod python;
 mod versions;
 mod words;
 

@@ -68,6 +68,7 @@ causes! {
     UnusedAllowance = "unused-allowance",
     CompileError = "compile-error",
     TlsMismatch = "tls-mismatch",
+    PythonMismatch = "python-mismatch",
 }
 
 impl Cause {
@@ -79,7 +80,7 @@ impl Cause {
     /// baseline that names one of them holds for this cause too.
     pub(crate) fn takes_over_from(self) -> &'static [Self] {
         match self {
-            Self::TlsMismatch => &[],
+            Self::PythonMismatch => &[Self::MissingSymbol],
             _ => &[],
         }
     }
