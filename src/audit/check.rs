@@ -17,7 +17,7 @@ use std::path::PathBuf;
 
 pub fn check<'a>(catalog: &Catalog<'a>, paths: &[PathBuf], sources: &Sources) -> Audited<'a> {
     let (audited, (providers, hosts)) = rayon::join(
-        || catalog.gather(paths),
+        || catalog.gather_products(paths),
         || (catalog.gather(&sources.with), catalog.gather(&sources.hosts)),
     );
     let gathered = [&audited, &providers, &hosts];

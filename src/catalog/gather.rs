@@ -1,5 +1,6 @@
 //! Turns the paths that a user names into the binaries that they hold.
 
+use super::intermediates::Intermediates;
 use super::package::{is_pure_wheel, is_wheel};
 use super::{Catalog, damage, folder_of, members};
 use crate::model::{Binary, Error, ModuleId, Reason, Result};
@@ -20,10 +21,26 @@ pub struct Gathered<'a> {
     pub files: usize,
 }
 
+/// Which of a folder's binaries are wanted.
+#[derive(Clone, Copy)]
+enum Wanted {
+    All,
+    Products,
+}
+
 impl<'a> Catalog<'a> {
     /// Folders are walked by content. A file that is named must be a binary; one that is only
     /// found is passed over if it is not, unless it is what is left of one.
     pub fn gather(&self, paths: &[PathBuf]) -> Gathered<'a> {
+        self.gather_only(Wanted::All, paths)
+    }
+
+    /// The same, less the working files of a build tool whose folder is walked.
+    pub fn gather_products(&self, paths: &[PathBuf]) -> Gathered<'a> {
+        self.gather_only(Wanted::Products, paths)
+    }
+
+    fn gather_only(&self, wanted: Wanted, paths: &[PathBuf]) -> Gathered<'a> {
         let mut gatherer = Gatherer {
             catalog: self,
             gathered: Gathered::default(),
@@ -31,7 +48,7 @@ impl<'a> Catalog<'a> {
             containers: HashSet::default(),
             depth: 0,
         };
-        let opened: Vec<_> = paths.par_iter().map(|path| self.open_all(path)).collect();
+        let opened: Vec<_> = paths.par_iter().map(|path| self.open_all(path, wanted)).collect();
         // `deps/*.whl` brings pure Python wheels along with the rest.
         let has_any = opened.iter().any(|files| !files.is_empty());
         for (path, files) in paths.iter().zip(opened) {
@@ -43,7 +60,7 @@ impl<'a> Catalog<'a> {
         gatherer.gathered
     }
 
-    fn open_all(&self, path: &Path) -> Vec<Opened<'a>> {
+    fn open_all(&self, path: &Path, wanted: Wanted) -> Vec<Opened<'a>> {
         if !self.files.is_folder(path) {
             return vec![self.open(path).map(|contents| (path.to_owned(), contents))];
         }
@@ -62,9 +79,12 @@ impl<'a> Catalog<'a> {
                 opened => Ok(opened?.map(|contents| (path, contents))),
             }
         };
-        let paths =
-            self.files.walk(path, usize::MAX).into_iter().flat_map(|path| self.unpacked(path));
-        let paths: Vec<_> = paths.collect();
+        let mut walked = self.files.walk(path, usize::MAX);
+        if let Wanted::Products = wanted {
+            let intermediates = Intermediates::among(walked.iter().flatten());
+            walked.retain(|path| !path.as_ref().is_ok_and(|path| intermediates.contains(path)));
+        }
+        let paths: Vec<_> = walked.into_iter().flat_map(|path| self.unpacked(path)).collect();
         let mut opened: Vec<_> =
             paths.into_par_iter().filter_map(|p| open(p).transpose()).collect();
         // A file goes by its own name rather than a link's.

@@ -3,6 +3,7 @@
 mod damage;
 mod files;
 mod gather;
+mod intermediates;
 mod maps;
 mod package;
 mod paths;
