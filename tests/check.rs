@@ -39,6 +39,51 @@ fn a_provider_takes_part_and_its_own_gaps_are_a_note() {
 }
 
 #[test]
+fn a_programs_copy_of_a_variable_is_no_definition() {
+    let dir = Dir::new();
+    library(&dir, "libdata.so", "int zq_level = 1;", "");
+    library(&dir, "libuser.so", "extern int zq_level; int f(void) { return zq_level; }", "");
+    dir.write("tool.c", "extern int zq_level; int main(void) { return zq_level; }");
+    dir.sh("gcc -fno-pie -no-pie tool.c -L. -ldata -Wl,-rpath,'$ORIGIN' -o a-tool; readelf -r a-tool | grep COPY");
+    let audit = dir.audit("check a-tool libuser.so libdata.so");
+    let fixes = &audit.expect(0, &["warning[underlinked]"]).findings()[0]["fixes"];
+    assert_eq!(fixes[0]["text"], "add -ldata to the link of libuser.so");
+    dir.audit("check a-tool --forbid zq_level").expect(0, &[]);
+}
+
+#[test]
+fn nobody_is_told_to_link_to_a_program() {
+    let dir = Dir::new();
+    library(&dir, "libplug.so", HOLED, "");
+    dir.write("host.c", "int zq_absent(void) { return 0; } int main(void) { return 0; }");
+    dir.write("app.c", "int f(void); int main(void) { return f(); }");
+    dir.sh("gcc -rdynamic host.c -o host
+            gcc app.c -L. -lplug -Wl,--allow-shlib-undefined,-rpath,'$ORIGIN' -o app; ! ./app");
+    let audit = dir.audit("check .");
+    let fixes = audit.expect(1, &["error[underlinked]"]).findings()[0]["fixes"].to_string();
+    assert!(fixes.contains("from host into a library") && !fixes.contains("add host"), "{fixes}");
+}
+
+#[test]
+fn a_build_tools_working_files_are_passed_over() {
+    let dir = Dir::new();
+    library(&dir, "sound.so", "int g(void) { return 0; }", "");
+    dir.write("holed.c", HOLED).sh("gcc -c holed.c; ar rc holed.a holed.o
+         put() { mkdir -p $(dirname $2); cp $1 $2; }
+         put sound.so target/debug/libsound.so; put holed.o target/debug/incremental/a/s/0.o
+         put holed.a target/debug/deps/liba.rlib; put holed.a target/debug/build/a/out/liba.a
+         put holed.o target/cmake/CMakeFiles/3.25.1/CompilerIdC/id.o");
+    // The folders' names alone excuse nothing.
+    dir.audit("check target").expect(1, &["error[missing-symbol]"]);
+    dir.write("target/debug/.cargo-lock", "").write("target/cmake/CMakeCache.txt", "");
+    assert_eq!(dir.audit("check target").expect(0, &[]).json["files_checked"], 1);
+    dir.audit("check target/debug/deps/liba.rlib").expect(1, &["error[missing-symbol]"]);
+    assert!(dir.symaudit("find zq_absent target").stdout.contains("liba.rlib"));
+    dir.sh("cp holed.a target/debug/libproduct.a");
+    dir.audit("check target").expect(1, &["error[missing-symbol]"]);
+}
+
+#[test]
 fn weak_and_unused_references_are_no_finding() {
     let dir = Dir::new();
     let source = "__attribute__((weak)) int zq(void); int f(void) { return zq(); } __asm__(\".globl zq_unused\");";

@@ -6,6 +6,8 @@ use crate::diagnose::providers::{by_name, choose};
 pub enum Underlinked {
     /// It uses this program, as a plug-in should.
     PlugIn(String),
+    /// It uses this program, and another program loads it.
+    OtherProgram(String),
     Library {
         provider: PathBuf,
         is_shared: bool,
@@ -22,6 +24,18 @@ impl Problem for Underlinked {
         let (provider, is_shared, stops_programs) = match self {
             Self::Library { provider, is_shared, stops_programs } => {
                 (provider, *is_shared, *stops_programs)
+            }
+            Self::OtherProgram(program) => {
+                let stopped = list(&about.targets);
+                return Wording::new(format!("{} from the program {program}", about.needs()))
+                    .why(format!(
+                        "{stopped} will not start: one program cannot use what another defines."
+                    ))
+                    .advise(format!(
+                        "move the definitions from {program} into a library, and link {} to it",
+                        about.users()
+                    ))
+                    .advise(format!("or define them in {stopped} too, and link that again"));
             }
             Self::PlugIn(program) => {
                 return Wording::new(format!("{} from the program {program}", about.needs())).why(
@@ -78,10 +92,14 @@ fn describe(provider: &Binary, stops_programs: bool, undefs: &[UndefinedSymbol])
         return undefined(Underlinked::PlugIn(file_name(&provider.path)), undefs)
             .with_severity(Severity::Note);
     }
-    let problem = Underlinked::Library {
-        provider: provider.path.to_path_buf(),
-        is_shared: provider.is_linked(),
-        stops_programs,
+    let is_program = provider.kind == Kind::Program;
+    let problem = match is_program {
+        true => Underlinked::OtherProgram(file_name(&provider.path)),
+        false => Underlinked::Library {
+            provider: provider.path.to_path_buf(),
+            is_shared: provider.is_linked(),
+            stops_programs,
+        },
     };
     let mut found = undefined(problem, undefs);
     match stops_programs {
@@ -92,7 +110,8 @@ fn describe(provider: &Binary, stops_programs: bool, undefs: &[UndefinedSymbol])
         false => found.severity = Severity::Warning,
     }
     let users = found.user_names();
+    let flag = LibraryName::of(&provider.path).flag();
     found
         .with_library(&users[0])
-        .propose(Remedy::LinkInto(LibraryName::of(&provider.path).flag(), users))
+        .propose_each((!is_program).then_some(Remedy::LinkInto(flag, users)))
 }

@@ -212,6 +212,7 @@ fn definitions<'s, 'a>(
             // What is local to a function is nobody's twin.
             clues.get(stem).is_some_and(|roots| roots.contains(root))
                 && !symbol.name.starts_with(b"_ZZ")
+                && !binary.is_copied(symbol)
         };
         let found = binary.definitions.all().iter().filter(is_candidate);
         found.map(|symbol| (unimported(symbol.name), (binary, symbol.is_weak()))).collect_vec()

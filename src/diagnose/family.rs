@@ -230,7 +230,8 @@ fn census<'s, 'a>(
         };
         locals.retain(|symbol| Library::of(symbol.name).is_some());
         let mut shares = HashMap::default();
-        for symbol in binary.definitions.all().iter().chain(&locals).filter(may_count) {
+        let own = binary.definitions.all().iter().filter(|symbol| !binary.is_copied(symbol));
+        for symbol in own.chain(&locals).filter(may_count) {
             for family in Family::of(symbol.name, binary).filter(|family| wanted.contains(family)) {
                 let share = shares.entry(family).or_insert_with(|| Share {
                     binary,

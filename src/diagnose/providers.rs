@@ -2,7 +2,7 @@
 
 use super::fault::UndefinedSymbol;
 use crate::formats::elf::load::provides;
-use crate::model::{Binary, Inclusion, Key, Stage, Symbol, Visibility};
+use crate::model::{Binary, Inclusion, Key, Kind, Stage, Symbol, Visibility};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use std::cmp::Reverse;
@@ -59,7 +59,7 @@ fn is_superset(provider: &Provider, wanted: &Wanted) -> bool {
 
 /// Chooses among `files`, each a library or an archive's members, taking the one that defines the
 /// most of what is left each time. Of equals, the first in `preferred` wins; then a shared library
-/// beats an archive, and that a loose object; then order decides.
+/// beats an archive, and that a loose object; then order decides. A program is the last resort.
 pub fn choose<'a>(
     files: &[Vec<Binary<'a>>],
     undefs: &[UndefinedSymbol<'_, 'a>],
@@ -83,17 +83,18 @@ pub fn choose<'a>(
         let offer @ Provider { binary, names } = offer.as_ref()?;
         let place = places.get(&*binary.path).copied().unwrap_or(usize::MAX);
         let form = (!binary.is_linked(), binary.member.is_none());
-        Some((!is_superset(offer, &wanted), names.len(), Reverse((place, form, at))))
+        let is_linkable = binary.kind != Kind::Program && !is_superset(offer, &wanted);
+        Some((is_linkable, names.len(), Reverse((place, form, at))))
     };
     let mut queue: BinaryHeap<_> = offers.iter().enumerate().filter_map(rank).collect();
     let (mut chosen, mut covered) = (Vec::new(), HashSet::<&[u8]>::default());
     // An offer only ever shrinks, so it is counted again only when it comes to the top.
-    while let Some((is_apart, counted, order @ Reverse((.., at)))) = queue.pop() {
+    while let Some((is_linkable, counted, order @ Reverse((.., at)))) = queue.pop() {
         let Some(offer) = &mut offers[at] else { continue };
         offer.names.retain(|name| !covered.contains(name));
         match offer.names.len() {
             0 => {}
-            left if left < counted => queue.push((is_apart, left, order)),
+            left if left < counted => queue.push((is_linkable, left, order)),
             _ => {
                 covered.extend(&offer.names);
                 chosen.extend(offers[at].take());

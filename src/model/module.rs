@@ -1,7 +1,7 @@
 //! Immutable facts about one binary or archive member.
 
 use super::coff::{Alias, CoffFacts, Directive, Forward, Stub, ordinal};
-use super::{Key, Platform, Result, Symbol, Version, file_name, text};
+use super::{Key, Platform, Result, State, Symbol, SymbolKind, Version, file_name, text};
 use foldhash::HashMap;
 use std::ops::Deref;
 use std::path::Path;
@@ -154,7 +154,12 @@ impl<'a> Module<'a> {
 
     /// Whether a definition is only a program's copy of a library's variable, such as `stderr`.
     pub fn is_copied(&self, symbol: &Symbol) -> bool {
-        self.kind == Kind::Program && self.version_of(symbol).is_some_and(|v| v.library.is_some())
+        let is_original =
+            |import: &Symbol| import.state == State::Copied && import.name == symbol.name;
+        // A variable's other names have no relocation of their own, and show only by their version.
+        self.kind == Kind::Program
+            && (self.version_of(symbol).is_some_and(|version| version.library.is_some())
+                || symbol.kind != SymbolKind::Function && self.imports.iter().any(is_original))
     }
 
     pub fn defined_versions(&self) -> impl Iterator<Item = &'a [u8]> {

@@ -3,8 +3,8 @@
 use crate::formats::HasFormat;
 use crate::knowledge::{NameSet, embedded};
 use crate::model::{
-    Binary, Cause, Diagnosis, FindingSymbol, Problem, Severity, Stage, State, Symbol, Visibility,
-    Wording, agree, count, file_name, group, list,
+    Binary, Cause, Diagnosis, FindingSymbol, Problem, Severity, Stage, Symbol, Visibility, Wording,
+    agree, count, file_name, group, list,
 };
 use crate::names::{Name, Pattern, PatternSet, demangle, readable};
 use foldhash::HashSet;
@@ -35,9 +35,8 @@ pub fn exports<'s, 'a>(binary: &'s Binary<'a>) -> impl Iterator<Item = &'s Symbo
     binary.definitions.all().iter().filter(move |symbol| {
         let is_marker = || binary.version_of(symbol).is_some_and(|v| v.name == symbol.name);
         let made = || KNOWN_EXPORTS.linker_made.contains(symbol.name);
-        symbol.state != State::Copied
-            && !(versions.contains(symbol.name) && is_marker())
-            && !(binary.is_linked() && made())
+        let is_foreign = binary.is_copied(symbol) || binary.is_linked() && made();
+        !(is_foreign || versions.contains(symbol.name) && is_marker())
     })
 }
 
