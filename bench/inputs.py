@@ -65,6 +65,25 @@ def torch_for_windows():
     return unpacked("torch-windows", "torch==2.8.0", "win_amd64")
 
 
+PACKAGES = """
+    torch==2.8.0 torchvision==0.23.0 numpy scipy pandas scikit-learn pillow matplotlib pyarrow numba PySide6-Essentials
+    lxml h5py opencv-python-headless cryptography grpcio psycopg2-binary pyodbc mpi4py shapely rasterio faiss-cpu pyzmq
+    onnxruntime pyyaml msgpack orjson ujson regex cffi psutil aiohttp uvloop pydantic tokenizers safetensors
+    sentencepiece zstandard lz4 brotli bcrypt pynacl greenlet sqlalchemy protobuf duckdb pyproj xxhash rapidfuzz numexpr
+    cython coverage tornado httptools pycryptodome
+""".split()
+
+
+def environment():
+    folder = f"{HOME}/environment"
+    if not os.path.exists(folder + ".done"):
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+        install = ["-m", "pip", "--python", f"{folder}/bin/python", "install", "-q", "--only-binary=:all:"]
+        subprocess.run([sys.executable, *install, *PACKAGES], check=True)
+        open(folder + ".done", "w").close()
+    return folder
+
+
 def llvm_line():
     """A link command, without its output, over all of LLVM's static libraries."""
     main = f"{HOME}/llvm-main.o"

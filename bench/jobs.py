@@ -103,6 +103,19 @@ def wheel():
                lambda report, _: not any(finding["severity"] == "error" for finding in report["findings"]))
 
 
+def env():
+    python = inputs.environment() + "/bin/python"
+
+    def agree(report, peer):
+        # An import can also fail in its Python code, which is not judged.
+        rows = [line.split("\t") for line in peer.stdout.splitlines()]
+        theirs = {row[0] for row in rows if re.search("cannot open shared object|undefined symbol", row[3])}
+        return theirs == {file.split("site-packages/")[1] for finding in report["findings"] for file in finding["files"]}
+
+    peer = [sys.executable, os.path.join(os.path.dirname(__file__), "imports.py"), python]
+    return Job(["env", python], "importing each extension", peer, agree)
+
+
 def gpu():
     file = inputs.torch() + "/torch/lib/libtorch_cuda.so"
 
@@ -140,6 +153,7 @@ JOBS = {
     "check the system's whole library folder": whole_system,
     "check torch": torch,
     "check the paddle wheel": wheel,
+        "env with torch and 80 more packages": env,
     "find in libphi_core.so": find,
     "find in dnnl.lib": dnnl,
     "gpu libtorch_cuda.so": gpu,

@@ -4,6 +4,7 @@ mod atomic_write;
 pub mod build;
 pub mod check;
 pub mod diff;
+pub mod env;
 pub mod explain;
 pub mod find;
 pub mod gpu;

@@ -68,16 +68,7 @@ impl<'a> Catalog<'a> {
         let folder = path;
         let open = |path: Result<PathBuf>| {
             let path = path?;
-            match self.open_if(&path, |_| true) {
-                // A link that leads nowhere, or in a circle, is no binary.
-                Err(_) if self.files.is_link(&path) && self.files.real_path(&path).is_none() => {
-                    Ok(None)
-                }
-                Ok(None) => {
-                    self.damage(&path, folder).map_or(Ok(None), |reason| Err(reason.at(&path)))
-                }
-                opened => Ok(opened?.map(|contents| (path, contents))),
-            }
+            Ok(self.open_found(&path, folder)?.map(|contents| (path, contents)))
         };
         let mut walked = self.files.walk(path, usize::MAX);
         if let Wanted::Products = wanted {
@@ -90,6 +81,16 @@ impl<'a> Catalog<'a> {
         // A file goes by its own name rather than a link's.
         opened.sort_by_cached_key(|file| file.as_ref().is_ok_and(|f| self.files.is_link(&f.0)));
         opened
+    }
+
+    /// A file that was only found under `folder`. `None` if it is no binary, nor what is left of one.
+    pub fn open_found(&self, path: &Path, folder: &Path) -> Result<Option<Contents<'a>>> {
+        match self.open_if(path, |_| true) {
+            // A link that leads nowhere, or in a circle, is no binary.
+            Err(_) if self.files.is_link(path) && self.files.real_path(path).is_none() => Ok(None),
+            Ok(None) => self.damage(path, folder).map_or(Ok(None), |reason| Err(reason.at(path))),
+            opened => opened,
+        }
     }
 
     /// What is wrong with a file under `folder` that is no binary, if its name says that it is one.

@@ -1,5 +1,6 @@
 //! The rules that find each cause, and the order in which they are tried.
 
+mod absent_from_environment;
 mod archive_index;
 mod as_needed_dropped;
 mod assumed_libraries;
@@ -20,6 +21,7 @@ mod missing_symbol;
 mod newer_toolchain;
 mod no_rtti;
 mod not_exported;
+mod package_mismatch;
 mod provider_faults;
 #[allow(dead_code, unused_imports)]
 pub mod python_mismatch;
@@ -35,6 +37,7 @@ mod wrong_platform;
 
 pub use device_link::unchecked_device_link;
 pub use not_exported::dll::ExportsNothing;
+pub use package_mismatch::overwritten_files;
 pub use underlinked::Underlinked;
 
 use crate::diagnose::Needs::{Files, Link, Log, Names};
@@ -94,6 +97,8 @@ pub const RULES: &[Rule] = &[
     Rule::new(&[LibraryNotLinked], Link, library_not_linked::sanitizer::find),
     Rule::new(&[LibraryNotReachable], Files, library_not_reachable::find),
     Rule::new(&[ShadowedLibrary], Files, shadowed_library::at_load::find),
+    Rule::new(&[PackageMismatch], Files, package_mismatch::find),
+    Rule::new(&[LibraryNotFound, LibraryNotReachable], Files, absent_from_environment::find),
     Rule::new(&[SymbolVersion], Names, symbol_version::absent),
     Rule::new(&[SymbolVersion], Files, symbol_version::moved),
     Rule::new(&[], Link, library_not_found::set_aside_import_libraries).only(Coff),

@@ -4,6 +4,7 @@ mod build;
 mod causes;
 mod check;
 mod diff;
+mod env;
 mod explain;
 mod find;
 mod gpu;
@@ -38,6 +39,7 @@ enum Command {
     Link(link::Args),
     Build(build::Args),
     Explain(explain::Args),
+    Env(env::Args),
     Find(find::Args),
     Templates(templates::Args),
     Gpu(gpu::Args),
@@ -69,6 +71,7 @@ fn run(command: Command, output: &Output) -> Result<Status> {
         Command::Link(args) => link::run(args, output),
         Command::Build(args) => build::run(args, output),
         Command::Explain(args) => explain::run(args, output),
+        Command::Env(args) => env::run(args, output),
         Command::Find(args) => find::run(args, output),
         Command::Templates(args) => templates::run(args, output),
         Command::Gpu(args) => gpu::run(args, output),

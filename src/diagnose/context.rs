@@ -3,6 +3,7 @@
 use super::nearby::Nearby;
 use crate::catalog::{Catalog, folder_of};
 use crate::formats::Loader;
+use crate::input::python::Packages;
 use crate::model::{Binary, LibraryName, Python};
 use crate::resolve::link::Link;
 use std::path::{Path, PathBuf};
@@ -32,6 +33,8 @@ pub struct Context<'s, 'a> {
     pub built: &'s [PathBuf],
     /// The interpreter that is loading the files, whose own exports are in each load.
     pub python: Option<&'s Python>,
+    /// The packages of its environment.
+    pub packages: Option<&'s Packages<'s, 'a>>,
 }
 
 impl<'s, 'a> Context<'s, 'a> {
@@ -50,6 +53,7 @@ impl<'s, 'a> Context<'s, 'a> {
             link: None,
             built: &[],
             python: None,
+            packages: None,
         }
     }
 

@@ -4,7 +4,6 @@ pub mod build;
 pub mod link;
 pub mod log;
 mod program;
-#[allow(dead_code, unused_imports)] // SHIM
 pub mod python;
 mod shell;
 
@@ -23,4 +22,8 @@ fn read_whole(path: &Path, max_mb: usize) -> Result<Vec<u8>> {
         _ => Ok(fs::read(path)?),
     };
     read().map_err(|reason| reason.at(path))
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&read_whole(path, 1024)?).0.replace("\r\n", "\n"))
 }

@@ -5,7 +5,6 @@ pub mod c_library;
 mod hosts;
 mod libraries;
 mod name_set;
-#[allow(dead_code)] // SHIM
 mod owner_supplied;
 pub mod python;
 mod versions;
@@ -14,7 +13,6 @@ mod words;
 pub use hosts::{Host, hosts};
 pub use libraries::{Library, RUNTIMES};
 pub use name_set::NameSet;
-#[allow(unused_imports)] // SHIM
 pub use owner_supplied::owner_supplied;
 pub use versions::{Introduced, RuntimeVersion, introduced_in};
 pub use words::WORDS;

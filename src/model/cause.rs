@@ -68,7 +68,8 @@ causes! {
     UnusedAllowance = "unused-allowance",
     CompileError = "compile-error",
     TlsMismatch = "tls-mismatch",
-    PythonMismatch = "python-mismatch",
+        PythonMismatch = "python-mismatch",
+    PackageMismatch = "package-mismatch",
 }
 
 impl Cause {
@@ -81,6 +82,9 @@ impl Cause {
     pub(crate) fn takes_over_from(self) -> &'static [Self] {
         match self {
             Self::PythonMismatch => &[Self::MissingSymbol],
+            Self::PackageMismatch => {
+                &[Self::VersionSkew, Self::CxxAbi, Self::SignatureMismatch, Self::MissingSymbol]
+            }
             _ => &[],
         }
     }

@@ -38,6 +38,18 @@ pub struct Diagnosis {
     pub proposals: Vec<Proposal>,
     /// What later steps have added to the reasoning.
     pub notes: Vec<Note>,
+    pub audience: Audience,
+}
+
+/// Whom a diagnosis advises.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Audience {
+    /// Someone who builds the files.
+    Builder,
+    /// Someone who installed them. The problem's own advice is for a builder, and is left out.
+    Installer,
+    /// The same, where the problem is itself about packages.
+    PackageUser,
 }
 
 /// A remedy, and what came of trying it.
@@ -153,6 +165,7 @@ impl Diagnosis {
             details: Vec::new(),
             proposals: Vec::new(),
             notes: Vec::new(),
+            audience: Audience::Builder,
         }
     }
 
@@ -174,6 +187,10 @@ impl Diagnosis {
 
     pub fn with_details(self, details: impl IntoIterator<Item = Detail>) -> Self {
         Self { details: details.into_iter().collect(), ..self }
+    }
+
+    pub fn about_packages(self) -> Self {
+        Self { audience: Audience::PackageUser, ..self }
     }
 
     pub fn likely_if(self, is_guess: bool) -> Self {
@@ -243,6 +260,7 @@ impl Diagnosis {
             let chosen = self.proposals.iter().filter(move |p| p.remedy.is_check() == are_checks);
             chosen.map(Proposal::fix)
         };
+        let advice = advice.into_iter().filter(|_| self.audience != Audience::Installer);
         let mut fixes = fixes(false).chain(advice).chain(fixes(true)).collect_vec();
         // An edit that was tried and fell short gives way to the next best fix.
         let fell_short = |fix: &Fix| fix.outcome.is_some() && !fix.verified;

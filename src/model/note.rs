@@ -17,6 +17,8 @@ pub enum Note {
     /// With the reason, if it is safe to repeat.
     FilesNotAudited(Option<Error>),
     WarningsDenied,
+    /// The installed packages that the files are from.
+    InPackages(Vec<String>),
     /// The gate has taken out some of its files or symbols.
     Narrowed(Remainder),
 }
@@ -51,6 +53,7 @@ impl fmt::Display for Note {
                 reason.iter().map(|reason| format!(" ({reason})")).format("")
             ),
             Self::WarningsDenied => f.write_str("This is a warning, and warnings are denied."),
+            Self::InPackages(names) => write!(f, "This is in {}.", list(names)),
             Self::Narrowed(rest) => rest.fmt(f),
         }
     }

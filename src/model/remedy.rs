@@ -1,6 +1,6 @@
 //! What to do about a problem, as facts that a later step can try or put in a build system's terms.
 
-use super::{BuildChange, list, shell_line, shell_word};
+use super::{BuildChange, PackageStep, list, shell_line, shell_word};
 use std::fmt;
 
 /// The names of the files that a remedy is to be applied to.
@@ -63,6 +63,15 @@ pub enum Remedy {
     },
     /// The first is shown in words, and the rest as lines to copy.
     InBuild(Vec<BuildChange>),
+    /// Change an environment's packages, by these commands if their installer is known.
+    Packages(Vec<PackageStep>),
+    /// Install two packages in builds for the same hardware.
+    SameVariant([String; 2]),
+    OlderPackage(String),
+    UpdateSystem(String),
+    /// Put a folder on `LD_LIBRARY_PATH`.
+    SearchFolder(String),
+    ImportFirst(String),
     /// Run symaudit with these arguments, to learn what a log does not show.
     Confirm(Question, Vec<String>),
 }
@@ -109,6 +118,11 @@ impl Remedy {
             Self::Reindex { tool, archives } => {
                 archives.iter().map(|archive| shell_line(&[tool, archive.as_str()])).collect()
             }
+            Self::Packages(steps) => PackageStep::lines(steps),
+            Self::SearchFolder(folder) => vec![format!(
+                "export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}",
+                shell_word(folder)
+            )],
             Self::InBuild(changes) => changes[1..].iter().map(ToString::to_string).collect(),
             Self::Confirm(_, words) => vec![format!("symaudit {}", shell_line(words))],
             _ => Vec::new(),
@@ -153,6 +167,12 @@ impl fmt::Display for Remedy {
             Self::UseBuild { library, target } => format!("use a build of {library} for {target}"),
             Self::InBuild(changes) if changes.len() == 1 => changes[0].to_string(),
             Self::InBuild(changes) => format!("{}, and likewise:", changes[0]),
+            Self::Packages(steps) => PackageStep::text(steps),
+            Self::SameVariant([a, b]) => format!("install {a} and {b} from one source, in builds for the same hardware: both for CUDA, say, or both for the CPU alone"),
+            Self::OlderPackage(package) => format!("install an earlier release of {package}, made for a system as old as this one"),
+            Self::UpdateSystem(library) => format!("use a system, or a conda environment, with a later {library}"),
+            Self::SearchFolder(_) => "put that folder on the loader's search path:".into(),
+            Self::ImportFirst(module) => format!("import {module} first, in case that loads it"),
             Self::Confirm(Question::Cause, _) => "to confirm the cause, run this where the files are:".into(),
             Self::Confirm(Question::SearchPath, _) => "to see where the loader looks, run this where the files are:".into(),
             Self::Confirm(Question::WhichCopy, _) => "to see why this copy is chosen and what it offers, run this where the files are:".into(),

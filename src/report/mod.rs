@@ -10,6 +10,7 @@ pub mod link;
 mod location;
 pub mod manual;
 pub mod markdown;
+pub mod packages;
 pub mod page;
 pub mod queries;
 pub mod sarif;

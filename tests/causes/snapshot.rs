@@ -15,7 +15,7 @@ pub static IS_COMPARED: LazyLock<bool> = LazyLock::new(|| {
 });
 
 /// What differs from run to run, or with the packages that are installed.
-static PASSING: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
+static PASSING: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
     [
         (r": [\d,]+ files?(, [\d,]+ references?)? checked", ""),
         (r"\bcc\w{6}\.", "ccXXXXXX."),
@@ -23,6 +23,7 @@ static PASSING: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
         (r"(tmpxft|_cu)_[0-9a-f_]{8,}", "${1}_X"),
         (r"(?m)^ +(/\S+ \((PATH|-L|default folder|ld\.so\.cache)\)|\.\.\. \d+ more.*)\n", ""),
         (r"/\S*/symaudit-tools/", "TOOLS/"),
+        (r"(?m)(^Python |/python)3\.\d+( in |/)", "${1}3.N$2"),
     ]
     .map(|(pattern, stand_in)| (Regex::new(pattern).unwrap(), stand_in))
 });

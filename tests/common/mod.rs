@@ -92,9 +92,11 @@ impl Dir {
         command
     }
 
-    /// Runs a shell script, in which `$SYMAUDIT` is the binary under test.
+    /// Runs a shell script, in which `$SYMAUDIT` is the binary under test and `$TESTDATA` that folder.
     pub fn try_sh(&self, script: &str) -> Run {
-        self.command("sh").args(["-ec", script]).env("SYMAUDIT", SYMAUDIT).output().unwrap().into()
+        let mut shell = self.command("sh");
+        shell.args(["-ec", script]).env("SYMAUDIT", SYMAUDIT).env("TESTDATA", testdata(""));
+        shell.output().unwrap().into()
     }
 
     /// Runs a shell script that must succeed, and gives what it printed.

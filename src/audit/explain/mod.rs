@@ -4,6 +4,7 @@
 //! The rest goes to the same rules, with what the log's text shows as their only evidence.
 
 mod again;
+mod environment;
 mod evidence;
 mod files;
 mod names;
@@ -18,6 +19,7 @@ use crate::input::log::{self, Attempt};
 use crate::model::{
     Cause, Diagnosis, Environment, Kind, Platform, Question, Reason, Remedy, Results, Stage,
 };
+use crate::names::{Presence, templates};
 use crate::resolve::load::LoaderSettings;
 use foldhash::HashMap;
 use names::LoggedNames;
@@ -43,7 +45,9 @@ pub fn explain(
         let none = "holds no failure of a linker, loader or compiler that symaudit knows";
         return Err(Reason::Usage(none.into()));
     }
+    let of_packages = environment::audit(catalog, text, &mut attempts, folder, sources);
     let (mut results, note) = files::audit(catalog, &mut attempts, folder, sources);
+    results.diagnoses.extend(of_packages);
     for mut diagnosis in from_text(catalog, &attempts, sources) {
         diagnosis.notes.extend(note.clone().filter(|_| diagnosis.likely));
         results.diagnoses.push(diagnosis);
@@ -81,6 +85,16 @@ fn from_text<'a>(
     {
         let name = &names.all[undef.1.symbol.index as usize];
         by_name.insert(name.spelled.text, (name, undef.0.output));
+    }
+    for diagnosis in diagnoses.iter_mut().filter(|diagnosis| diagnosis.templates.is_none()) {
+        let names =
+            diagnosis.symbols.iter().filter_map(|s| by_name.get(&*s.name)?.0.parts.as_ref());
+        let instances: Vec<_> = names.filter(|name| name.arguments().is_some()).collect();
+        // The table stands in for the list, so it must be about most of the names.
+        if instances.len() > 1 && 2 * instances.len() > diagnosis.symbols.len() {
+            let missing = instances.into_iter().map(|name| (name, Presence::Missing));
+            diagnosis.templates = Some(templates(missing));
+        }
     }
     let is_unchecked = |found: &&mut Diagnosis| {
         found.likely && !found.proposals.iter().any(|p| p.remedy.is_check())

@@ -1,5 +1,6 @@
 //! The paths, text and times of a build folder's files.
 
+pub(super) use crate::input::read_text;
 use crate::input::read_whole;
 use crate::model::{Result, ends_in, is_object};
 use std::fs;
@@ -8,10 +9,6 @@ use std::time::SystemTime;
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     read_whole(path, 1024)
-}
-
-pub fn read_text(path: &Path) -> Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.replace("\r\n", "\n"))
 }
 
 pub fn modified(path: &Path) -> Option<SystemTime> {

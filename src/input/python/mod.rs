@@ -1,5 +1,17 @@
 //! Python installations and their packages, from the files alone.
 
+mod code;
+mod conda;
+mod dist_info;
+mod installation;
+mod installer;
 mod metadata;
+mod package;
+mod packages;
 
+pub use code::Code;
+pub use installation::Installation;
+pub use installer::Installer;
 pub use metadata::Metadata;
+pub use package::{Dependency, Package, PackageFile};
+pub use packages::Packages;

@@ -257,9 +257,14 @@ impl<'a> System<'a> {
         resolution: &Resolution<'a>,
         by: ModuleIndex,
     ) {
+        // A plug-in is loaded by its host, and so inherits the host's RPATH.
+        let is_host = |m: &Included| {
+            matches!(m.inclusion, Inclusion::Preloaded) && m.binary.kind == Kind::Program
+        };
+        let program = resolution.modules.iter().position(is_host).unwrap_or(0);
         let loader_of = |&index: &ModuleIndex| match resolution.modules[index].inclusion {
             Inclusion::Needed { by, .. } => Some(by),
-            _ => (index != 0).then_some(0),
+            _ => (index != program).then_some(program),
         };
         let chain = std::iter::successors(Some(by), loader_of);
         let chain: Vec<_> = chain.map(|index| resolution.binary(index)).collect();

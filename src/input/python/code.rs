@@ -1,0 +1,91 @@
+//! What a package's Python text suggests that it loads. It is read as evidence, and never run.
+
+use super::package::{Package, PackageFile};
+use crate::catalog::Files;
+use crate::input::read_text;
+use crate::model::{ends_in, file_name};
+use itertools::Itertools;
+use regex::Regex;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+const OPENERS: [&str; 6] = ["CDLL", "cdll", "LoadLibrary", "load_library", "dlopen", "ctypes"];
+const LISTERS: [&str; 4] = ["glob(", "listdir(", "iterdir(", "scandir("];
+
+pub struct Code {
+    /// The `__init__.py` at its top, which every import of it runs.
+    start: String,
+    /// That, the modules beside it, and each `__init__.py` above a library.
+    all: String,
+}
+
+impl Code {
+    pub fn of(package: &Package, files: &Files) -> Self {
+        let text = |paths: Vec<PathBuf>| {
+            paths.iter().unique().filter_map(|path| read_text(path).ok()).join("\n")
+        };
+        let tops = || package.modules.iter().map(|module| &module.1);
+        let start = tops()
+            .flat_map(|top| [top.join("__init__.py"), top.with_extension("py")])
+            .collect_vec();
+        let beside = tops()
+            .flat_map(|top| files.walk(top, 1))
+            .flatten()
+            .filter(|path| ends_in(path, &["py"]));
+        let above = package.files.iter().flat_map(|file| {
+            let folders = file.path.ancestors().take(file.relative.iter().count()).skip(1);
+            folders.map(|folder| folder.join("__init__.py"))
+        });
+        Self {
+            all: text(start.iter().cloned().chain(beside).chain(above).collect()),
+            start: text(start),
+        }
+    }
+
+    /// The top-level modules that are imported whenever the package is.
+    pub fn imports(&self) -> impl Iterator<Item = &str> {
+        static IMPORT: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?m)^(?:import|from) +(\w+)").unwrap());
+        IMPORT.captures_iter(&self.start).filter_map(|found| Some(found.get(1)?.as_str()))
+    }
+
+    pub fn names(&self, file: &PackageFile) -> bool {
+        has_word(&self.all, &stem(file))
+    }
+
+    /// Whether the package's own `__init__.py` imports it, outside any `try` or function.
+    pub fn starts_with(&self, file: &PackageFile) -> bool {
+        let imports = self
+            .start
+            .lines()
+            .filter(|line| line.starts_with("import ") || line.starts_with("from "));
+        has_word(&imports.collect_vec().join("\n"), &stem(file))
+    }
+
+    /// Whether it opens this library by name, as with ctypes.
+    pub fn opens(&self, file: &PackageFile) -> bool {
+        self.names(file) && OPENERS.iter().any(|opener| self.all.contains(opener))
+    }
+
+    /// Whether it may open all that it finds in a folder.
+    pub fn opens_folders(&self) -> bool {
+        let has = |words: &[&str]| words.iter().any(|word| self.start.contains(word));
+        has(&OPENERS) && has(&LISTERS)
+    }
+
+    /// Whether what it loads may serve libraries that do not list it as needed.
+    pub fn loads_globally(&self) -> bool {
+        self.all.contains("RTLD_GLOBAL")
+    }
+}
+
+fn stem(file: &PackageFile) -> String {
+    file_name(&file.path).split('.').next().unwrap_or_default().to_owned()
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let is_part = |c: char| c.is_alphanumeric() || c == '_';
+    let is_whole =
+        |at: usize| !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part);
+    !word.is_empty() && memchr::memmem::find_iter(text.as_bytes(), word).any(is_whole)
+}
