@@ -146,7 +146,8 @@ fn two_packages_that_wrote_one_file_are_named_and_so_is_what_removing_one_takes(
     assert!(!imports(&dir, "vision._C"));
     let report = said(&dir, "env venv");
     assert!(
-        report.contains("gone from vision 4.0") && report.contains("--no-cache-dir vision==4.0"),
+        report.contains("vision 4.0 has lost libcore.so")
+            && report.contains("--no-cache-dir vision==4.0"),
         "{report}"
     );
 }
@@ -305,4 +306,16 @@ fn a_plug_in_inherits_its_hosts_rpath() {
             (status, status)
         );
     }
+}
+
+#[test]
+fn a_log_from_elsewhere_tells_an_installed_package_from_the_users_own() {
+    let explain = |folder: &str| {
+        let log =
+            format!("ImportError: /gone/{folder}/ops/_C.so: undefined symbol: _ZN3c104takeEi");
+        Dir::new().write("log", log).audit("explain log")
+    };
+    let audit = explain("lib/python3.11/site-packages");
+    assert_eq!(audit.expect(1, &["error[package-mismatch]"]).findings()[0]["library"], "torch");
+    explain("source").expect(1, &["error[missing-symbol]"]);
 }

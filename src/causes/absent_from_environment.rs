@@ -50,6 +50,8 @@ impl Problem for Absent {
                     .why("A package leaves these to the machine's owner. Only the files above fail to load without them.")
                     .advise(format!("if you use these parts, install {names} with the system's package manager"))
             }
+            Supplier::Damaged(_) if *user == packages => Wording::new(format!("{user} has lost {names}"))
+                .why("Removing another package that had the same files does this."),
             Supplier::Damaged(_) => Wording::new(format!("{user} needs {names}, which {is} gone from {packages}"))
                 .why(format!("{packages} lists {it} among its files. Removing another package that had the same files does this.")),
             Supplier::Uninstalled => {

@@ -109,6 +109,7 @@ pub const RULES: &[Rule] = &[
     Rule::new(&[MissingSymbol], Names, missing_symbol::in_rust).guess_from_log(),
 
     // What a log's message, its names and its link line suggest.
+    Rule::new(&[PackageMismatch], Log, package_mismatch::guess).guess(),
     Rule::new(&[DeviceLink], Log, device_link::find).guess(),
     Rule::new(&[SymbolVersion], Log, symbol_version::guess).guess(),
     Rule::new(&[VersionSkew], Log, version_skew::bound).guess(),

@@ -7,6 +7,7 @@ mod libraries;
 mod name_set;
 mod owner_supplied;
 pub mod python;
+mod python_packages;
 mod versions;
 mod words;
 
@@ -14,6 +15,7 @@ pub use hosts::{Host, hosts};
 pub use libraries::{Library, RUNTIMES};
 pub use name_set::NameSet;
 pub use owner_supplied::owner_supplied;
+pub use python_packages::python_package_of;
 pub use versions::{Introduced, RuntimeVersion, introduced_in};
 pub use words::WORDS;
 

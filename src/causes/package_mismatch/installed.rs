@@ -1,10 +1,9 @@
-//! `package-mismatch`: a package was built for another release or variant of one that it uses, or
-//! two packages wrote the same file.
+//! With the environment at hand: the library that lacks something belongs to another package.
 
 use crate::diagnose::family::Family;
 use crate::diagnose::prelude::*;
 use crate::input::python::{Dependency, Installer, Package, Packages};
-use crate::model::{PackageChange, group, last_part};
+use crate::model::{PackageChange, last_part};
 
 /// Places among an environment's packages: the one that needs something, and the one that lacks it.
 type Pair = (usize, usize);
@@ -19,6 +18,14 @@ struct Mismatch {
     libraries: Vec<String>,
     versions: Vec<String>,
     is_editable: bool,
+}
+
+/// The gravest thing that the provider lacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lack {
+    Library,
+    Version,
+    Symbols,
 }
 
 struct Named {
@@ -45,23 +52,34 @@ impl Problem for Mismatch {
                 wanted.pinned().map_or(wanted.to_string(), |v| format!("{name} {v}"))
             }
             _ if !self.libraries.is_empty() => format!("another variant of {name}"),
+            _ if !self.versions.is_empty() => format!("a later {name}"),
             _ => format!("another release or variant of {name}"),
         };
-        let needs = format!("{} {}", list(&self.files), agree(self.files.len(), "needs", "need"));
+        let needs = match &self.files[..] {
+            [file] => format!("{file} needs"),
+            [_, _] => format!("{} need", list(&self.files)),
+            files => format!("{} files of {} need", files.len(), user.name),
+        };
         let lacking = |what: &[String]| {
             (!what.is_empty())
                 .then(|| format!("{needs} {}, which this {name} does not have.", list(what)))
         };
-        Wording::new(format!("{} was built for {built_for}, and {release} is installed", user.release))
-            .lead(format!("{needs} {} that this {name} does not have", about.symbol_count()))
-            .whys(lacking(&self.libraries))
-            .whys(lacking(&self.versions))
-            .why(match &self.requirement {
-                Some((wanted, false)) => format!("{}'s metadata requires {wanted}.", user.name),
-                Some(_) => format!("{}'s metadata allows this {name}, but its binaries fit only the one that they were built with.", user.name),
-                None => format!("{}'s metadata does not say which {name} it was built for.", user.name),
-            })
-            .advise_each(self.is_editable.then(|| format!("or build {} again, against this {name}", user.name)))
+        let metadata = match &self.requirement {
+            Some((wanted, false)) => format!("requires {wanted}"),
+            Some(_) => format!("allows this {name}, which its binaries do not fit"),
+            None => format!("does not say which {name} it was built for"),
+        };
+        Wording::new(format!(
+            "{} was built for {built_for}, and {release} is installed",
+            user.release
+        ))
+        .lead(format!("{needs} {} that this {name} does not have", about.symbol_count()))
+        .whys(lacking(&self.libraries))
+        .whys(lacking(&self.versions))
+        .why(format!("{}'s metadata {metadata}.", user.name))
+        .advise_each(
+            self.is_editable.then(|| format!("or build {} again, against this {name}", user.name)),
+        )
     }
 }
 
@@ -126,14 +144,18 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
             .cloned()
             .map(Detail::Name)
             .collect_vec();
-        let is_variant = !problem.libraries.is_empty();
+        let lack = match (&problem.libraries[..], &problem.versions[..]) {
+            ([_, ..], _) => Lack::Library,
+            (_, [_, ..]) => Lack::Version,
+            _ => Lack::Symbols,
+        };
         let found = Diagnosis::new(problem, Severity::Error, Stage::Load)
             .about_packages()
             .with_library(&provider.name);
         let found = found
             .with_files(paths.iter().map(|path| path.display()))
             .with_symbols(symbols(&undefs));
-        cure(packages, found.with_details(details), (user, provider), is_variant)
+        cure(packages, found.with_details(details), (user, provider), lack)
     };
     pairs.into_iter().map(describe).collect()
 }
@@ -208,7 +230,7 @@ fn cure(
     packages: &Packages,
     found: Diagnosis,
     (user, provider): (&Package, &Package),
-    is_variant: bool,
+    lack: Lack,
 ) -> Diagnosis {
     let (package, name) = (user.name.clone(), provider.name.clone());
     let matching = PackageChange::Match {
@@ -219,7 +241,12 @@ fn cure(
     let found = match user.unmet(provider) {
         Some(wanted) => found
             .propose(packages.remedy(provider, PackageChange::Install(vec![wanted.to_string()]))),
-        None if is_variant => found.propose(Remedy::SameVariant([package.clone(), name.clone()])),
+        None if lack == Lack::Version => {
+            return found.propose(packages.remedy(provider, PackageChange::Upgrade(name)));
+        }
+        None if lack == Lack::Library => {
+            found.propose(Remedy::SameVariant([package.clone(), name.clone()]))
+        }
         None if user.is_editable => return found.propose(Remedy::UseRelease(name, vec![package])),
         None => found.propose(packages.remedy(user, PackageChange::Upgrade(package.clone()))),
     };
@@ -231,45 +258,4 @@ fn cure(
         }
         None => found,
     }
-}
-
-/// The packages that wrote the files, with their versions.
-struct Overwritten(Vec<String>);
-
-impl Problem for Overwritten {
-    fn cause(&self) -> Cause {
-        Cause::PackageMismatch
-    }
-
-    fn wording(&self, about: &Diagnosis) -> Wording {
-        Wording::new(format!(
-            "{} wrote the same {}",
-            list(&self.0),
-            agree(about.files.len(), "file", "files")
-        ))
-        .list("Only one package's copy is left of", &about.files)
-        .why("The one that was installed last won, and removing either takes the files from both.")
-    }
-}
-
-/// Warns of the packages that wrote over each other, where one of them is among `audited`.
-pub fn overwritten_files(packages: &Packages, audited: &[usize]) -> Vec<Diagnosis> {
-    let contested =
-        packages.contested().filter(|(_, owners)| owners.iter().any(|at| audited.contains(at)));
-    let describe = |(owners, files): (Vec<usize>, Vec<&Path>)| {
-        let owners = owners.iter().unique().map(|&at| &packages.all[at]).collect_vec();
-        let problem = Overwritten(owners.iter().map(ToString::to_string).collect());
-        // What pip wrote over conda's files is pip's to remove.
-        let (kept, others) = (owners[0], &owners[1..]);
-        let names = others.iter().map(|other| other.name.clone()).collect();
-        Diagnosis::new(problem, Severity::Warning, Stage::Load)
-            .about_packages()
-            .with_library(&kept.name)
-            .with_files(files.iter().map(|file| file.display()))
-            .propose(Remedy::Packages(vec![
-                others[0].installer.step(PackageChange::Uninstall(names), &packages.installation),
-                kept.installer.step(kept.reinstall(), &packages.installation),
-            ]))
-    };
-    group(contested.map(|(file, owners)| (owners, file))).into_iter().map(describe).collect()
 }
