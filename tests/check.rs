@@ -331,3 +331,16 @@ fn too_little_memory_ends_in_one_line() {
         );
     }
 }
+
+#[test]
+fn a_plug_in_that_gets_libm_from_a_program_in_the_set_works_by_luck() {
+    let dir = Dir::new();
+    library(&dir, "plugin.so", "double cbrt(double); double f(double x) { return cbrt(x); }", "");
+    dir.audit("check .").expect(1, &["error[library-not-linked]"]);
+    dir.write(
+        "host.c",
+        "#include <dlfcn.h>\nint main(void) { return !dlopen(\"./plugin.so\", RTLD_NOW); }",
+    );
+    dir.sh("gcc host.c -Wl,--no-as-needed -lm -ldl -o host; ./host");
+    dir.audit("check .").expect(0, &["warning[underlinked]"]);
+}

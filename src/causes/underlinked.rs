@@ -74,7 +74,10 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
     if cx.job != Job::Check || undefs.is_empty() {
         return Vec::new();
     }
-    let files = cx.set.chunk_by(|a, b| a.path == b.path).map(<[Binary]>::to_vec).collect_vec();
+    let mut files = cx.set.chunk_by(|a, b| a.path == b.path).map(<[Binary]>::to_vec).collect_vec();
+    if undefs.iter().all(|undef| undef.resolution.binary(0).kind == Kind::Shared) {
+        files.extend(runtimes_of_programs(cx).map(|runtime| vec![runtime]));
+    }
     let providers = choose(&files, &undefs, &[]);
     let provider_of = by_name(&providers);
     let groups = claim(&mut faults.undefs, |undef| {
@@ -85,6 +88,18 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
         .into_iter()
         .map(|((at, stops), undefs)| describe(&providers[at].binary, stops, &undefs))
         .collect()
+}
+
+/// The parts of the system's runtime, such as libm, that the set's programs bring for a plug-in.
+fn runtimes_of_programs<'a>(cx: &Context<'_, 'a>) -> impl Iterator<Item = Binary<'a>> {
+    let programs = cx.set.iter().filter(|binary| binary.kind == Kind::Program);
+    let needs = programs.flat_map(|program| {
+        program.dynamic.needed.iter().map(|need| (need.name, program.platform))
+    });
+    let libraries = needs
+        .unique()
+        .filter_map(|(name, platform)| cx.loader.system_library(&text(name), platform));
+    libraries.filter(is_runtime)
 }
 
 fn describe(provider: &Binary, stops_programs: bool, undefs: &[UndefinedSymbol]) -> Diagnosis {
