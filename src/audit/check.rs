@@ -1,13 +1,12 @@
 //! `check`: does this set of files provide everything that it refers to?
 
+use super::wheel::{Judge, Wheel};
 use super::{Audited, Sources, count_references, nearest_of};
 use crate::catalog::Catalog;
 use crate::causes;
 use crate::diagnose::{Context, Faults, Job};
 use crate::formats::Loader;
-use crate::model::{
-    Binary, Kind, Machine, ModuleId, ModuleIndex, Resolution, Results, Severity, Stage,
-};
+use crate::model::{Binary, Kind, ModuleId, ModuleIndex, Resolution, Results, Severity, Stage};
 use crate::resolve::load::{LibrarySet, LoadOptions, LoaderSettings, Precedence};
 
 use foldhash::HashSet;
@@ -28,7 +27,8 @@ pub fn check<'a>(catalog: &Catalog<'a>, paths: &[PathBuf], sources: &Sources) ->
         .cloned()
         .collect_vec();
     let aliases = gathered.iter().flat_map(|files| &files.aliases);
-    let libraries = LibrarySet::new(set.iter().chain(aliases), Precedence::BeforeSearch);
+    let at_hand = set.iter().chain(aliases).collect_vec();
+    let libraries = LibrarySet::new(at_hand.iter().copied(), Precedence::BeforeSearch);
     // A program among the providers can only be there as the host of plug-ins.
     let programs = providers.binaries.iter().filter(|binary| binary.kind == Kind::Program);
     let named = programs.filter(|program| sources.with.iter().any(|path| *path == *program.path));
@@ -38,8 +38,9 @@ pub fn check<'a>(catalog: &Catalog<'a>, paths: &[PathBuf], sources: &Sources) ->
     let settings = LoaderSettings::new(sources.environment.clone());
     let loader =
         Loader::new(catalog, LoaderSettings { searches_working_folder: false, ..settings });
-    let resolutions = resolve(&loader, &audited.binaries, &set, &libraries, &hosts);
     let roles = Roles { audited: ids(&audited.binaries), members: ids(&set) };
+    let (wheels, loose) = Wheel::find(catalog, &audited.binaries, &at_hand, &roles.audited);
+    let mut resolutions = resolve(&loader, &loose, &set, &libraries, &hosts);
     let mut faults = Faults::default();
     for resolution in &resolutions {
         faults.add(resolution, |by| roles.weigh(resolution, by.unwrap_or(0)));
@@ -47,18 +48,23 @@ pub fn check<'a>(catalog: &Catalog<'a>, paths: &[PathBuf], sources: &Sources) ->
     faults.deduplicate();
     let cx = Context::new(Job::Check, &loader, &set, &sources.search);
     let mut diagnoses = causes::diagnose(&cx, faults);
+    let (judge, mut of_wheels) =
+        (Judge { here: &loader, hosts: &hosts, search: &sources.search }, Results::default());
+    resolutions.extend(wheels.iter().flat_map(|wheel| judge.judge(wheel, &mut of_wheels)));
+    diagnoses.append(&mut of_wheels.diagnoses);
     diagnoses.extend(resolutions.iter().flat_map(|resolution| causes::check(resolution, None)));
     diagnoses.extend(causes::python_mismatch::check_wheels(catalog, &resolutions, &diagnoses));
     let holes = gathered
         .iter()
         .flat_map(|files| &files.holes)
-        .chain(resolutions.iter().flat_map(|r| &r.holes));
+        .chain(resolutions.iter().flat_map(|r| &r.holes))
+        .chain(&of_wheels.holes);
     let mut report = Results {
         diagnoses,
         holes: holes.cloned().chain(sources.absent_searches(catalog)).collect(),
         files: audited.files,
         references: count_references(&audited.binaries),
-        ..Results::default()
+        ..of_wheels
     };
     report.sort();
     Audited { report, binaries: audited.binaries }
@@ -72,12 +78,10 @@ fn resolve<'a>(
     libraries: &LibrarySet<'a>,
     hosts: &[Binary<'a>],
 ) -> Vec<Resolution<'a>> {
-    // A driver loads these into a device or the kernel, by rules of its own.
-    let is_device_code = |binary: &&Binary| {
-        matches!(binary.platform.machine, Machine::CUDA | Machine::AMDGPU | Machine::BPF)
-    };
-    let (mut linked, objects): (Vec<_>, Vec<_>) =
-        audited.iter().filter(|b| !is_device_code(b)).partition(|binary| binary.is_linked());
+    let (mut linked, objects): (Vec<_>, Vec<_>) = audited
+        .iter()
+        .filter(|b| !b.platform.machine.is_device())
+        .partition(|binary| binary.is_linked());
     // Of a fault that several roots share, the first is kept, and a program's is the worst.
     linked.sort_by_key(|binary| binary.kind != Kind::Program);
     let load = |root: &&Binary<'a>| {

@@ -12,6 +12,7 @@ pub mod link;
 pub mod load;
 pub mod policy;
 pub mod templates;
+mod wheel;
 
 pub use atomic_write::atomic_write;
 

@@ -220,6 +220,18 @@ impl Files {
         self.packages.known(path).is_some()
     }
 
+    /// What `parse` makes of each text file in a package that is `wanted`. Both are given its path
+    /// from the top of the package, once installed.
+    pub fn package_texts<T: Send>(
+        &self,
+        package: &Path,
+        wanted: impl Fn(&Path) -> bool + Sync,
+        parse: impl Fn(&Path, &str) -> T + Sync,
+    ) -> Vec<Result<T>> {
+        let texts = self.packages.known(package).map(|inside| inside.texts(wanted, parse));
+        texts.into_iter().flatten().map(|text| text.map_err(|reason| reason.at(package))).collect()
+    }
+
     /// The relative path from one folder to another. Packages count as installed side by side.
     pub fn way(&self, from: &Path, to: &Path) -> Option<PathBuf> {
         match (self.packages.known(from), self.packages.known(to)) {

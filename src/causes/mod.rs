@@ -33,6 +33,7 @@ mod symbol_version;
 mod tls_mismatch;
 mod underlinked;
 mod version_skew;
+pub mod wheel_policy;
 mod wrong_platform;
 
 pub use device_link::unchecked_device_link;

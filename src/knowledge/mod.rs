@@ -6,8 +6,10 @@ mod hosts;
 mod libraries;
 mod name_set;
 mod owner_supplied;
+mod platform_tag;
 pub mod python;
 mod python_packages;
+mod system_libraries;
 mod versions;
 mod words;
 
@@ -15,7 +17,9 @@ pub use hosts::{Host, hosts};
 pub use libraries::{Library, RUNTIMES};
 pub use name_set::NameSet;
 pub use owner_supplied::owner_supplied;
+pub use platform_tag::{PlatformTag, System};
 pub use python_packages::python_package_of;
+pub use system_libraries::SystemLibrary;
 pub use versions::{Introduced, RuntimeVersion, introduced_in};
 pub use words::WORDS;
 

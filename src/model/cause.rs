@@ -68,8 +68,9 @@ causes! {
     UnusedAllowance = "unused-allowance",
     CompileError = "compile-error",
     TlsMismatch = "tls-mismatch",
-        PythonMismatch = "python-mismatch",
     PackageMismatch = "package-mismatch",
+    PythonMismatch = "python-mismatch",
+    WheelPolicy = "wheel-policy",
 }
 
 impl Cause {
@@ -85,6 +86,7 @@ impl Cause {
             Self::PackageMismatch => {
                 &[Self::VersionSkew, Self::CxxAbi, Self::SignatureMismatch, Self::MissingSymbol]
             }
+            Self::WheelPolicy => &[Self::LibraryNotFound, Self::WrongPlatform],
             _ => &[],
         }
     }

@@ -39,6 +39,11 @@ impl Machine {
     pub const RISCV: Self = Self(243);
     pub const BPF: Self = Self(247);
     pub const LOONGARCH: Self = Self(258);
+
+    /// A driver loads such code into a device or the kernel, by rules of its own.
+    pub fn is_device(self) -> bool {
+        matches!(self, Self::CUDA | Self::AMDGPU | Self::BPF)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

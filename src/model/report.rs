@@ -1,7 +1,8 @@
 //! Everything that one audit found.
 
-use super::{Diagnosis, Error, Finding, Severity, count, number};
+use super::{Diagnosis, Error, Finding, Severity, count, list, number};
 use serde::Serialize;
+use std::collections::BTreeSet;
 
 /// The result of one audit.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -17,6 +18,8 @@ pub struct Report {
     #[serde(rename = "references_checked")]
     pub(crate) references: usize,
     pub(crate) suppressed: Suppressed,
+    #[serde(skip)]
+    pub(crate) platforms: Vec<String>,
 }
 
 /// What the release gate kept out of a report.
@@ -50,6 +53,8 @@ impl Report {
         let checked =
             format!(": {}{} checked", count(self.files, "file"), references.unwrap_or_default());
         line.extend(some(self.files, checked));
+        let platforms = list(&self.platforms);
+        line.extend(some(self.platforms.len(), format!(", assuming the libraries of {platforms}")));
         let Suppressed { allowed, baselined, fixed } = self.suppressed;
         line.extend(some(allowed, format!("; {} allowed", number(allowed))));
         line.extend(some(baselined, format!("; {} in the baseline", number(baselined))));
@@ -66,6 +71,8 @@ pub struct Results {
     pub files: usize,
     pub references: usize,
     pub suppressed: Suppressed,
+    /// The wheel tags whose system libraries were assumed.
+    pub platforms: BTreeSet<String>,
 }
 
 impl Results {
@@ -88,6 +95,7 @@ impl Results {
     pub fn report(&self) -> Report {
         let (&Self { files, references, suppressed, .. }, holes) = (self, self.holes.clone());
         let findings = self.diagnoses.iter().map(Diagnosis::finding).collect();
-        Report { findings, holes, files, references, suppressed }
+        let platforms = self.platforms.iter().cloned().collect();
+        Report { findings, holes, files, references, suppressed, platforms }
     }
 }

@@ -31,6 +31,11 @@ impl WheelName {
         })
     }
 
+    /// Whether both are of one distribution, and so are never installed together.
+    pub fn is_rival(&self, other: &Self) -> bool {
+        self.distribution.eq_ignore_ascii_case(&other.distribution)
+    }
+
     /// The wheel that `member` lies in.
     pub fn around(member: &Path) -> Option<Self> {
         Self::with_path(member).map(|(_, name)| name)

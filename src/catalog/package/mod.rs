@@ -6,7 +6,7 @@ mod zip;
 pub use zip::{is_pure_wheel, is_wheel};
 
 use super::paths::MAX_LINKS;
-use crate::model::{Memo, Reason};
+use crate::model::{Memo, Reason, WheelName, file_name};
 use crate::read::Reader;
 use layout::InstallPath;
 use std::collections::BTreeMap;
@@ -21,6 +21,7 @@ use zip::{Member, Package, SharedBytes, is_zip};
 struct Mounted {
     path: PathBuf,
     real: PathBuf,
+    name: Option<WheelName>,
     package: Arc<Package>,
 }
 
@@ -64,7 +65,8 @@ impl Packages {
         self.any.store(true, Ordering::Relaxed);
         let package =
             self.opened.get_or(&real, || Package::open(path, self.reader).map(Arc::new))?;
-        Ok(Arc::new(Mounted { path: path.to_owned(), real, package }))
+        let name = WheelName::parse(&file_name(path));
+        Ok(Arc::new(Mounted { path: path.to_owned(), real, name, package }))
     }
 
     /// A package that cannot be opened is left out here, and reported when it is walked.
@@ -114,14 +116,33 @@ impl PackagePath<'_> {
     fn at(&self, place: &InstallPath) -> Option<Entry> {
         match self.own.package.members.get(place) {
             Some(member) => Some(Entry { holder: self.own.clone(), member: member.clone() }),
-            None => self.packages.installed().get(place).cloned(),
+            None => self.packages.installed().get(place).filter(|e| self.is_beside(e)).cloned(),
         }
+    }
+
+    /// Two builds of one distribution are never installed together.
+    fn is_beside(&self, entry: &Entry) -> bool {
+        let names = self.own.name.as_ref().zip(entry.holder.name.as_ref());
+        !names.is_some_and(|(own, other)| own.is_rival(other))
+    }
+
+    /// What `parse` makes of each file in the path's own package that is `wanted`.
+    pub fn texts<T: Send>(
+        &self,
+        wanted: impl Fn(&Path) -> bool + Sync,
+        parse: impl Fn(&Path, &str) -> T + Sync,
+    ) -> Vec<Result<T, Reason>> {
+        self.own.package.texts(wanted, parse)
     }
 
     /// A package with a member under `folder`.
     fn holder_of(&self, folder: &InstallPath) -> Option<Arc<Mounted>> {
         let own = below(&self.own.package.members, folder).next().map(|_| self.own.clone());
-        own.or_else(|| Some(below(&self.packages.installed(), folder).next()?.1.holder.clone()))
+        own.or_else(|| {
+            let installed = self.packages.installed();
+            let (_, entry) = below(&installed, folder).find(|(_, entry)| self.is_beside(entry))?;
+            Some(entry.holder.clone())
+        })
     }
 
     /// The place through every link, those to folders included.

@@ -24,6 +24,8 @@ const ANY_RATIO: u64 = 256 << 20;
 const MAX_IN_MEMORY: u64 = 64 << 10;
 /// Enough of a member to tell a binary by.
 const HEAD: u64 = 4096;
+/// Only so much of a source or metadata file is read.
+const MAX_TEXT: u64 = 1 << 20;
 
 /// Bytes that several threads, and the arena, can hold at once.
 #[derive(Clone)]
@@ -143,6 +145,28 @@ impl Package {
 
     pub fn content(&self, member: &Member) -> Result<SharedBytes, Reason> {
         member.content.get_or_init(|| self.inflate(member)).clone()
+    }
+
+    /// Gives each member that is `wanted` to `parse`, with its path from the top once installed.
+    pub fn texts<T: Send>(
+        &self,
+        wanted: impl Fn(&Path) -> bool + Sync,
+        parse: impl Fn(&Path, &str) -> T + Sync,
+    ) -> Vec<Result<T, Reason>> {
+        let read = |archive: &mut Archive, index| {
+            let name = PathBuf::from(archive.by_index_data(index)?.name()?.replace('\\', "/"));
+            let place = InstallPath::of(&name, self.data.as_deref()).map(|p| p.seen_from_top());
+            let Some(place) = place.filter(|place| wanted(place)) else { return Ok(None) };
+            let mut bytes = Vec::new();
+            archive
+                .by_index(index)?
+                .take(MAX_TEXT)
+                .read_to_end(&mut bytes)
+                .map_err(Reason::damaged)?;
+            Ok(Some(parse(&place, &String::from_utf8_lossy(&bytes))))
+        };
+        let all = (0..self.archive.len()).into_par_iter().map_init(|| self.archive.clone(), read);
+        all.filter_map(Result::transpose).collect()
     }
 
     fn inflate(&self, member: &Member) -> Result<SharedBytes, Reason> {

@@ -8,6 +8,7 @@ mod installer;
 mod metadata;
 mod package;
 mod packages;
+mod source;
 
 pub use code::Code;
 pub use installation::Installation;
@@ -15,3 +16,4 @@ pub use installer::Installer;
 pub use metadata::Metadata;
 pub use package::{Dependency, Package, PackageFile};
 pub use packages::Packages;
+pub use source::{ModuleName, Source};

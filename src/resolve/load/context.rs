@@ -13,11 +13,18 @@ pub struct LoaderSettings {
     pub toolchain: Vec<PathBuf>,
     /// Whether the folder that a program is started in counts, for a loader that looks there.
     pub searches_working_folder: bool,
+    /// The target is not this machine, so only what lies in a wheel or zip file is found.
+    pub packages_only: bool,
 }
 
 impl LoaderSettings {
     pub fn new(environment: Environment) -> Self {
-        Self { environment, toolchain: Vec::new(), searches_working_folder: true }
+        Self {
+            environment,
+            toolchain: Vec::new(),
+            searches_working_folder: true,
+            packages_only: false,
+        }
     }
 }
 

@@ -51,7 +51,11 @@ impl<'l, 'c, 'a> Search<'l, 'c, 'a> {
     where
         F: IntoIterator<Item = PathBuf>,
     {
-        if self.is_over() {
+        // Windows' own DLLs are the same on every target, so a copy that is here can be used.
+        let is_foreign = self.context.settings.packages_only
+            && via != Via::System
+            && !self.context.catalog.files.is_packaged(location);
+        if self.is_over() || is_foreign {
             return;
         }
 

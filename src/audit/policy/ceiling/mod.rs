@@ -1,18 +1,16 @@
 //! Version ceilings: the oldest runtimes that a release must still load with.
 
-mod manylinux;
 mod needs;
 
 use super::Subject;
-use crate::knowledge::RuntimeVersion;
+use crate::knowledge::{PlatformTag, RuntimeVersion};
 use crate::model::{
-    Binary, Cause, Detail, Diagnosis, FindingSymbol, Problem, Sentence, Severity, Stage, Wording,
-    agree, file_name, list, text,
+    Binary, Cause, Detail, Diagnosis, FindingSymbol, Problem, Sentence, Severity, Stage, WheelName,
+    Wording, agree, file_name, list, text,
 };
 use crate::names::demangle;
 use foldhash::HashSet;
 use itertools::Itertools;
-use manylinux::Tag;
 use needs::{Libraries, Need};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -26,7 +24,7 @@ pub struct Ceiling {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Source {
     User,
-    Wheel(Tag),
+    Wheel(PlatformTag),
     /// It is the newest that the release before this one needed.
     OldRelease,
 }
@@ -37,11 +35,15 @@ pub fn ceilings<'v>(
     stated: impl Iterator<Item = &'v RuntimeVersion>,
 ) -> Vec<Ceiling> {
     let stated = stated.map(|version| Ceiling { version: version.clone(), source: Source::User });
-    let promised = Tag::of(&binary.path).into_iter().flat_map(|tag| {
-        tag.ceilings()
-            .into_iter()
-            .map(move |version| Ceiling { version, source: Source::Wheel(tag.clone()) })
-    });
+    let tags =
+        WheelName::around(&binary.path).into_iter().flat_map(|name| PlatformTag::all_of(&name));
+    let promised = tags
+        .filter(|tag| tag.platform().is_none_or(|own| own.fits(binary.platform)))
+        .flat_map(|tag| {
+            tag.ceilings()
+                .into_iter()
+                .map(move |version| Ceiling { version, source: Source::Wheel(tag.clone()) })
+        });
     stated.chain(promised).unique_by(|ceiling| ceiling.version.family.clone()).collect()
 }
 

@@ -1,7 +1,7 @@
 //! Where the Windows loader looks for a DLL.
 
 use crate::catalog::folder_of;
-use crate::formats::coff::system::is_known_dll;
+use crate::formats::coff::system::{dll_supplier, is_known_dll};
 use crate::model::{Binary, Environment, Kind, Platform, Via, Width, ends_in, text};
 use crate::resolve::load::{LoadContext, Search};
 use std::env::split_paths;
@@ -52,6 +52,9 @@ pub fn run<'a>(search: &mut Search<'_, '_, 'a>, root: &Binary<'a>) {
     };
     let is_known = is_known_dll(&name.to_lowercase());
     if !is_known && try_folder(folder_of(&root.path), Via::Beside) {
+        return;
+    }
+    if context.settings.packages_only && dll_supplier(&name.to_lowercase()).is_none() {
         return;
     }
     for folder in system_folders(context, root.platform) {

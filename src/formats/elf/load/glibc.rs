@@ -33,6 +33,7 @@ impl<'a> System<'a> {
     pub fn find(context: &LoadContext<'_, 'a>, platform: Platform, named: Option<&[u8]>) -> Self {
         let (catalog, toolchain) = (context.catalog, &context.settings.toolchain);
         let paths = named.map_or_else(|| LINUX.interpreters.clone(), |path| vec![path_from(path)]);
+        let paths = if context.settings.packages_only { Vec::new() } else { paths };
         let fitting = |path: PathBuf| catalog.binary(&path).ok().filter(|b| b.platform == platform);
         let installed = paths.iter().find_map(|path| fitting(catalog.files.on_target(path)));
         let stand_in: &[PathBuf] = if installed.is_none() { toolchain } else { &[] };
@@ -46,6 +47,7 @@ impl<'a> System<'a> {
         let minor = minor_version(data).unwrap_or(u32::MAX);
         let cache_path = catalog.files.on_target("/etc/ld.so.cache");
         let (cache, hole) = match read_cache(catalog, &cache_path) {
+            _ if context.settings.packages_only => (LdCache::default(), None),
             Ok(cache) => (cache, None),
             Err(error) => (LdCache::default(), (error.reason != Reason::Absent).then_some(error)),
         };

@@ -60,7 +60,7 @@ impl<'c, 'a> ElfLoader<'c, 'a> {
 
     fn system(&self, root: &Binary<'a>) -> System<'a> {
         match musl::is_musl(root) {
-            true => System::Musl(musl::System::find(self.context.catalog, root)),
+            true => System::Musl(musl::System::find(&self.context, root)),
             false => System::Glibc(self.glibc(root.platform, root.dynamic.interpreter)),
         }
     }

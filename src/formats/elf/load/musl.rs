@@ -1,9 +1,9 @@
 //! Where musl's loader looks for a library.
 
-use crate::catalog::{Catalog, folder_of, path_from};
+use crate::catalog::{folder_of, path_from};
 use crate::formats::elf::search_path::{bytes, entries, expand_origin, replace_token, variable};
 use crate::model::{Binary, Module, Via, file_name, text};
-use crate::resolve::load::Search;
+use crate::resolve::load::{LoadContext, Search};
 use std::path::PathBuf;
 
 const SEPARATORS: &[u8] = b":\n";
@@ -23,8 +23,10 @@ pub struct System<'a> {
 }
 
 impl<'a> System<'a> {
-    pub fn find(catalog: &Catalog<'a>, root: &Binary) -> Self {
+    pub fn find(context: &LoadContext<'_, 'a>, root: &Binary) -> Self {
+        let catalog = context.catalog;
         let paths = match root.dynamic.interpreter {
+            _ if context.settings.packages_only => Vec::new(),
             Some(path) => vec![catalog.files.on_target(path_from(path))],
             None => catalog.list(&catalog.files.on_target("/lib"), 1),
         };

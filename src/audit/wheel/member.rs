@@ -1,0 +1,70 @@
+//! The wheels among the audited files.
+
+use crate::catalog::Catalog;
+use crate::knowledge::{PlatformTag, System};
+use crate::model::{AbiTag, Binary, Extension, Key, Kind, ModuleId, WheelName, group};
+use foldhash::HashSet;
+use itertools::Itertools;
+use std::path::Path;
+
+/// A wheel whose tags promise a platform.
+pub struct Wheel<'s, 'a> {
+    pub catalog: &'s Catalog<'a>,
+    pub path: &'s Path,
+    pub tags: Vec<PlatformTag>,
+    /// Its libraries and programs.
+    pub members: Vec<&'s Binary<'a>>,
+    /// What could be installed beside it.
+    pub others: Vec<&'s Binary<'a>>,
+    /// Every audited file, in this wheel or not.
+    pub audited: &'s HashSet<ModuleId>,
+}
+
+impl<'s, 'a> Wheel<'s, 'a> {
+    /// The wheels that `files` lie in, and the files that lie in none. `set` is everything at hand.
+    pub fn find(
+        catalog: &'s Catalog<'a>,
+        files: &'s [Binary<'a>],
+        set: &[&'s Binary<'a>],
+        audited: &'s HashSet<ModuleId>,
+    ) -> (Vec<Self>, Vec<Binary<'a>>) {
+        let (mut wheels, mut loose) = (Vec::new(), Vec::new());
+        for (wheel, files) in
+            group(files.iter().map(|file| (WheelName::with_path(&file.path), file)))
+        {
+            let wheel = wheel.filter(|(path, _)| catalog.files.is_packaged(path));
+            let tags = wheel.iter().flat_map(|(_, name)| PlatformTag::all_of(name));
+            let tags = tags.filter(|tag| tag.platform().is_some()).collect_vec();
+            let Some((path, name)) = wheel.filter(|_| !tags.is_empty()) else {
+                loose.extend(files.into_iter().cloned());
+                continue;
+            };
+            let is_rival = |other: &Binary| {
+                WheelName::around(&other.path).is_some_and(|other| other.is_rival(&name))
+            };
+            let others =
+                set.iter().copied().filter(|other| other.is_linked() && !is_rival(other)).collect();
+            let is_loaded = |file: &&Binary| file.is_linked() && !file.platform.machine.is_device();
+            let members = files.into_iter().filter(is_loaded).collect();
+            wheels.push(Self { catalog, path, tags, members, others, audited });
+        }
+        (wheels, loose)
+    }
+
+    pub fn is_for_windows(&self) -> bool {
+        self.tags.iter().any(|tag| tag.system == System::Windows)
+    }
+}
+
+/// Whether `import` would load it.
+pub fn is_extension(file: &Binary) -> bool {
+    let name = file.name();
+    let Some(Extension { module, tag }) = Extension::of(&name) else { return false };
+    let has_entry = || file.definitions.has(Key::new(format!("PyInit_{module}").as_bytes()));
+    file.kind == Kind::Shared && (!matches!(tag, AbiTag::Untagged) || has_entry())
+}
+
+/// For the root of a load: whether it is loaded only on some request that cannot be seen.
+pub fn is_plug_in(root: &Binary) -> bool {
+    root.kind == Kind::Shared && !is_extension(root)
+}

@@ -1,0 +1,129 @@
+//! What a Python file shows of the modules and libraries that it loads. It is read, never run.
+
+use crate::model::LibraryName;
+use regex::Regex;
+use std::sync::LazyLock;
+
+/// `["a", "b"]` for `a.b`.
+pub type ModuleName = Vec<String>;
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("a valid pattern")
+}
+
+static STRING_OR_COMMENT: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r#""""(?s:.*?)"""|'''(?s:.*?)'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#.*"#)
+});
+/// An import, or the first word of any other statement, each with its indentation.
+static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
+    regex(concat!(
+        r"(?m)(?:^([ \t]*)|[;:] *)(?:from +([.a-zA-Z0-9_]+) +)?import(?: *\(([^)]*)\)| +([^;\n]*))",
+        r"|^([ \t]*)(def |async def |if [a-z.]*TYPE_CHECKING|[a-zA-Z_@])"
+    ))
+});
+
+const LOADS: &[&str] = &["CDLL", "WinDLL", "PyDLL", "LoadLibrary", "load_library", "dlopen("];
+const LISTS: &[&str] = &["glob", "listdir", "iterdir", "scandir"];
+const ADDS_FOLDER: &[&str] = &["add_dll_directory", "AddDllDirectory", "SetDllDirectory"];
+
+#[derive(Default)]
+pub struct Source {
+    /// What importing it imports, in order. `from a import b` gives `a.b`, module or not.
+    pub imports: Vec<ModuleName>,
+    /// It asks that what it loads serve every later library.
+    pub is_global: bool,
+    /// The parts of the paths that it spells, in lower case, if it loads libraries by hand.
+    loaded: Vec<String>,
+    loads_whole_folder: bool,
+    /// The same and its other words, if it adds a folder to the search for DLLs.
+    added: Vec<String>,
+}
+
+impl Source {
+    /// `package` is where its relative imports start.
+    pub fn parse(text: &str, package: &[String]) -> Self {
+        let mut parts = Vec::new();
+        let code = STRING_OR_COMMENT.replace_all(text, |found: &regex::Captures| {
+            let is_prose = ["#", "\"\"\"", "'''"].iter().any(|start| found[0].starts_with(start));
+            let words =
+                found[0].split(['"', '\'', '/', '\\']).filter(|w| !is_prose && !w.is_empty());
+            parts.extend(words.map(str::to_lowercase));
+            ""
+        });
+        let uses = |calls: &[&str]| calls.iter().any(|call| code.contains(call));
+        let words = code.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_lowercase);
+        let added = uses(ADDS_FOLDER).then(|| words.chain(parts.iter().cloned()).collect());
+        Self {
+            imports: imports(&code.replace("\\\n", " "), package),
+            is_global: code.contains("RTLD_GLOBAL"),
+            loads_whole_folder: uses(LOADS) && uses(LISTS),
+            added: added.unwrap_or_default(),
+            loaded: if uses(LOADS) { parts } else { Vec::new() },
+        }
+    }
+
+    /// Whether it seems to load this library by hand, by its name or with the rest of its folder.
+    pub fn loads(&self, folder: &str, file: &str) -> bool {
+        let (folder, file) = (folder.to_lowercase(), file.to_lowercase());
+        let stem = LibraryName::new(&file);
+        let start = |name: &str| name.split(['.', '-', '*', '{', '%']).next().map(str::to_owned);
+        let names = [start(&file), start(stem.stem())];
+        let is_it = |part: &String| self.loads_whole_folder && *part == folder;
+        self.loaded.iter().any(|part| is_it(part) || names.contains(&start(part)))
+    }
+
+    /// Whether it seems to put a folder of this name on Windows' search for DLLs.
+    pub fn adds_folder(&self, folder: &str) -> bool {
+        self.added.contains(&folder.to_lowercase())
+    }
+
+    /// The same for the folder that the file itself is in.
+    pub fn adds_own_folder(&self) -> bool {
+        self.adds_folder("__file__") || self.adds_folder("__path__")
+    }
+}
+
+/// Those outside functions, which run only if they are called.
+fn imports(code: &str, package: &[String]) -> Vec<ModuleName> {
+    let (mut imports, mut skipped_from) = (Vec::new(), None);
+    for statement in STATEMENT.captures_iter(code) {
+        let part = |at| statement.get(at).map(|found| found.as_str());
+        if let Some(indent) = part(1).or(part(5)).map(str::len) {
+            let opens = part(6).is_some_and(|start| start.len() > 1);
+            skipped_from = skipped_from.filter(|&from| indent > from).or(opens.then_some(indent));
+        }
+        let Some(names) = part(3).or(part(4)).filter(|_| skipped_from.is_none()) else { continue };
+        let from = part(2).unwrap_or_default();
+        let base = match from.bytes().take_while(|&byte| byte == b'.').count() {
+            0 => &[],
+            dots => &package[..(package.len() + 1).saturating_sub(dots)],
+        };
+        for name in names.split(',').filter_map(|name| name.split_whitespace().next()) {
+            let rest = from.split('.').chain(name.split('.')).filter(|part| !part.is_empty());
+            imports.push(base.iter().cloned().chain(rest.map(str::to_owned)).collect());
+        }
+    }
+    imports
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_imports_that_run_count() {
+        let text = "'''import a'''\nimport b, c.d as e; from . import (f,\n  g)  # import h\n\
+                    def i():\n    import j\ntry:\n    from ..k import l\nexcept OSError: import m\n";
+        let imports = Source::parse(text, &["p".into(), "q".into()]).imports;
+        let imports: Vec<_> = imports.iter().map(|name| name.join(".")).collect();
+        assert_eq!(imports, ["b", "c.d", "p.q.f", "p.q.g", "p.k.l", "m"]);
+    }
+
+    #[test]
+    fn a_library_is_loaded_only_where_code_names_it() {
+        let loads = |text| Source::parse(text, &[]).loads("lib", "libdep.so.1");
+        assert!(loads("ctypes.CDLL(here + '/lib/libdep.so.1')"));
+        assert!(loads("for f in glob(join(here, 'lib', '*')): CDLL(f)"));
+        assert!(!loads("CDLL('lib/libother.so')  # libdep.so.1") && !loads("x = 'libdep.so.1'"));
+    }
+}

@@ -1,0 +1,1 @@
+int solve(void) { return 0; }

@@ -1,0 +1,2 @@
+#include <stdio.h>
+int run(void) { return puts("run"); }
