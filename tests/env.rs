@@ -153,6 +153,31 @@ fn two_packages_that_wrote_one_file_are_named_and_so_is_what_removing_one_takes(
 }
 
 #[test]
+fn a_package_that_has_lost_its_module_fails_and_so_does_one_that_imports_it() {
+    let script = "extension core/_C.so ''; echo 'from . import _C' > core/__init__.py; install core 1.0
+        extension user/_C.so ''; echo 'import core' > user/__init__.py; install user 1.0 core; rm core/_C.so";
+    let Some(dir) = environment(script) else { return };
+    assert!(!imports(&dir, "user._C"));
+    let audit = dir.audit("env venv");
+    assert_eq!(
+        verdicts(audit.expect(1, &["error[library-not-found]"])),
+        ["core fails", "user fails"]
+    );
+}
+
+#[test]
+fn source_on_the_import_path_is_judged_and_its_build_folder_is_not() {
+    let script = r#"cd "$TOP"; extension source/addon/_C.so 'nowhere_at_all();'
+        extension source/build/lib/stale/_C.so 'nowhere_at_all();'"#;
+    let Some(dir) = environment(script) else { return };
+    dir.audit("env venv").expect(0, &[]);
+    assert_eq!(dir.try_sh("PYTHONPATH=source $SYMAUDIT env venv").code, 1);
+    change(&dir, r#"echo "$TOP/source" > easy-install.pth"#);
+    assert!(imports(&dir, "addon") && !imports(&dir, "addon._C"));
+    assert_eq!(verdicts(&dir.audit("env venv")), ["addon fails"]);
+}
+
+#[test]
 fn only_an_editable_install_is_told_to_compile() {
     let script = "extension addon/_C.so 'nowhere_at_all();'; install addon 1.0";
     let Some(dir) = environment(script) else { return };

@@ -36,6 +36,7 @@ mod version_skew;
 pub mod wheel_policy;
 mod wrong_platform;
 
+pub use absent_from_environment::lost_modules;
 pub use device_link::unchecked_device_link;
 pub use not_exported::dll::ExportsNothing;
 pub use package_mismatch::overwritten_files;

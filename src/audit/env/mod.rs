@@ -4,6 +4,7 @@ mod advice;
 mod imports;
 mod process;
 mod roots;
+mod verdicts;
 
 use super::{Sources, count_references};
 use crate::catalog::Catalog;
@@ -12,14 +13,17 @@ use crate::diagnose::{Context, Faults, Job};
 use crate::formats::Loader;
 use crate::input::python::{Installation, Packages};
 use crate::knowledge::owner_supplied;
-use crate::model::{Binary, Diagnosis, PackageOutcome, PackageVerdict, Result, Results, Severity};
+use crate::model::{
+    Binary, Diagnosis, PackageOutcome, PackageVerdict, Python, Result, Results, Severity,
+};
 use crate::resolve::load::LoaderSettings;
 use foldhash::HashSet;
 use imports::Imports;
 use itertools::Itertools;
-use process::{Process, fails};
-use roots::{Member, Root};
+use process::Process;
+use roots::Root;
 use std::path::Path;
+use verdicts::{Verdicts, is_vital};
 
 pub struct EnvironmentOutcome {
     /// `Python 3.11 in venv`
@@ -45,77 +49,50 @@ pub fn env(
     roots.retain(|root| imports.cover(&process, &root.member));
 
     let python = &packages.installation.python;
-    let files = roots.iter().map(|root| (&root.member.binary, root.load.as_ref()));
-    let mut diagnoses = causes::python_mismatch::check_files(files, python);
-    let errors = diagnoses.iter().filter(|diagnosis| diagnosis.severity == Severity::Error);
-    let refused: HashSet<_> = errors.flat_map(|diagnosis| diagnosis.files.clone()).collect();
-    let is_failing =
-        |root: &Root| root.fails_to_load() || refused.contains(&root.member.binary.label());
-    let by_package = roots.iter().into_group_map_by(|root| root.member.package);
-    let is_vital = |root: &Root| {
-        let package = root.member.package;
-        by_package[&package].iter().all(|root| is_failing(root))
-            || process.code(package).starts_with(root.member.file)
-    };
-    let is_demanded = |root: &Root| {
-        imports.name(&root.member) || imports.name_package(root.member.package) && is_vital(root)
-    };
-    diagnoses.extend(diagnose(&process, &loader, &roots, is_demanded, sources));
+    let mut diagnoses = refuse_other_pythons(&mut roots, python);
+    diagnoses.extend(diagnose(&process, &loader, &roots, &imports, sources));
     diagnoses.extend(causes::overwritten_files(&packages, &imports.packages));
 
-    let members_of = members.iter().into_group_map_by(|member| member.package);
-    let verdict = |at: usize| {
-        let (roots, members) =
-            (by_package.get(&at).into_iter().flatten(), members_of.get(&at).into_iter().flatten());
-        let failing = roots.clone().filter(|root| is_failing(root)).collect_vec();
-        let is_loaded = |member: &&Member| reached.contains(&member.binary.id());
-        Some(match failing[..] {
-            [_, ..] if failing.iter().any(|root| is_vital(root)) => PackageVerdict::Fails,
-            [_, ..] => PackageVerdict::Partly,
-            [] if unread.iter().any(|file| file.0 == at) => PackageVerdict::NotJudged,
-            [] if roots.count() > 0 || members.clone().any(|member| is_loaded(member)) => {
-                PackageVerdict::Loads
-            }
-            [] if members.clone().count() == 0 || !modules.is_empty() => return None,
-            [] if members.into_iter().any(|member| !fails(&process.load(&member.binary))) => {
-                PackageVerdict::Loads
-            }
-            [] => PackageVerdict::NotJudged,
-        })
-    };
-    let outcome = |&at: &usize| {
-        let (name, version) = (packages.all[at].name.clone(), packages.all[at].version.clone());
-        Some(PackageOutcome { name, version, verdict: verdict(at)? })
-    };
-    let outcome = EnvironmentOutcome {
-        title: format!("{python} in {}", packages.installation.prefix.display()),
-        packages: imports
-            .packages
-            .iter()
-            .filter_map(outcome)
-            .sorted_by(|a, b| a.name.cmp(&b.name))
-            .collect(),
-    };
+    let mut verdicts = Verdicts::default();
+    verdicts.add_roots(&process, &roots);
+    verdicts.add_reached(&members, &reached);
+    unread.iter().for_each(|&(package, _)| verdicts.add(package, PackageVerdict::NotJudged));
+    for &package in &imports.packages {
+        let Some(lost) = causes::lost_modules(&packages, package) else { continue };
+        let is_whole = lost.severity == Severity::Error;
+        verdicts
+            .add(package, if is_whole { PackageVerdict::Fails } else { PackageVerdict::Partly });
+        diagnoses.push(lost);
+    }
+    if modules.is_empty() {
+        verdicts.add_unused(&process, &members);
+    }
+    let title = format!("{python} in {}", packages.installation.prefix.display());
 
-    let loads = || roots.iter().flat_map(|root| &root.load).chain([&process.start]);
-    let loaded =
-        loads().flat_map(|load| load.binaries()).unique_by(|binary| binary.id()).collect_vec();
-    let holes = loads()
-        .flat_map(|load| &load.holes)
-        .chain(&packages.holes)
-        .chain(unread.iter().map(|file| &file.1));
-    let mut report = Results {
-        diagnoses: diagnoses
-            .into_iter()
-            .map(|diagnosis| advice::advise(&packages, diagnosis))
-            .collect(),
-        holes: holes.cloned().chain(sources.absent_searches(catalog)).collect(),
+    let loads = || roots.iter().map(|root| &root.load).chain([&process.start]);
+    let loaded = loads().flat_map(|load| load.binaries()).unique_by(|b| b.id()).collect_vec();
+    let holes = loads().flat_map(|load| &load.holes).chain(&packages.holes);
+    let holes = holes.chain(unread.iter().map(|file| &file.1)).cloned();
+    let mut results = Results {
+        diagnoses: diagnoses.into_iter().map(|found| advice::advise(&packages, found)).collect(),
+        holes: holes.chain(sources.absent_searches(catalog)).collect(),
         files: loaded.len(),
         references: count_references(loaded),
         ..Results::default()
     };
-    report.sort();
-    Ok((report, outcome))
+    results.sort();
+    Ok((results, EnvironmentOutcome { title, packages: verdicts.outcomes(&process) }))
+}
+
+fn refuse_other_pythons(roots: &mut [Root], python: &Python) -> Vec<Diagnosis> {
+    let files = roots.iter().map(|root| (&root.member.binary, Some(&root.load)));
+    let diagnoses = causes::python_mismatch::check_files(files, python);
+    let errors = diagnoses.iter().filter(|diagnosis| diagnosis.severity == Severity::Error);
+    let refused: HashSet<_> = errors.flat_map(|diagnosis| &diagnosis.files).collect();
+    roots
+        .iter_mut()
+        .for_each(|root| root.is_refused = refused.contains(&root.member.binary.label()));
+    diagnoses
 }
 
 /// What only the machine's owner supplies is a warning, unless the import is demanded.
@@ -123,17 +100,19 @@ fn diagnose<'a>(
     process: &Process<'_, 'a>,
     loader: &Loader<'_, 'a>,
     roots: &[Root<'_, 'a>],
-    is_demanded: impl Fn(&Root) -> bool,
+    imports: &Imports,
     sources: &Sources,
 ) -> Vec<Diagnosis> {
     let mut faults = Faults::default();
     faults.add(&process.start, |_| Some(Severity::Error));
-    let failing = roots.iter().filter(|root| root.fails_to_load()).collect_vec();
-    for (root, load) in failing.iter().filter_map(|root| Some((root, root.load.as_ref()?))) {
+    let failing = roots.iter().filter(|root| root.fails() && !root.is_refused).collect_vec();
+    for root in &failing {
+        let is_demanded = imports.name(&root.member)
+            || imports.name_package(root.member.package) && is_vital(process, roots, root);
         let known = faults.absences.len();
-        faults.add(load, |_| Some(Severity::Error));
-        for absence in faults.absences[known..].iter_mut().filter(|_| !is_demanded(root)) {
-            if owner_supplied(&absence.name).is_some() {
+        faults.add(&root.load, |_| Some(Severity::Error));
+        for absence in &mut faults.absences[known..] {
+            if !is_demanded && owner_supplied(&absence.name).is_some() {
                 absence.severity = Severity::Warning;
             }
         }
@@ -146,8 +125,6 @@ fn diagnose<'a>(
     (cx.python, cx.packages) =
         (Some(&process.packages.installation.python), Some(process.packages));
     let mut diagnoses = causes::diagnose(&cx, faults);
-    diagnoses.extend(
-        roots.iter().flat_map(|root| &root.load).flat_map(|load| causes::check(load, None)),
-    );
+    diagnoses.extend(roots.iter().flat_map(|root| causes::check(&root.load, None)));
     diagnoses
 }

@@ -19,8 +19,9 @@ pub struct Member<'s, 'a> {
 /// One that Python imports or opens.
 pub struct Root<'s, 'a> {
     pub member: Member<'s, 'a>,
-    /// `None` if this Python would not take it for a module at all.
-    pub load: Option<Resolution<'a>>,
+    pub load: Resolution<'a>,
+    /// This Python would not take it for a module, so its load is beside the point.
+    pub is_refused: bool,
 }
 
 /// The packages' libraries, and those that cannot be read, each with its package.
@@ -57,8 +58,8 @@ pub fn roots<'s, 'a>(process: &Process<'s, 'a>, members: &[Member<'s, 'a>]) -> V
     };
     let load = |member: &&Member<'s, 'a>| Root {
         member: (*member).clone(),
-        load: (!is_module(member.file, &member.binary) || is_accepted(member))
-            .then(|| process.load(&member.binary)),
+        load: process.load(&member.binary),
+        is_refused: false,
     };
     let mut roots: Vec<_> =
         modules.par_iter().filter(|member| !is_spare(member)).map(load).collect();
@@ -71,29 +72,23 @@ pub fn roots<'s, 'a>(process: &Process<'s, 'a>, members: &[Member<'s, 'a>]) -> V
     };
     roots.par_extend(libraries.par_iter().filter(is_opened).map(load));
 
-    let failing = roots.iter().filter(|root| root.fails_to_load()).map(|root| root.member.package);
-    let preloaded: HashMap<_, _> = failing
+    let failing = roots
+        .iter()
+        .filter(|root| root.fails())
+        .map(|root| root.member.package)
         .unique()
-        .collect_vec()
-        .into_par_iter()
-        .map(|at| (at, process.preloaded(at)))
-        .collect::<Vec<_>>()
-        .into_iter()
-        .collect();
-    roots.par_iter_mut().filter(|root| root.fails_to_load()).for_each(|root| {
-        root.load = Some(process.load_after(&root.member.binary, &preloaded[&root.member.package]));
+        .collect_vec();
+    let preloaded: Vec<_> = failing.par_iter().map(|&package| process.preloaded(package)).collect();
+    let preloaded: HashMap<_, _> = failing.into_iter().zip(preloaded).collect();
+    roots.par_iter_mut().filter(|root| root.fails()).for_each(|root| {
+        root.load = process.load_after(&root.member.binary, &preloaded[&root.member.package]);
     });
     roots
 }
 
 /// The libraries that these bring in.
 pub fn reached(roots: &[Root]) -> HashSet<ModuleId> {
-    roots
-        .iter()
-        .flat_map(|root| &root.load)
-        .flat_map(|load| load.binaries().skip(1))
-        .map(Binary::id)
-        .collect()
+    roots.iter().flat_map(|root| root.load.binaries().skip(1)).map(Binary::id).collect()
 }
 
 /// Whether it has a module's entry point, or a name that only a module has.
@@ -110,7 +105,7 @@ fn has_source(process: &Process, member: &Member) -> bool {
 }
 
 impl Root<'_, '_> {
-    pub fn fails_to_load(&self) -> bool {
-        self.load.as_ref().is_some_and(fails)
+    pub fn fails(&self) -> bool {
+        self.is_refused || fails(&self.load)
     }
 }

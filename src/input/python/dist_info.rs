@@ -1,5 +1,6 @@
 //! What pip and its like record of a package: a `.dist-info` or `.egg-info` folder.
 
+use super::import_path::{self, Module};
 use super::installation::Installation;
 use super::installer::Installer;
 use super::metadata::Metadata;
@@ -9,7 +10,7 @@ use crate::model::{Error, Reason, Result, ends_in, file_name};
 use itertools::Itertools;
 use pep508_rs::{MarkerEnvironment, Requirement, VersionOrUrl};
 use regex::Regex;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 
 /// What is damaged is given beside the package, which is then read as far as it can be.
@@ -57,7 +58,7 @@ pub fn read(site: &Path, info: &Path, of: &Installation) -> (Package, Vec<Error>
         } else if !name.contains('/') {
             package
                 .modules
-                .extend(redirected(site, &path).map_err(|e| holes.push(e)).unwrap_or_default());
+                .extend(redirected(&path).map_err(|e| holes.push(e)).unwrap_or_default());
         }
     }
     (package, holes)
@@ -90,7 +91,7 @@ fn record(path: &Path) -> Result<Vec<(String, String)>> {
 }
 
 /// The modules that a file at the top of a site leads to, as those of an editable install do.
-fn redirected(site: &Path, file: &Path) -> Result<Vec<(String, PathBuf)>> {
+fn redirected(file: &Path) -> Result<Vec<Module>> {
     static MAPPED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"'([\w.]+)': '([^']+)'").unwrap());
     let name = file_name(file);
@@ -106,17 +107,5 @@ fn redirected(site: &Path, file: &Path) -> Result<Vec<(String, PathBuf)>> {
             .map(|pair| (pair[1].into(), pair[2].into()))
             .collect());
     }
-    let text =
-        if name.ends_with(".pth") { read_text(file).unwrap_or_default() } else { String::new() };
-    let lines = text.lines().map(str::trim_end).filter(|line| !line.is_empty());
-    let folders = lines.filter(|line| !line.starts_with('#') && !line.starts_with("import"));
-    Ok(folders.flat_map(|folder| modules_in(&site.join(folder))).collect())
-}
-
-/// The packages and extension modules in a folder of source. Its `build` or `venv` is neither.
-pub fn modules_in(folder: &Path) -> Vec<(String, PathBuf)> {
-    let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let modules = paths.filter(|path| path.join("__init__.py").exists() || is_library(path));
-    let names = modules.filter_map(|path| Some(file_name(&path).split('.').next()?.to_owned()));
-    names.sorted().dedup().map(|name| (name.clone(), folder.join(name))).collect()
+    Ok(if name.ends_with(".pth") { import_path::added_by(file) } else { Vec::new() })
 }

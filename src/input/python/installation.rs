@@ -59,10 +59,12 @@ impl<'a> Installation<'a> {
                 config.iter().flat_map(|text| text.lines()).filter_map(|l| l.split_once('='));
             pairs.find(|pair| pair.0.trim().eq_ignore_ascii_case(key)).map(|pair| pair.1.trim())
         };
-        let is_base = files.real_path(&own) == files.real_path(&base);
+        let is_prefix = config.is_some()
+            || catalog.has_folder(&own.join("conda-meta"))
+            || files.real_path(&own) == files.real_path(&base);
         let base =
             setting("home").map_or(base, |home| files.tidy(&files.on_target(home).join("..")));
-        let prefix = if config.is_some() || is_base { own } else { base.clone() };
+        let prefix = if is_prefix { own } else { base.clone() };
         let mut python = release(catalog, &interpreter, &real, &prefix)?;
         let folder =
             format!("python{}{}", python.release, if python.is_free_threaded { "t" } else { "" });
@@ -78,8 +80,9 @@ impl<'a> Installation<'a> {
             let user = set("PYTHONUSERBASE").or_else(|| Some(set("HOME")?.join(".local")));
             let user = user.filter(|_| set("PYTHONNOUSERSITE").is_none());
             sites.extend(user.map(|user| user.join("lib").join(&folder).join("site-packages")));
-            sites.extend(site_folders(&base.join("local"), &folder));
-            sites.extend(site_folders(&base, &folder));
+            let root = if config.is_some() { &base } else { &prefix };
+            sites.extend(site_folders(&root.join("local"), &folder));
+            sites.extend(site_folders(root, &folder));
         }
         let sites = sites.into_iter().filter(|site| catalog.has_folder(site));
         Ok(Self {

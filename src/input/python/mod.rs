@@ -3,6 +3,7 @@
 mod code;
 mod conda;
 mod dist_info;
+mod import_path;
 mod installation;
 mod installer;
 mod metadata;

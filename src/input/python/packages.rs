@@ -2,11 +2,11 @@
 
 use super::installation::Installation;
 
-use super::package::{Dependency, Package, PackageFile, is_library, key};
-use super::{conda, dist_info};
+use super::package::{Dependency, Package, PackageFile, key};
+use super::{conda, dist_info, import_path};
 use crate::catalog::{Catalog, Files, folder_of};
 use crate::model::{Error, PackageChange, Remedy, ends_in, file_name};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
@@ -40,7 +40,12 @@ impl<'c, 'a> Packages<'c, 'a> {
         });
         packages.owners =
             recorded.collect::<Vec<_>>().into_iter().into_group_map().into_iter().collect();
-        packages.find_files();
+        for file in import_path::libraries(files, &packages.installation, &packages.all) {
+            match file {
+                Ok(file) => packages.add(file),
+                Err(error) => packages.holes.push(error),
+            }
+        }
         packages
     }
 
@@ -76,53 +81,9 @@ impl<'c, 'a> Packages<'c, 'a> {
         }
     }
 
-    /// The folders are walked, since records may be absent or stale.
-    fn find_files(&mut self) {
-        let (files, of) = (self.files, &self.installation);
-        let sources = of.source_folders.iter().flat_map(|folder| dist_info::modules_in(folder));
-        let modules = self.all.iter().flat_map(|package| package.modules.clone());
-        let redirected =
-            modules.filter(|(_, path)| !of.sites.iter().any(|site| folder_of(path) == site));
-        let installed = of.sites.iter().flat_map(|site| {
-            let tops = site.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-            let tops = tops.filter(|path| is_library(path) || path.is_dir()).sorted();
-            tops.map(|path| (file_name(&path), path))
-        });
-        let redirected =
-            sources.chain(redirected).flat_map(|(name, path)| spellings(files, &name, &path));
-        // An earlier folder's package hides a later one's, unless it is a mere namespace.
-        let mut taken = HashSet::default();
-        let is_visible = |(name, path): &(String, PathBuf)| match path.join("__init__.py").exists()
-        {
-            true => taken.insert(name.clone()),
-            false => !taken.contains(name),
-        };
-        let tops = redirected.chain(installed).filter(is_visible).collect_vec();
-        let walk = |(name, top): &(String, PathBuf)| {
-            let depth = if files.is_folder(top) { usize::MAX } else { 0 };
-            let paths = if depth > 0 { files.walk(top, depth) } else { vec![Ok(top.clone())] };
-            let within = |path: PathBuf| {
-                let inner = path.strip_prefix(files.tidy(top)).into_iter().flatten();
-                let start = if depth > 0 && !name.ends_with("libs") {
-                    name.replace('.', "/")
-                } else {
-                    name.clone()
-                };
-                let relative = Path::new(&start).iter().chain(inner).collect();
-                (identity(files, &path), PackageFile { path, relative })
-            };
-            paths.into_iter().filter_ok(|path| is_library(path)).map_ok(within).collect_vec()
-        };
-        for file in tops.par_iter().flat_map_iter(walk).collect::<Vec<_>>() {
-            match file {
-                Ok((identity, file)) => self.add(identity, file),
-                Err(error) => self.holes.push(error),
-            }
-        }
-    }
-
     /// A file that nothing recorded goes by its top folder, or is a package of that name.
-    fn add(&mut self, identity: PathBuf, file: PackageFile) {
+    fn add(&mut self, file: PackageFile) {
+        let identity = identity(self.files, &file.path);
         let top = file.relative.iter().next().unwrap_or_default().to_string_lossy();
         let top = top.split('.').next().unwrap_or_default();
         let recorded = self.owners.get(&identity).and_then(|owners| Some(owners.last()?.0));
@@ -162,6 +123,18 @@ impl<'c, 'a> Packages<'c, 'a> {
             .sorted()
     }
 
+    /// The modules that a package recorded, and that are not there.
+    pub fn lost_modules<'s>(&self, package: &'s Package) -> Vec<&'s Path> {
+        let is_installed =
+            |path: &Path| self.installation.sites.iter().any(|site| path.starts_with(site));
+        let is_module =
+            |name: &str| self.installation.python.accepts(name) && !name.starts_with("lib");
+        let paths = package.recorded.iter().map(|file| &*file.0);
+        paths
+            .filter(|path| is_module(&file_name(path)) && is_installed(path) && !path.exists())
+            .collect()
+    }
+
     /// `change`, with the command of the installer that `package` came from.
     pub fn remedy(&self, package: &Package, change: PackageChange) -> Remedy {
         Remedy::Packages(vec![package.installer.step(change, &self.installation)])
@@ -170,15 +143,4 @@ impl<'c, 'a> Packages<'c, 'a> {
     pub fn reinstall(&self, package: &Package) -> Remedy {
         self.remedy(package, package.reinstall())
     }
-}
-
-/// A module's folder, or else the files that are it under any ending.
-fn spellings(files: &Files, name: &str, path: &Path) -> Vec<(String, PathBuf)> {
-    if files.is_folder(path) {
-        return vec![(name.to_owned(), path.to_owned())];
-    }
-    let start = format!("{}.", file_name(path));
-    let beside =
-        files.walk(folder_of(path), 1).into_iter().flatten().map(|path| (file_name(&path), path));
-    beside.filter(|(name, _)| name.starts_with(&start)).collect()
 }
