@@ -4,9 +4,10 @@ use super::file::{Flawed, describe, flaw, init_function};
 use super::problem::{Flaw, PythonMismatch, Target};
 use crate::catalog::Catalog;
 use crate::diagnose::prelude::*;
-use crate::knowledge::python::{Availability, platform_suffix};
+use crate::knowledge::python::{Availability, builds, platform_suffix};
 use crate::model::{
-    AbiTag, Extension, Implementation, Python, PythonRelease, Resolution, Symbol, WheelName, group,
+    AbiTag, Extension, Format, Implementation, Python, PythonRelease, Resolution, Symbol,
+    WheelName, group,
 };
 
 /// The load of a wheel's member that has an init function.
@@ -117,7 +118,7 @@ fn api_names(wheel: &Path, target: &Target, loads: &[&Resolution]) -> Option<Dia
     for load in loads {
         for binary in load.binaries().filter(|binary| binary.path.starts_with(wheel)) {
             let lacking = binary.imports.iter().filter(|symbol| {
-                Availability::of(symbol.name).is_some_and(|name| lacks(target, name))
+                Availability::of(symbol.name).is_some_and(|name| lacks(target, name, load))
                     && is_left_to_python(symbol, binary, load)
             });
             uses.extend(lacking.map(|symbol| (symbol.name, Some(binary))));
@@ -129,12 +130,22 @@ fn api_names(wheel: &Path, target: &Target, loads: &[&Resolution]) -> Option<Dia
     (!uses.is_empty()).then(|| found.with_symbols(used_symbols(uses)))
 }
 
-fn lacks(target: &Target, name: &Availability) -> bool {
+fn lacks(target: &Target, name: &Availability, load: &Resolution) -> bool {
     match (target, name.stable) {
         (Target::Wheel(python), _) => name.is_absent_from(python),
-        (Target::StableAbi(floor), since) => since.is_none_or(|since| since > *floor),
+        (Target::StableAbi(floor), Some(since)) if since <= *floor => false,
+        // Another package's library, which is not here, may define it to make up for the stable ABI.
+        (Target::StableAbi(floor), _) if may_have_stand_in(load) => {
+            builds().iter().any(|build| build.release >= *floor && name.is_absent_from(build))
+        }
+        (Target::StableAbi(_), _) => true,
         (Target::Installed(_), _) => false,
     }
+}
+
+/// An import table says which DLL each name is from, so only ELF leaves this open.
+fn may_have_stand_in(load: &Resolution) -> bool {
+    load.binary(0).platform.format == Format::Elf && !load.missing_libraries.is_empty()
 }
 
 /// A package may define one of Python's names itself, to stand in for it.
