@@ -112,12 +112,10 @@ pub fn init_function(
     let package = || binary.path.parent().map(file_name);
     let module = if extension.module == "__init__" { package()? } else { extension.module.into() };
     let module = module.replace('-', "_");
-    // dlsym also searches the libraries that a file needs.
-    let scope = || load.into_iter().flat_map(Resolution::binaries);
     let has = |prefix: &str| {
         let name = format!("{prefix}{module}");
         let key = Key::new(name.as_bytes());
-        binary.definitions.has(key) || scope().any(|other| other.definitions.has(key))
+        binary.definitions.has(key) || load.is_some_and(|load| is_in_dependency(key, load))
     };
     if ASCII_INIT.into_iter().any(has) {
         return Some(Init::Present);
@@ -143,4 +141,13 @@ pub fn init_function(
             found: [ascii, unicode].concat(),
         }),
     }
+}
+
+/// dlsym also searches the libraries that a file needs, but nothing else in the process.
+fn is_in_dependency(key: Key, load: &Resolution) -> bool {
+    let (mut seen, mut pending) = (HashSet::default(), vec![0]);
+    while let Some(at) = pending.pop() {
+        pending.extend(load.modules[at].needs.iter().flatten().filter(|&&need| seen.insert(need)));
+    }
+    seen.into_iter().any(|at| load.binary(at).definitions.has(key))
 }

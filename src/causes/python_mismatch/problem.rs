@@ -158,6 +158,13 @@ fn names(target: &Target, about: &Diagnosis) -> Wording {
         Target::Installed(None) => "this Python".into(),
         Target::Installed(Some(python)) | Target::Wheel(python) => python.to_string(),
     };
+    let mut names = about.symbols.iter().filter_map(releases::availability);
+    if target.python().is_some_and(|python| names.all(|name| name.is_in(python))) {
+        return Wording::new(format!("{} that this build of {lacker} does not have", about.needs()))
+            .why("Patch releases add and drop private names, so the module was built with another.")
+            .advise(format!("update to the latest patch release of {lacker}"))
+            .advise(format!("or {}", target.cure(about)));
+    }
     let others = releases::with_all(&about.symbols);
     Wording::new(format!("{} that {lacker} does not have", about.needs()))
         .whys(releases::history(&about.symbols))

@@ -32,9 +32,9 @@ pub fn undefined_names<'s, 'a>(
         let name = Availability::of(name).filter(|_| undef.resolution.stage == Stage::Load)?;
         let python = interpreter(cx, undef.referrer);
         let lacks = match python.as_ref().filter(|python| is_known(python)) {
-            Some(python) => name.is_absent_from(python),
+            Some(python) if cx.python.is_none() => name.is_absent_from(python),
             // A name that every Python has is missing for another reason.
-            None => builds().iter().any(|b| b.release.major > 2 && name.is_absent_from(b)),
+            _ => builds().iter().any(|b| b.release.major > 2 && name.is_absent_from(b)),
         };
         lacks.then_some(python)
     });
