@@ -1,4 +1,4 @@
-//! `python-mismatch`: wheels against their tags, and what a failed import prints.
+//! `python-mismatch`: wheels against their tags, environments, and what a failed import prints.
 
 mod common;
 
@@ -156,6 +156,30 @@ fn a_windows_module_needs_its_own_pythons_dll() {
         module(&dir, gcc, "_C.pyd", &[name], &format!("{dll}.dll"));
         let found = judged(&dir, &format!("{wheel}-win_amd64"));
         assert!(found.contains(says) && found.is_empty() == says.is_empty(), "{dll}: {found}");
+    }
+}
+
+#[test]
+fn an_environment_is_judged_as_its_python_imports() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let dir = Dir::new();
+    dir.sh("python3 -m venv --without-pip venv");
+    dir.write("old.c", "").sh("gcc -shared old.c -Wl,-soname,libpython3.4m.so.1.0 -o old.so");
+    for (file, uses, flags, says) in [
+        ("_C.cpython-34m.so", "PyList_New", "", "built for Python 3.4"),
+        ("_C.so", "PyList_New", "-DPyInit__C=PyInit__core", "does not define PyInit__C"),
+        ("_C.so", "PyString_FromString", "", "is in Python 2.7"),
+        ("_C.so", "PyList_New", "-Wl,--no-as-needed old.so", "needs libpython3.4m.so.1.0"),
+    ] {
+        module(&dir, "gcc", file, &[uses], flags);
+        dir.sh("cd venv/lib/python3*/site-packages; rm -rf addon; mv $OLDPWD/addon .");
+        let real = dir.try_sh("venv/bin/python -c 'import addon._C'");
+        assert_eq!(real.code, 1, "{real:#?}");
+        let audit = dir.audit("env venv");
+        let found = audit.expect(1, &["error[python-mismatch]"]).findings()[0].to_string();
+        assert!(found.contains(says) && found.contains("reinstall"), "{found}");
     }
 }
 

@@ -23,7 +23,6 @@ mod no_rtti;
 mod not_exported;
 mod package_mismatch;
 mod provider_faults;
-#[allow(dead_code, unused_imports)]
 pub mod python_mismatch;
 mod renamed_symbol;
 mod runtime_mismatch;

@@ -17,13 +17,8 @@ pub struct Flawed<'r, 'a> {
     pub library: Option<String>,
 }
 
-/// Judges a file that is installed for `python`. `load` is its own load, if it was tried. Names of
+/// Judges files that are installed for `python`, each with its own load if that was tried. Names of
 /// the C API, and a libpython that the load did not find, are left to the rules.
-pub fn check_file(binary: &Binary, python: &Python, load: Option<&Resolution>) -> Vec<Diagnosis> {
-    describe(&Target::Installed(Some(python.clone())), installed_flaw(binary, python, load))
-}
-
-/// The same for many files, with one diagnosis for those that share a flaw.
 pub fn check_files<'r, 'a: 'r>(
     files: impl IntoIterator<Item = (&'r Binary<'a>, Option<&'r Resolution<'a>>)>,
     python: &Python,

@@ -6,6 +6,6 @@ mod releases;
 mod rules;
 mod wheel;
 
-pub use file::{check_file, check_files};
+pub use file::check_files;
 pub use rules::{runtime, stated, undefined_names};
 pub use wheel::check_wheels;

@@ -53,7 +53,7 @@ impl Target {
         match self {
             Self::Installed(python) => format!(
                 "reinstall the package that holds {files} with this Python's own installer, to get its build for {}",
-                python.as_ref().map_or("this Python".into(), Python::to_string)
+                python.as_ref().map_or("this release".into(), Python::to_string)
             ),
             Self::Wheel(python) => format!("build {files} with {python}, in a clean build folder"),
             Self::StableAbi(PythonRelease { major, minor }) => format!(
@@ -160,10 +160,13 @@ fn names(target: &Target, about: &Diagnosis) -> Wording {
     };
     let mut names = about.symbols.iter().filter_map(releases::availability);
     if target.python().is_some_and(|python| names.all(|name| name.is_in(python))) {
-        return Wording::new(format!("{} that this build of {lacker} does not have", about.needs()))
-            .why("Patch releases add and drop private names, so the module was built with another.")
-            .advise(format!("update to the latest patch release of {lacker}"))
-            .advise(format!("or {}", target.cure(about)));
+        return Wording::new(format!(
+            "{} that this build of {lacker} does not have",
+            about.needs()
+        ))
+        .why("Patch releases add and drop private names, so the module was built with another.")
+        .advise(format!("update to the latest patch release of {lacker}"))
+        .advise(format!("or {}", target.cure(about)));
     }
     let others = releases::with_all(&about.symbols);
     Wording::new(format!("{} that {lacker} does not have", about.needs()))

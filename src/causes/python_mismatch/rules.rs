@@ -4,7 +4,7 @@ use super::problem::{Flaw, PythonMismatch, Target};
 use crate::diagnose::prelude::*;
 use crate::input::log::{self, Speaker};
 use crate::knowledge::python::{Availability, builds, is_known};
-use crate::model::{AbiTag, Extension, Python, last_part};
+use crate::model::{AbiTag, Extension, Python, Question, last_part};
 
 /// The interpreter that was loading a file: the one being audited, or else the one that a log's
 /// path shows. A Python imports no file with another's tag.
@@ -41,7 +41,9 @@ pub fn undefined_names<'s, 'a>(
     let describe = |(python, undefs): (Option<Python>, Vec<UndefinedSymbol>)| {
         let is_guess = !python.as_ref().is_some_and(is_known);
         let problem = PythonMismatch { flaw: Flaw::Names, target: Target::Installed(python) };
-        undefined(problem, &undefs).likely_if(is_guess)
+        let check = Remedy::Confirm(Question::Cause, vec!["env".into()]);
+        let check = (is_guess && cx.python.is_none()).then_some(check);
+        undefined(problem, &undefs).likely_if(is_guess).propose_each(check)
     };
     groups.into_iter().map(describe).collect()
 }

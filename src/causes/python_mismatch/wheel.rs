@@ -6,8 +6,7 @@ use crate::catalog::Catalog;
 use crate::diagnose::prelude::*;
 use crate::knowledge::python::{Availability, builds, platform_suffix};
 use crate::model::{
-    AbiTag, Extension, Format, Implementation, Python, PythonRelease, Resolution, Symbol,
-    WheelName, group,
+    AbiTag, Extension, Format, Implementation, Python, Resolution, Symbol, WheelName, group,
 };
 
 /// The load of a wheel's member that has an init function.
@@ -50,9 +49,10 @@ pub fn check_wheels(
                     // A file for another machine has that machine's tag too.
                     Some(flawed)
                         if failed.contains(&*root.path) && is_for_platform(&flawed, &target) => {}
-                    Some(flawed) => flaws.push(softened(flawed, module, catalog)),
+                    Some(flawed) => flaws.push(flawed),
                 }
             }
+            soften(&mut flaws, wheel, catalog);
             diagnoses.extend(describe(&target, flaws));
             diagnoses.extend(api_names(wheel, &target, &sound));
         }
@@ -105,10 +105,22 @@ fn is_for_platform(flawed: &Flawed, target: &Target) -> bool {
 }
 
 /// Python falls back on a module's source if no compiled file has a tag that suits.
-fn softened<'r, 'a>(flawed: Flawed<'r, 'a>, module: &Module, catalog: &Catalog) -> Flawed<'r, 'a> {
-    let falls_back = matches!(flawed.flaw, Flaw::Tag(AbiTag::For(_)))
-        && catalog.exists(&module.stem.with_extension("py"));
-    if falls_back { Flawed { severity: Severity::Warning, ..flawed } } else { flawed }
+fn soften(flaws: &mut [Flawed], wheel: &Path, catalog: &Catalog) {
+    let is_passed_over = |flawed: &&mut Flawed| matches!(flawed.flaw, Flaw::Tag(AbiTag::For(_)));
+    let source = |path: &Path| {
+        let name = format!("{}.py", Extension::of(&file_name(path))?.module);
+        Some(path.strip_prefix(wheel).ok()?.with_file_name(name))
+    };
+    let flaws = flaws.iter_mut().filter(is_passed_over);
+    let mut by_source = flaws.into_group_map_by(|flawed| source(&flawed.binary.path));
+    if by_source.is_empty() {
+        return;
+    }
+    let is_wanted = |path: &Path| by_source.contains_key(&Some(path.to_owned()));
+    let found = catalog.files.package_texts(wheel, is_wanted, |path, _| Some(path.to_owned()));
+    for flawed in found.iter().flatten().filter_map(|source| by_source.remove(source)).flatten() {
+        flawed.severity = Severity::Warning;
+    }
 }
 
 /// The names of the C API that the target lacks, in the modules and in the wheel's libraries that
