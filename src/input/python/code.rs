@@ -22,7 +22,8 @@ pub struct Code {
 impl Code {
     pub fn of(package: &Package, files: &Files) -> Self {
         let text = |paths: Vec<PathBuf>| {
-            paths.iter().unique().filter_map(|path| read_text(path).ok()).join("\n")
+            let texts = paths.iter().unique().filter_map(|path| read_text(path).ok()).join("\n");
+            texts.lines().filter(|line| !line.trim_start().starts_with('#')).join("\n")
         };
         let tops = || package.modules.iter().map(|module| &module.1);
         let start = tops()
