@@ -2,7 +2,6 @@
 
 use super::Sources;
 use crate::catalog::Catalog;
-use crate::formats::HasFormat;
 use crate::model::{Binary, Match, MatchState, Results, Symbol, Visibility, text};
 use crate::names::{Pattern, demangle};
 use itertools::Itertools;
@@ -45,7 +44,7 @@ pub(super) fn entries<'a>(binary: &Binary<'a>, pattern: &Pattern) -> Vec<(Symbol
     };
     let (defined, local) = rayon::join(
         || pick(binary.definitions.all(), MatchState::Defined),
-        || pick(&binary.format().local_symbols(binary), MatchState::Local),
+        || pick(&binary.local_symbols(), MatchState::Local),
     );
     let all = defined.into_iter().chain(local).chain(pick(&binary.imports, MatchState::Undefined));
     // Several source files may each have a static function of one name.

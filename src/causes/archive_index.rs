@@ -1,12 +1,12 @@
 //! `archive-index`: the index is absent or stale, or leaves out LTO members.
 
-use crate::diagnose::edits::{flags, spell_path, surround};
+use crate::diagnose::edits::{append, flags, spell_path, whole_archive};
 use crate::diagnose::prelude::*;
 use crate::diagnose::untaken::untaken;
 use crate::input::log;
 use crate::model::LtoKind;
 use crate::resolve::link::plan::Linker;
-use crate::resolve::link::{Body, Input, Link, Refused};
+use crate::resolve::link::{Input, Link, Refused};
 
 enum Index {
     Absent,
@@ -42,20 +42,17 @@ impl Problem for ArchiveIndex {
     }
 }
 
-pub fn stated<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn stated(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     let groups = claim(&mut faults.messages, |message| {
         message.file.filter(|_| message.fault == log::Fault::NoIndex).map(log::base_name)
     });
-    let describe = |(name, messages): (&str, Vec<_>)| {
-        let found = diagnosis(
-            ArchiveIndex { index: Index::Absent, linker: None, users: Vec::new() },
-            &messages,
-        );
+    describe_each(groups, |name, messages| {
+        let problem = ArchiveIndex { index: Index::Absent, linker: None, users: Vec::new() };
+        let found = diagnosis(problem, messages);
         let reindex = Remedy::Reindex { tool: "ranlib", archives: found.files.clone() };
         let found = found.with_library(name).with_details([Detail::Name(name.into())]);
-        found.with_symbols(symbols(&faults.take_with(&messages))).propose(reindex)
-    };
-    groups.into_iter().map(describe).collect()
+        found.with_symbols(symbols(&faults.take_with(messages))).propose(reindex)
+    })
 }
 
 pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
@@ -64,7 +61,7 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
     let (untaken, mut indexes) = (untaken(link, &faults.undefs), HashMap::default());
     let mut groups = claim(&mut faults.undefs, |undef| {
         let member = untaken.get(undef.name())?;
-        let Body::Archive(archive) = &link.inputs.list[member.input].body else { return None };
+        let archive = link.inputs.list[member.input].archive()?;
         let index: &HashSet<_> = indexes
             .entry(member.input)
             .or_insert_with(|| archive.index.iter().flatten().copied().collect());
@@ -79,9 +76,8 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
 }
 
 fn describe(cx: &Context, link: &Link, input: &Input, undefs: &[UndefinedSymbol]) -> Diagnosis {
-    let archive = if let Body::Archive(archive) = &input.body { Some(archive) } else { None };
-    let mut members =
-        archive.iter().flat_map(|archive| &archive.members).flat_map(|member| &member.module);
+    let archive = input.archive();
+    let mut members = archive.iter().flat_map(|archive| archive.modules());
     let (index, tool) = match members.find(|module| matches!(module.kind, Kind::Lto(_))) {
         Some(module) if module.kind == Kind::Lto(LtoKind::Gcc) => (Index::WithoutLto, "gcc-ranlib"),
         Some(_) => (Index::WithoutLto, "llvm-ranlib"),
@@ -92,14 +88,8 @@ fn describe(cx: &Context, link: &Link, input: &Input, undefs: &[UndefinedSymbol]
         .first()
         .map_or((Severity::Error, Stage::Link), |undef| (undef.severity, undef.resolution.stage));
     let whole = input.words.as_ref().map(|words| match link.plan.linker.is_msvc() {
-        true => {
-            let option = format!("/WHOLEARCHIVE:{}", input.spelling);
-            Proposal::edit(Remedy::BypassIndex, vec![Edit::Append(flags(&[&option]))])
-        }
-        false => Proposal::edit(
-            Remedy::BypassIndex,
-            surround(words, &["--whole-archive"], &["--no-whole-archive"]),
-        ),
+        true => append(Remedy::BypassIndex, flags(&[&format!("/WHOLEARCHIVE:{}", input.spelling)])),
+        false => Proposal::edit(Remedy::BypassIndex, whole_archive(words)),
     });
     let users = undefs.iter().map(|undef| undef.binary().name()).unique().collect();
     Diagnosis::new(ArchiveIndex { index, linker: Some(link.plan.linker), users }, severity, stage)

@@ -18,28 +18,25 @@ impl Problem for Dropped {
     }
 
     fn wording(&self, about: &Diagnosis) -> Wording {
-        let (name, needs) = (about.library(), about.needs());
-        let wording = Wording::new(format!(
-            "{} is on the link line, but the linker will drop it",
-            about.library_and_target()
-        ));
+        let (name, needs, users) = (about.library(), about.needs(), about.users());
+        let (library, users_do) = (about.library_and_target(), about.users_with("does", "do"));
+        let wording =
+            Wording::new(format!("{library} is on the link line, but the linker will drop it"));
         let Self::Seen { driver, is_for_libraries } = self else {
             return wording.lead(format!("{needs} whose names point to {name}")).why(format!(
-                "Many compilers pass --as-needed without showing it. That discards a shared library \
-                 which no object before it uses, though {}.",
-                about.users_with("does", "do")
+                "Many compilers pass --as-needed without showing it. That discards a shared library which no object before it uses, though {users_do}."
             ));
         };
         let who = driver.as_ref().map_or("--as-needed is in force.".into(), |driver| {
             format!("{driver} passes --as-needed without showing it.")
         });
         let wording = wording.lead(format!("{needs} that only {name} defines"));
-        match is_for_libraries {
-            true => wording
-                .why(format!("{who} No object that the linker has seen uses {name}, and {} not list it as a dependency.", about.users_with("does", "do")))
-                .advise(format!("or cure it at the root: add {name} to the link of {}", about.users())),
-            false => wording.why(format!("{who} Nothing before {name} uses it.")),
+        if !is_for_libraries {
+            return wording.why(format!("{who} Nothing before {name} uses it."));
         }
+        wording
+            .why(format!("{who} No object that the linker has seen uses {name}, and {users_do} not list it as a dependency."))
+            .advise(format!("or cure it at the root: add {name} to the link of {users}"))
     }
 }
 

@@ -49,34 +49,28 @@ impl Problem for CompileError {
 }
 
 pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let is_compilers = |message: &Fault<Failure>| {
-        matches!(message.fault, log::Fault::Undeclared(_) | log::Fault::Compiler(_))
-    };
-    let groups = claim(&mut faults.messages, |message| is_compilers(message).then_some(()));
-    groups.iter().map(|((), messages)| describe(cx, messages)).collect()
+    let groups = claim(&mut faults.messages, |message| {
+        matches!(message.fault, log::Fault::Undeclared(_) | log::Fault::Compiler(_)).then_some(())
+    });
+    describe_each(groups, |(), messages| describe(cx, messages))
 }
 
 fn describe(cx: &Context, messages: &[Fault<Failure>]) -> Diagnosis {
     let mut problem = CompileError { is_searched: !cx.set.is_empty(), ..CompileError::default() };
     let mut undeclared = Vec::new();
-    for message in messages
-        .iter()
-        .unique_by(|m| (m.fault, m.file.filter(|_| matches!(m.fault, log::Fault::Undeclared(_)))))
+    let is_undeclared = |fault| matches!(fault, log::Fault::Undeclared(_));
+    for message in
+        messages.iter().unique_by(|m| (m.fault, m.file.filter(|_| is_undeclared(m.fault))))
     {
-        match (message.fault, message.file) {
-            (log::Fault::Undeclared(name), _) => undeclared.push((name, message.referrer)),
-            (log::Fault::Compiler(said), Some(file)) => {
-                problem.messages.push(format!("{}: {said}", base_name(file)))
-            }
-            (log::Fault::Compiler(said), None) => problem.messages.push(said.into()),
+        let file = message.file.map(|file| format!("{}: ", base_name(file))).unwrap_or_default();
+        match message.fault {
+            log::Fault::Undeclared(name) => undeclared.push((name.as_bytes(), message.referrer)),
+            log::Fault::Compiler(said) => problem.messages.push(file + said),
             _ => {}
         }
     }
-    let symbol = |(name, files): (&str, Vec<Option<&Binary>>)| FindingSymbol {
-        referenced_by: files.into_iter().flatten().map(Binary::label).unique().collect(),
-        ..FindingSymbol::of(name.as_bytes())
-    };
-    let symbols = group(undeclared).into_iter().map(symbol).collect_vec();
+    let symbols =
+        group(undeclared).into_iter().map(|(name, files)| used_symbol(name, files)).collect_vec();
     if problem.is_searched {
         problem.search(cx.set, &symbols);
     }
@@ -87,10 +81,7 @@ fn describe(cx: &Context, messages: &[Fault<Failure>]) -> Diagnosis {
 
 impl CompileError {
     fn search(&mut self, set: &[Binary], undeclared: &[FindingSymbol]) {
-        let wanted = undeclared
-            .iter()
-            .map(|symbol| symbol.name.rsplit("::").next().unwrap_or_default())
-            .collect_vec();
+        let wanted = undeclared.iter().filter_map(|it| it.name.rsplit("::").next()).collect_vec();
         let exact: HashSet<&str> = wanted.iter().copied().collect();
         let like_any = |binary: &Binary| {
             let mut found = Vec::new();
@@ -99,13 +90,8 @@ impl CompileError {
                 let near = wanted.iter().take(MAX_SPELLINGS).filter(|wanted| is_like(wanted, &own));
                 let shown =
                     || format!("{} in {}", readable(&demangle(symbol.name)), binary.path.display());
-                found.extend(
-                    exact
-                        .get(&*own)
-                        .into_iter()
-                        .chain(near)
-                        .map(|&name| (name, (name == own, shown()))),
-                );
+                let names = exact.get(&*own).into_iter().chain(near);
+                found.extend(names.map(|&name| (name, (name == own, shown()))));
             }
             found
         };
@@ -113,12 +99,11 @@ impl CompileError {
         let found = found.into_iter().unique().into_group_map();
         for (FindingSymbol { name, .. }, identifier) in undeclared.iter().zip(wanted) {
             let all = found.get(identifier).map_or(&[][..], Vec::as_slice);
+            let near = all.iter().take(MAX_NEAR).map(|(_, shown)| format!("{name}: {shown}"));
             match all.iter().find(|(is_exact, _)| *is_exact) {
                 Some((_, shown)) => self.defined.push(shown.clone()),
                 None if all.is_empty() => self.absent.push(name.clone()),
-                None => self
-                    .near
-                    .extend(all.iter().take(MAX_NEAR).map(|(_, shown)| format!("{name}: {shown}"))),
+                None => self.near.extend(near),
             }
         }
     }

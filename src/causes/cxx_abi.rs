@@ -118,10 +118,8 @@ impl Problem for CxxAbi {
 }
 
 pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let candidates = faults.candidates(cx);
-    let candidates = &*candidates;
-    let groups = pair_up(&mut faults.undefs, |undef| pairing(candidates, undef));
-    groups.iter().map(describe).collect()
+    let candidates = &*faults.candidates(cx);
+    pair_up(&mut faults.undefs, |undef| pairing(candidates, undef)).iter().map(describe).collect()
 }
 
 fn pairing<'k, 'a>(
@@ -160,12 +158,8 @@ fn describe(group: &Paired<(Abi, Abi)>) -> Diagnosis {
     let (ours, theirs) = group.key;
     let dissenter = dissenter(&group.undefs, ours);
     let flag = dissenter.is_none().then(|| theirs.against(ours).1);
-    let found = group.diagnosis(CxxAbi::Differs {
-        ours,
-        theirs,
-        holders: group.holders.clone(),
-        dissenter,
-    });
+    let holders = group.holders.clone();
+    let found = group.diagnosis(CxxAbi::Differs { ours, theirs, holders, dissenter });
     let recompile = flag.map(|flag| Remedy::Recompile(found.user_names(), flag));
     found.propose_each(recompile)
 }
@@ -211,20 +205,14 @@ pub fn standard_library<'s, 'a>(
 
 /// The ABI that a logged name's types show, if they show one.
 fn shown_by(name: &LoggedName) -> Option<Abi> {
-    let old = [
-        "std::string,",
-        "std::string ",
-        "std::string)",
-        "std::string&",
-        "std::basic_string<",
-        "std::list<",
-    ];
+    let strings = ["std::string,", "std::string ", "std::string)", "std::string&"];
+    let mut old = strings.into_iter().chain(["std::basic_string<", "std::list<"]);
     let abi = Abi::of(name.demangled.as_bytes());
-    (abi != Abi::Old || old.iter().any(|ty| name.demangled.contains(ty))).then_some(abi)
+    (abi != Abi::Old || old.any(|ty| name.demangled.contains(ty))).then_some(abi)
 }
 
 /// Every C++ name that a run misses has a string or a list of one ABI in it.
-pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn guess(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     let is_plain = |undef: &&UndefinedSymbol| {
         undef.logged().is_some_and(|name| name.parts.is_some() && shown_by(name).is_none())
     };
@@ -236,10 +224,9 @@ pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
         let is_template = name.parts.as_ref()?.arguments().is_some();
         shown_by(name).filter(|&abi| name.is_from_elf_tool() && (abi == Abi::Old || !is_template))
     });
-    let describe = |(abi, undefs): (Abi, Vec<_>)| {
-        let found = undefined(CxxAbi::Guessed(abi), &undefs);
+    describe_each(groups, |abi, undefs| {
+        let found = undefined(CxxAbi::Guessed(abi), undefs);
         let recompile = Remedy::Recompile(found.user_names(), abi.rival().against(abi).1);
         found.propose(recompile)
-    };
-    groups.into_iter().map(describe).collect()
+    })
 }

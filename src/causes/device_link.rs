@@ -1,5 +1,6 @@
 //! `device-link`: relocatable CUDA code, with no device link or a stale one.
 
+use crate::diagnose::logged::LoggedName;
 use crate::diagnose::prelude::*;
 use crate::input::log::Speaker;
 use crate::model::Question;
@@ -53,30 +54,24 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
     };
     let in_gpu_code =
         faults.claim_logged(|name| (name.message.speaker == Speaker::DeviceLinker).then_some(()));
-    let in_gpu_code = in_gpu_code.into_iter().map(|((), undefs)| {
-        let words = undefs[0]
-            .logged()
-            .map(|name| ["find", &name.pattern(), "BUILD_DIR"].map(str::to_owned).into());
-        undefined(DeviceLink::Undefined, &undefs)
-            .propose_each(words.map(|words| Remedy::Confirm(Question::Cause, words)))
+    let mut diagnoses = describe_each(in_gpu_code, |(), undefs| {
+        let find = |name: &LoggedName| vec!["find".into(), name.pattern(), "BUILD_DIR".into()];
+        let check = undefs[0].logged().map(|name| Remedy::Confirm(Question::Cause, find(name)));
+        undefined(DeviceLink::Undefined, undefs).propose_each(check)
     });
     let groups = claim(&mut faults.undefs, |undef| {
         (is(undef, REGISTER) || is(undef, WRAPPER)).then_some(())
     });
-    let describe = |((), undefs): ((), Vec<UndefinedSymbol<'s, 'a>>)| {
-        let files = RelevantFiles::new(cx, &undefs);
+    diagnoses.extend(describe_each(groups, |(), undefs| {
+        let files = RelevantFiles::new(cx, undefs);
         let mut own =
             files.binaries.iter().filter(|b| !b.is_linked() || b.id() == undefs[0].binary().id());
-        let linked = own.find(|b| b.definitions.all().iter().any(|s| s.name.starts_with(REGISTER)));
-        let orphan =
-            undefs.iter().find(|undef| is(undef, WRAPPER)).and_then(|undef| undef.referrer);
+        let linked = own.find(|b| b.definitions.names().any(|name| name.starts_with(REGISTER)));
+        let orphan = undefs.iter().find(|undef| is(undef, WRAPPER)).and_then(|it| it.referrer);
         let stale = orphan.or(linked.copied().filter(|_| cx.job != Job::Explain));
-        undefined(
-            stale.map_or(DeviceLink::NotRun, |stale| DeviceLink::Stale(stale.name())),
-            &undefs,
-        )
-    };
-    in_gpu_code.chain(groups.into_iter().map(describe)).collect()
+        undefined(stale.map_or(DeviceLink::NotRun, |it| DeviceLink::Stale(it.name())), undefs)
+    }));
+    diagnoses
 }
 
 /// A note for a command that leaves the device link to nvcc.

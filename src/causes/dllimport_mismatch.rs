@@ -1,6 +1,6 @@
 //! `dllimport-mismatch`: the reference and the definition disagree on whether a DLL lies between.
 
-use crate::diagnose::edits::{add_option, replace, spell_path};
+use crate::diagnose::edits::{add_option, append, replace, spell_path};
 use crate::diagnose::prelude::*;
 use crate::formats::coff::spelling::export_for;
 use crate::model::coff::{pointee, pointer};
@@ -54,25 +54,18 @@ impl Problem for Dllimport {
 }
 
 pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let mut diagnoses = Vec::new();
-    let local = claim(&mut faults.diagnostics, |diagnostic| match diagnostic.kind {
-        DiagnosticKind::LocalImport { definer, .. } => {
-            Some(&diagnostic.resolution.binary(definer).path)
-        }
+    let local = claim(&mut faults.diagnostics, |it| match it.kind {
+        DiagnosticKind::LocalImport { definer, .. } => Some(&it.resolution.binary(definer).path),
         _ => None,
     });
-    diagnoses.extend(local.iter().map(|(path, diagnostics)| {
+    let mut diagnoses = describe_each(local, |path, diagnostics| {
         of_diagnostics(Dllimport::MadeUp, diagnostics).with_library(file_name(path))
-    }));
-    diagnoses.extend(cx.link.into_iter().flat_map(|link| refused(cx, link, faults)));
-    let patched = claim(&mut faults.diagnostics, |r| {
-        matches!(r.kind, DiagnosticKind::PatchedCall(_)).then_some(())
     });
-    diagnoses.extend(
-        patched
-            .iter()
-            .map(|((), diagnostics)| of_diagnostics(Dllimport::PatchedCalls, diagnostics)),
-    );
+    diagnoses.extend(cx.link.into_iter().flat_map(|link| refused(cx, link, faults)));
+    let is_patched = |kind: &_| matches!(kind, &DiagnosticKind::PatchedCall(_));
+    let patched = claim(&mut faults.diagnostics, |it| is_patched(&it.kind).then_some(()));
+    diagnoses
+        .extend(describe_each(patched, |(), all| of_diagnostics(Dllimport::PatchedCalls, all)));
 
     // With auto-import, a pointer that was not reached is a matter of order.
     let auto_imports = cx.link.is_some_and(Link::auto_imports);
@@ -100,37 +93,29 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
 fn include(undefs: &[UndefinedSymbol]) -> Proposal {
     let names = undefs.iter().filter_map(|undef| pointee(undef.name())).unique();
     let words = names.map(|name| format!("/INCLUDE:{}", text(name))).collect();
-    Proposal::edit(Remedy::IncludeImports, vec![Edit::Append(Addition::Linker(words))])
+    append(Remedy::IncludeImports, Addition::Linker(words))
 }
 
 /// A DLL where its import library belongs, and data that cannot be delay-loaded.
-fn refused<'s, 'a>(
-    cx: &Context<'s, 'a>,
-    link: &Link,
-    faults: &mut Faults<'s, 'a>,
-) -> Vec<Diagnosis> {
+fn refused(cx: &Context, link: &Link, faults: &mut Faults) -> Vec<Diagnosis> {
     let dlls =
         claim(&mut faults.diagnostics, |r| r.by.filter(|_| r.kind == DiagnosticKind::DllAsInput));
-    let dlls = dlls.iter().map(|&(dll, ref diagnostics)| {
+    let dlls = describe_each(dlls, |dll, diagnostics| {
         let path = &link.resolution.binary(dll).path;
         let (name, library) = (file_name(path), path.with_extension("lib"));
-        let words = link
-            .input_of(dll)
-            .and_then(|input| input.words.clone())
-            .filter(|_| cx.catalog.exists(&library));
+        let input = link.input_of(dll).filter(|_| cx.catalog.exists(&library));
+        let words = input.and_then(|input| input.words.clone());
         let proposal = replace(words.into_iter(), &name, spell_path(cx, link, &library));
-        diagnosis(Dllimport::DllAsInput(link.plan.linker), diagnostics)
-            .with_library(name)
-            .propose(proposal)
+        let problem = Dllimport::DllAsInput(link.plan.linker);
+        diagnosis(problem, diagnostics).with_library(name).propose(proposal)
     });
-    let data = claim(&mut faults.diagnostics, |diagnostic| {
-        let dll = diagnostic.referrer?.coff.as_ref()?.dll?;
-        matches!(diagnostic.kind, DiagnosticKind::DelayedData(_)).then_some(text(dll))
+    let data = claim(&mut faults.diagnostics, |it| {
+        it.referrer?.dll().filter(|_| matches!(it.kind, DiagnosticKind::DelayedData(_))).map(text)
     });
-    dlls.chain(data.iter().map(|(dll, diagnostics)| {
-        of_diagnostics(Dllimport::DelayedData, diagnostics).with_library(&**dll)
-    }))
-    .collect()
+    let data = describe_each(data, |dll, diagnostics| {
+        of_diagnostics(Dllimport::DelayedData, diagnostics).with_library(dll)
+    });
+    [dlls, data].concat()
 }
 
 /// For each missing name, a file in the set that has it with `__imp_` added or taken away.
@@ -144,7 +129,7 @@ fn counterparts<'g, 's: 'g, 'a: 's>(
     let (mut found, mut exact) = (HashMap::default(), HashSet::<&[u8]>::default());
     let names: HashSet<&[u8]> = wanted.values().map(|undef| undef.name()).collect();
     for binary in cx.set.iter().filter(|_| !wanted.is_empty()) {
-        let fits = |undef: &&&UndefinedSymbol| binary.platform.fits(undef.binary().platform);
+        let fits = |undef: &&&UndefinedSymbol| binary.platform.fits(undef.platform());
         if binary.is_linked() {
             let plain =
                 wanted.values().filter(fits).filter(|undef| pointee(undef.name()).is_none());
@@ -166,15 +151,12 @@ fn counterparts<'g, 's: 'g, 'a: 's>(
 }
 
 /// A diagnosis of diagnostics that each name a symbol.
-fn of_diagnostics<'a>(
-    problem: Dllimport,
-    diagnostics: &[Fault<'_, 'a, Diagnostic<'a>>],
-) -> Diagnosis {
-    let named = diagnostics.iter().filter_map(|diagnostic| match diagnostic.kind {
+fn of_diagnostics<'a>(problem: Dllimport, all: &[Fault<'_, 'a, Diagnostic<'a>>]) -> Diagnosis {
+    let named = all.iter().filter_map(|diagnostic| match diagnostic.kind {
         DiagnosticKind::LocalImport { name, .. }
         | DiagnosticKind::DelayedData(name)
         | DiagnosticKind::PatchedCall(name) => Some((name, diagnostic.referrer)),
         _ => None,
     });
-    diagnosis(problem, diagnostics).with_symbols(used_symbols(named))
+    diagnosis(problem, all).with_symbols(used_symbols(named))
 }

@@ -43,11 +43,8 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
         let paths =
             [duplicate.first, duplicate.second].map(|at| &*duplicate.resolution.binary(at).path);
         // A log reaches one file by several paths, and each linker names the two in its own order.
-        let mut names = paths.map(|path| {
-            path.to_str()
-                .filter(|_| duplicate.run.is_some())
-                .map_or(path, |path| base_name(path).as_ref())
-        });
+        let base = |path: &'s Path| path.to_str().map_or(path, |path| base_name(path).as_ref());
+        let mut names = if duplicate.run.is_some() { paths.map(base) } else { paths };
         names.sort();
         Some(names)
     });
@@ -90,7 +87,8 @@ fn describe(cx: &Context, duplicates: &[Fault<Duplicate>]) -> Diagnosis {
         is_repeated,
         members: members.collect(),
     };
-    let mut found = diagnosis(problem, duplicates).with_symbols(symbols).propose_each(once);
-    found.library = library;
-    found
+    diagnosis(problem, duplicates)
+        .with_known_library(library)
+        .with_symbols(symbols)
+        .propose_each(once)
 }

@@ -24,10 +24,9 @@ impl Problem for ExternC {
         let (users, holders) = (about.users(), list(&self.1));
         let (ours, theirs) = if self.0 == Side::Definition { ("C", "C++") } else { ("C++", "C") };
         let defines = agree(self.1.len(), "defines", "define");
-        let wording = Wording::new(format!(
-            "{} as {ours} that {holders} {defines} as {theirs}",
-            about.needs()
-        ));
+        let needs = about.needs();
+        let wording =
+            Wording::new(format!("{needs} as {ours} that {holders} {defines} as {theirs}"));
         if self.0 == Side::Definition {
             return wording
                 .why(format!("The definition in {holders} was compiled as C++, and is not extern \"C\"."))
@@ -46,8 +45,7 @@ impl Problem for ExternC {
 }
 
 pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let candidates = faults.candidates(cx);
-    let candidates = &*candidates;
+    let candidates = &*faults.candidates(cx);
     pair_up(&mut faults.undefs, |undef| pairing(candidates, undef)).iter().map(describe).collect()
 }
 
@@ -87,20 +85,16 @@ fn pairing<'k, 'a>(
 }
 
 fn describe(group: &Paired<Side>) -> Diagnosis {
-    group
-        .diagnosis(ExternC(group.key, group.holders.clone()))
-        .likely_if(group.key == Side::CallerOfRuntime)
+    let found = group.diagnosis(ExternC(group.key, group.holders.clone()));
+    found.likely_if(group.key == Side::CallerOfRuntime)
 }
 
 /// A well-known C library's name, with a parameter list.
-pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn guess(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     let groups = faults.claim_logged(|name| {
         name.owner().filter(|_| name.parts.is_some() && name.runtime().is_none())
     });
-    groups
-        .iter()
-        .map(|(library, undefs)| {
-            undefined(ExternC(Side::Caller, vec![library.name.clone()]), undefs)
-        })
-        .collect()
+    describe_each(groups, |library, undefs| {
+        undefined(ExternC(Side::Caller, vec![library.name.clone()]), undefs)
+    })
 }

@@ -1,19 +1,16 @@
 //! `library-not-found`: a needed library is nowhere. It takes the symbols that it would provide.
 
 use crate::catalog::folder_of;
-use crate::diagnose::edits::{add_folder, add_folder_of, flags, reach};
+use crate::diagnose::edits::{add_folder, add_folder_of, append, flags, reach};
 use crate::diagnose::nearby::Reach;
 use crate::diagnose::prelude::*;
 use crate::diagnose::providers::by_name;
 use crate::formats::coff::link::library_names;
 use crate::formats::coff::spelling::library_stem;
 use crate::formats::coff::system::{is_mingw_runtime, library_supplier};
-use crate::input::log;
 use crate::knowledge::Library;
-use crate::model::{
-    Error, Format, MissingLibrary, Position, Question, SearchedPath, Sentence, shell_word,
-};
-use crate::resolve::link::plan::{Item, Step};
+use crate::model::{Error, Format, MissingLibrary, Position, Question, SearchedPath, shell_word};
+use crate::resolve::link::plan::Step;
 use std::cmp::Reverse;
 
 struct NotFound {
@@ -41,8 +38,6 @@ enum Situation {
     Absent,
     /// The same, on a machine that is not at hand.
     Logged,
-    /// Windows does not say which.
-    Unnamed,
 }
 
 impl Problem for NotFound {
@@ -52,52 +47,61 @@ impl Problem for NotFound {
 
     fn wording(&self, about: &Diagnosis) -> Wording {
         let (name, number) = (about.library(), about.symbol_count());
-        let fate = if matches!(self.situation, Situation::Obstacle(_)) {
-            "cannot be loaded"
-        } else {
-            "cannot be found"
-        };
-        let wording = Wording::new(format!("{} {name}, which {fate}", about.who_needs()))
-            .lead(if self.is_exact {
-                format!("It would provide {number}")
-            } else {
-                format!("{number} cannot be judged without it")
+        let fate =
+            if matches!(self.situation, Situation::Obstacle(_)) { "loaded" } else { "found" };
+        let wording = Wording::new(format!("{} {name}, which cannot be {fate}", about.who_needs()))
+            .lead(match self.is_exact {
+                true => format!("It would provide {number}"),
+                false => format!("{number} cannot be judged without it"),
             })
             .list("sought in", &self.searched);
-        match &self.situation {
-            Situation::Obstacle(error) => wording.why(format!("The search ends at {error}.")).advise(format!("replace or remove {}", error.subject)),
-            Situation::Beside(path) => wording.why(format!("It is at {}.", path.display())),
-            Situation::OnlyShared(path, is_users) => wording
-                .why(format!("-static or -Bstatic is in force there, so only an archive will do, and {} is a shared library.", path.display()))
-                .advise_each(is_users.then(|| format!("install or build lib{}.a, or link {name} without -static or -Bstatic", LibraryName::new(name).stem()))),
-            Situation::Elsewhere(path, Some((entry, asker))) => wording.advise(format!("it is at {path}: link {asker} with -Wl,-rpath,{}", shell_word(entry))),
-            Situation::Elsewhere(path, None) => wording.advise(format!("it is at {path}: put that folder on the search path")),
-            Situation::NotBeside(path, root) => wording.advise(format!("it is at {path}: copy it beside {root}, or put that folder on the search path")),
-            Situation::OfMinGw => wording.advise(format!("{name} comes with MinGW: ship it beside the program, or link with -static")),
-            Situation::OfVisualCxx => wording.advise(format!("{name} comes with Visual C++ or an SDK: set LIB to its folder, or give /winsysroot")),
-            Situation::Indirect => wording.advise("give its folder with -Wl,-rpath-link,DIR: -L does not serve a library's own needs"),
-            Situation::Unnamed => Wording::new(format!("{} a DLL that Windows did not find", about.who_needs()))
-                .why("Windows does not say which DLL: it may be a dependency of a dependency."),
-            _ if about.stage == Stage::Link => wording.advise(format!("install or build {name}, or add its folder to the library path")),
-            Situation::Logged => wording.advise(format!("install {name}, or put its folder on the loader's search path")),
-            Situation::Absent => wording.advise(format!("install {name}; if it comes with something else, give that with --with")),
-        }
+        let advice = match &self.situation {
+            Situation::Obstacle(error) => {
+                let advice = format!("replace or remove {}", error.subject);
+                return wording.why(format!("The search ends at {error}.")).advise(advice);
+            }
+            Situation::Beside(path) => return wording.why(format!("It is at {}.", path.display())),
+            Situation::OnlyShared(path, is_users) => {
+                let (path, stem) = (path.display(), LibraryName::new(name).stem().to_owned());
+                let why = format!(
+                    "-static or -Bstatic is in force there, so only an archive will do, and {path} is a shared library."
+                );
+                let advice = format!(
+                    "install or build lib{stem}.a, or link {name} without -static or -Bstatic"
+                );
+                return wording.why(why).advise_each(is_users.then_some(advice));
+            }
+            Situation::Elsewhere(path, Some((entry, asker))) => {
+                format!("it is at {path}: link {asker} with -Wl,-rpath,{}", shell_word(entry))
+            }
+            Situation::Elsewhere(path, None) => {
+                format!("it is at {path}: put that folder on the search path")
+            }
+            Situation::NotBeside(path, root) => format!(
+                "it is at {path}: copy it beside {root}, or put that folder on the search path"
+            ),
+            Situation::OfMinGw => {
+                format!("{name} comes with MinGW: ship it beside the program, or link with -static")
+            }
+            Situation::OfVisualCxx => format!(
+                "{name} comes with Visual C++ or an SDK: set LIB to its folder, or give /winsysroot"
+            ),
+            Situation::Indirect => {
+                "give its folder with -Wl,-rpath-link,DIR: -L does not serve a library's own needs"
+                    .into()
+            }
+            _ if about.stage == Stage::Link => {
+                format!("install or build {name}, or add its folder to the library path")
+            }
+            Situation::Logged => {
+                format!("install {name}, or put its folder on the loader's search path")
+            }
+            Situation::Absent => {
+                format!("install {name}; if it comes with something else, give that with --with")
+            }
+        };
+        wording.advise(advice)
     }
-}
-
-pub fn unnamed<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let describe = |((), messages): ((), Vec<_>)| {
-        let found = diagnosis(
-            NotFound { searched: Vec::new(), is_exact: false, situation: Situation::Unnamed },
-            &messages,
-        );
-        let whole = Detail::Whole(Sentence::SomeDll(found.user_names()));
-        found.with_details([whole]).propose_each(load_to_learn(Question::Which, &messages))
-    };
-    claim(&mut faults.messages, |m| (m.fault == log::Fault::SomeLibrary).then_some(()))
-        .into_iter()
-        .map(describe)
-        .collect()
 }
 
 /// Whether `cusparseLtInit` or `nccl::Comm` is named after `libcusparseLt.so.0` or `-lnccl`.
@@ -110,10 +114,8 @@ fn is_named_after(symbol: &[u8], library: &str) -> bool {
 }
 
 fn copy_of<'a>(cx: &Context<'_, 'a>, name: &str, asker: &Binary) -> Option<Binary<'a>> {
-    cx.nearby
-        .copies(name, asker.platform)
-        .into_iter()
-        .find(|copy| copy.platform.fits(asker.platform))
+    let copies = cx.nearby.copies(name, asker.platform);
+    copies.into_iter().find(|copy| copy.platform.fits(asker.platform))
 }
 
 /// A file close by that a Windows link's search for `name`, a library or a `-l`, would have taken.
@@ -135,10 +137,8 @@ pub fn set_aside_import_libraries<'s, 'a>(
     for name in faults.absences.iter().map(|absence| absence.item.name.as_str()).collect_vec() {
         let Some(path) = import_library(cx, name) else { continue };
         let names = by_name(&cx.nearby.providers(&[path], &faults.undefs));
-        take(faults, |undef| {
-            (undef.resolution.stage == Stage::Link && names.contains_key(undef.name()))
-                .then_some(name)
-        });
+        let is_its = |undef: &UndefinedSymbol| names.contains_key(undef.name());
+        take(faults, |it| (it.resolution.stage == Stage::Link && is_its(it)).then_some(name));
     }
     Vec::new()
 }
@@ -186,9 +186,8 @@ fn take<'s, 'a>(
     if reported.is_empty() {
         return;
     }
-    for (name, undefs) in
-        claim(&mut faults.undefs, |undef| owner(undef).filter(|name| reported.contains(name)))
-    {
+    let groups = claim(&mut faults.undefs, |undef| owner(undef).filter(|it| reported.contains(it)));
+    for (name, undefs) in groups {
         faults.lost.entry(name).or_default().extend(undefs);
     }
 }
@@ -199,21 +198,16 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
     take(faults, |undef| {
         let mut needed = undef.binary().dynamic.needed.iter();
         let is_elsewhere = needed.any(|need| is_named_after(undef.name(), &text(need.name)));
-        undef
-            .absent_providers()
-            .next()
-            .filter(|_| !is_elsewhere)
-            .map(|missing| missing.name.as_str())
+        Some(undef.absent_providers().next().filter(|_| !is_elsewhere)?.name.as_str())
     });
     let groups = claim(&mut faults.absences, |absence| {
         let is_caseless = absence.resolution.binary(0).properties().library_names_ignore_case;
         Some(if is_caseless { absence.name.to_lowercase() } else { absence.name.clone() })
     });
-    let describe = |(_, absences): (String, Vec<Absence<'s, 'a>>)| {
+    describe_each(groups, |_, absences| {
         let names = absences.iter().map(|absence| absence.item.name.as_str());
-        describe(cx, &absences, &names.filter_map(|name| faults.lost.remove(name)).concat())
-    };
-    groups.into_iter().map(describe).collect()
+        describe(cx, absences, &names.filter_map(|name| faults.lost.remove(name)).concat())
+    })
 }
 
 fn describe<'a>(
@@ -254,10 +248,8 @@ fn in_link(cx: &Context, absence: &Absence, copy: &Binary) -> Option<(Situation,
     let (link, path) = (cx.link?, copy.path.to_path_buf());
     if absence.archives_only && copy.is_linked() {
         let step = Step::Library(absence.name.trim_start_matches("-l").into());
-        let is_users =
-            link.plan.items.iter().any(|item: &Item| item.words.is_some() && item.step == step);
-        let end = (!is_users)
-            .then(|| Proposal::edit(Remedy::EndStatic, vec![Edit::Append(flags(&["-Bdynamic"]))]));
+        let is_users = link.plan.items.iter().any(|it| it.words.is_some() && it.step == step);
+        let end = (!is_users).then(|| append(Remedy::EndStatic, flags(&["-Bdynamic"])));
         return Some((Situation::OnlyShared(path, is_users), Vec::from_iter(end)));
     }
     let proposals = || match absence.referrer {
@@ -276,9 +268,8 @@ fn situation(cx: &Context, absence: &Absence, copy: Option<&Binary>) -> Situatio
             Situation::NotBeside(copy.label(), absence.resolution.binary(0).name())
         }
         (_, Some(copy), asker) => {
-            let way = asker
-                .map(|asker| (cx.origin_path(&asker.path, folder_of(&copy.path)), asker.name()));
-            Situation::Elsewhere(copy.label(), way)
+            let entry = |asker: &Binary| cx.origin_path(&asker.path, folder_of(&copy.path));
+            Situation::Elsewhere(copy.label(), asker.map(|asker| (entry(asker), asker.name())))
         }
         _ if is_mingw_runtime(&lower) => Situation::OfMinGw,
         _ if lower.ends_with(".lib") && library_supplier(&library_stem(&lower)).is_some() => {

@@ -3,8 +3,9 @@
 use crate::catalog::folder_of;
 use crate::diagnose::edits::{add_word, reach};
 use crate::diagnose::prelude::*;
-use crate::model::{Diagnostic, DiagnosticKind};
-use crate::model::{Position, Unreachable, folder_name, group, shell_line, shell_word};
+use crate::model::{
+    Diagnostic, DiagnosticKind, Position, Unreachable, folder_name, group, shell_line, shell_word,
+};
 
 type Miss<'s, 'a> = Fault<'s, 'a, Unreachable>;
 
@@ -90,22 +91,14 @@ pub fn no_run_path<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) ->
             library(miss).properties().has_run_paths && cx.catalog.exists(&folder.join(&miss.name));
         is_named.then(|| (folder, (miss.by != 0).then_some(&miss.item.name)))
     });
-    let describe = |((folder, _), misses): ((&Path, _), Vec<Miss>)| {
-        let problem = NotReachable::NoRunPath {
-            names: names(&misses),
-            folder: folder.into(),
-            output: link.output.name(),
-        };
-        let asker = misses[0].resolution.binary(misses[0].by);
-        about(problem, names(&misses), &misses).propose_each(reach(
-            cx,
-            link,
-            library(&misses[0]),
-            asker,
-            Position::Last,
-        ))
-    };
-    groups.into_iter().map(describe).collect()
+    describe_each(groups, |(folder, _), misses| {
+        let (first, output) = (&misses[0], link.output.name());
+        let problem =
+            NotReachable::NoRunPath { names: names(misses), folder: folder.into(), output };
+        let asker = first.resolution.binary(first.by);
+        let proposals = reach(cx, link, library(first), asker, Position::Last);
+        about(problem, names(misses), misses).propose_each(proposals)
+    })
 }
 
 pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
@@ -113,44 +106,41 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
     let is_misnamed =
         |miss: &Miss| library(miss).properties().has_sonames && !cx.catalog.exists(&link(miss));
     let misnamed = claim(&mut faults.unreachable, |m| is_misnamed(m).then(|| library(m).id()));
-    let misnamed = misnamed.into_iter().map(|(_, misses)| {
+    let mut diagnoses = describe_each(misnamed, |_, misses| {
         let (file, link) = (library(&misses[0]), link(&misses[0]));
         let link = (!cx.catalog.files.is_packaged(&file.path)).then_some(link);
-        diagnosis(NotReachable::Misnamed { file: file.name(), link }, &misses)
+        diagnosis(NotReachable::Misnamed { file: file.name(), link }, misses)
             .with_library(&misses[0].name)
     });
     let elsewhere = claim(&mut faults.unreachable, |miss| Some(folder_of(&library(miss).path)));
-    let all = misnamed
-        .chain(elsewhere.into_iter().map(|(folder, misses)| off_the_path(cx, folder, &misses)));
+    diagnoses.extend(describe_each(elsewhere, |folder, misses| off_the_path(cx, folder, misses)));
     // Whatever loads these may well have loaded the library first.
-    all.map(
-        |found| if cx.job == Job::Check { found.with_severity(Severity::Warning) } else { found },
-    )
-    .collect()
+    if cx.job == Job::Check {
+        diagnoses.iter_mut().for_each(|found| found.severity = Severity::Warning);
+    }
+    diagnoses
 }
 
 fn off_the_path(cx: &Context, folder: &Path, misses: &[Miss]) -> Diagnosis {
     let instead = misses.iter().find_map(|miss| miss.instead.clone());
+    let (names, may_be_loaded) = (names(misses), cx.job == Job::Check);
     let problem = NotReachable::OffThePath {
-        names: names(misses),
+        names: names.clone(),
         folder: folder.into(),
         instead,
-        may_be_loaded: cx.job == Job::Check,
+        may_be_loaded,
     };
-    let found = about(problem, names(misses), misses);
+    let found = about(problem, names.clone(), misses);
     let askers = misses.iter().filter_map(|miss| miss.referrer).unique_by(|b| b.id()).collect_vec();
     if !askers[0].properties().has_run_paths {
-        let (library, or_search) = (list(&names(misses)), Some(folder_name(folder)));
+        let (library, or_search) = (list(&names), Some(folder_name(folder)));
         return found.propose(Remedy::Copy { library, beside: askers[0].name(), or_search });
     }
     let patch = |(entry, askers): (String, Vec<&Binary>)| {
         let loose = askers.iter().filter(|asker| !cx.catalog.files.is_packaged(&asker.path));
         let paths = loose.map(|asker| asker.label()).collect();
-        Remedy::PatchRunPath {
-            entry,
-            files: askers.iter().map(|asker| asker.name()).collect(),
-            paths,
-        }
+        let files = askers.iter().map(|asker| asker.name()).collect();
+        Remedy::PatchRunPath { entry, files, paths }
     };
     let by_entry =
         group(askers.into_iter().map(|asker| (cx.origin_path(&asker.path, folder), asker)));
@@ -163,14 +153,10 @@ pub fn compiler_dlls<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) 
         DiagnosticKind::CompilerDll(name) => Some(name.clone()),
         _ => None,
     };
-    let describe = |((), diagnostics): ((), Vec<Fault<'s, 'a, Diagnostic<'a>>>)| {
+    describe_each(claim(&mut faults.diagnostics, |it| name(it).map(drop)), |(), diagnostics| {
         let names = diagnostics.iter().filter_map(name).unique().collect_vec();
         let has_driver = cx.link.is_some_and(|link| link.plan.driver.is_some());
-        about(NotReachable::CompilerDlls(names.clone()), names, &diagnostics)
+        about(NotReachable::CompilerDlls(names.clone()), names, diagnostics)
             .propose_each(has_driver.then(|| add_word("-static")))
-    };
-    claim(&mut faults.diagnostics, |diagnostic| name(diagnostic).map(drop))
-        .into_iter()
-        .map(describe)
-        .collect()
+    })
 }

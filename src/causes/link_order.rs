@@ -1,7 +1,7 @@
 //! `link-order`: an archive holds the definition, but was passed before the reference appeared.
 
 use super::as_needed_dropped::Dropped;
-use crate::diagnose::edits::{all_inputs, keep, last_referrer, surround};
+use crate::diagnose::edits::{all_inputs, keep, last_referrer, surround, whole_archive};
 use crate::diagnose::link_line::{LineInput, LinkLine};
 use crate::diagnose::logged::LoggedName;
 use crate::diagnose::prelude::*;
@@ -31,16 +31,32 @@ impl Problem for Order {
 
     fn wording(&self, about: &Diagnosis) -> Wording {
         let (name, users) = (about.library_and_target(), about.users());
-        let too_early = Wording::new(format!("{name} comes too early on the link line"));
-        let wording = match self {
-            Self::TooEarly => too_early.why(format!("An archive is searched once, where it stands, for what is undefined by then. It stands before {users}.")),
-            Self::Guessed => too_early.why(format!("The linker takes from a library only what is undefined by then. It stands before {users}.")),
-            Self::Cycle => Wording::new(format!("{name} and {users} need each other"))
-                .why("An archive is searched once, where it stands, so no order suits both."),
-            Self::Indirect => Wording::new(format!("nothing on the link line takes from {name} what {users} needs"))
-                .why(format!("Only a file on the line can make the linker take an archive's member, and the line lacks {users}.")),
+        let too_early = format!("{name} comes too early on the link line");
+        let (summary, why) = match self {
+            Self::TooEarly => (
+                too_early,
+                format!(
+                    "An archive is searched once, where it stands, for what is undefined by then. It stands before {users}."
+                ),
+            ),
+            Self::Guessed => (
+                too_early,
+                format!(
+                    "The linker takes from a library only what is undefined by then. It stands before {users}."
+                ),
+            ),
+            Self::Cycle => (
+                format!("{name} and {users} need each other"),
+                "An archive is searched once, where it stands, so no order suits both.".into(),
+            ),
+            Self::Indirect => (
+                format!("nothing on the link line takes from {name} what {users} needs"),
+                format!(
+                    "Only a file on the line can make the linker take an archive's member, and the line lacks {users}."
+                ),
+            ),
         };
-        wording.lead(format!("{} from {}", about.needs(), about.library()))
+        Wording::new(summary).why(why).lead(format!("{} from {}", about.needs(), about.library()))
     }
 }
 
@@ -59,16 +75,14 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
 
 /// Whether the archive's own members use something from one of the referring archives.
 fn is_cycle(link: &Link, archive: &Archive, undefs: &[UndefinedSymbol]) -> bool {
-    let members = || archive.members.iter().flat_map(|member| &member.module);
     let users = undefs.iter().map(UndefinedSymbol::binary).filter(|user| user.member.is_some());
     let users: HashSet<_> = users.map(|user| &user.path).collect();
-    let used: HashSet<_> =
-        members().flat_map(|module| &module.imports).map(|symbol| symbol.name).collect();
+    let used: HashSet<_> = archive.modules().flat_map(|it| &it.imports).map(|s| s.name).collect();
     let theirs = link.resolution.binaries().filter(|binary| users.contains(&binary.path));
     theirs.flat_map(|binary| binary.definitions.all()).any(|symbol| {
         !symbol.is_weak()
             && used.contains(symbol.name)
-            && !members().any(|module| module.definitions.has(Key::new(symbol.name)))
+            && !archive.modules().any(|module| module.definitions.has(Key::new(symbol.name)))
     })
 }
 
@@ -99,19 +113,14 @@ fn describe(link: &Link, input: &Input, undefs: &[UndefinedSymbol]) -> Diagnosis
     let again = Addition::Input(word.clone());
     let again = last_referrer(link, undefs)
         .map_or(Edit::Append(again.clone()), |words| Edit::InsertAfter(words, again));
-    let proposals = match (order, input.words.clone(), found.user_names()) {
-        (Order::Indirect, words, _) => {
-            let edits = |words| surround(&words, &["--whole-archive"], &["--no-whole-archive"]);
-            [words.map(|words| Proposal::edit(Remedy::WholeArchive(word), edits(words))), None]
-        }
-        (Order::Cycle, _, users) => {
-            [group, Some(Proposal::edit(Remedy::Repeat(word, users), vec![again]))]
-        }
-        (_, None, users) => [Some(Proposal::edit(Remedy::Repeat(word, users), vec![again])), group],
-        (_, Some(words), users) => [
-            Some(Proposal::edit(Remedy::Move(word, users), vec![Edit::Remove(words), again])),
-            group,
-        ],
+    let users = found.user_names();
+    let edit = |remedy, edits| Some(Proposal::edit(remedy, edits));
+    let proposals = match (order, input.words.clone()) {
+        (Order::Indirect, None) => [None, None],
+        (Order::Indirect, Some(at)) => [edit(Remedy::WholeArchive(word), whole_archive(&at)), None],
+        (Order::Cycle, _) => [group, edit(Remedy::Repeat(word, users), vec![again])],
+        (_, None) => [edit(Remedy::Repeat(word, users), vec![again]), group],
+        (_, Some(at)) => [edit(Remedy::Move(word, users), vec![Edit::Remove(at), again]), group],
     };
     found.propose_each(proposals.into_iter().flatten())
 }
@@ -122,11 +131,7 @@ type Misplaced<'l> = (&'l LineInput, bool);
 /// Where most of what one file misses from one namespace points to a library on the line, the rest
 /// is taken to be that library's too.
 pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let names = faults
-        .undefs
-        .iter()
-        .unique_by(|undef| undef.symbol.index)
-        .filter_map(|undef| undef.logged());
+    let names = faults.undefs.iter().unique_by(|it| it.symbol.index).filter_map(|it| it.logged());
     let family = |name: &'s LoggedName<'a>| {
         let root = name.parts.as_ref().and_then(|parts| parts.scope().first());
         (name.message.file.map(base_name), root.map_or(name.spelled.text, |root| &root.name))
@@ -138,36 +143,27 @@ pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
         let placed = own.iter().flatten().copied();
         let most =
             placed.clone().all_equal_value().ok().filter(|_| 2 * placed.count() > names.len());
-        guesses.extend(
-            names
-                .iter()
-                .zip(&own)
-                .filter_map(|(name, own)| Some((name.spelled.text, most.or(*own)?))),
-        );
+        for (name, own) in names.iter().zip(&own) {
+            guesses.extend(most.or(*own).map(|library| (name.spelled.text, library)));
+        }
     }
-    let describe =
-        |((library, is_shared), undefs): ((&LibraryName, bool), Vec<UndefinedSymbol>)| {
-            let found = if is_shared {
-                undefined(Dropped::Guessed, &undefs)
-            } else {
-                undefined(Order::Guessed, &undefs)
-            };
-            let propose = |input: &LineInput| match is_shared {
-                true => keep(input.word.clone(), &input.words),
-                false => Proposal::edit(
-                    Remedy::Move(input.word.clone(), found.user_names()),
-                    vec![Edit::MoveToEnd(input.words.clone())],
-                ),
-            };
-            let proposal = logged_line(&undefs)
-                .and_then(|line| Some(line.applied(propose(line.input(library)?))));
-            found.with_library(library.to_string()).propose_each(proposal)
+    let groups = faults.claim_logged(|name| guesses.get(name.spelled.text).copied());
+    describe_each(groups, |(library, is_shared), undefs| {
+        let found = match is_shared {
+            true => undefined(Dropped::Guessed, undefs),
+            false => undefined(Order::Guessed, undefs),
         };
-    faults
-        .claim_logged(|name| guesses.get(name.spelled.text).copied())
-        .into_iter()
-        .map(describe)
-        .collect()
+        let propose = |LineInput { word, words, .. }: &LineInput| match is_shared {
+            true => keep(word.clone(), words),
+            false => Proposal::edit(
+                Remedy::Move(word.clone(), found.user_names()),
+                vec![Edit::MoveToEnd(words.clone())],
+            ),
+        };
+        let proposal =
+            logged_line(undefs).and_then(|it| Some(it.applied(propose(it.input(library)?))));
+        found.with_library(library.to_string()).propose_each(proposal)
+    })
 }
 
 fn misplaced<'l>(name: &'l LoggedName) -> Option<Misplaced<'l>> {

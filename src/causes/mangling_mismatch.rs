@@ -39,8 +39,7 @@ impl Problem for Mangling {
 }
 
 pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let candidates = faults.candidates(cx);
-    let candidates = &*candidates;
+    let candidates = &*faults.candidates(cx);
     pair_up(&mut faults.undefs, |undef| pairing(candidates, undef)).iter().map(describe).collect()
 }
 

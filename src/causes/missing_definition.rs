@@ -76,26 +76,24 @@ impl Problem for MissingDefinition {
         let (needs, file) = (about.needs(), about.library());
         match self {
             Self::Members { scopes, homes, similar, names } => {
+                let rest =
+                    format!("The rest is defined in {}, so this belongs there too.", list(homes));
                 let of =
                     if scopes.is_empty() { String::new() } else { format!(" of {}", list(scopes)) };
                 Wording::new(format!("{needs}{of}, declared but never defined"))
                     .list("similar names that are defined", similar)
-                    .whys((!homes.is_empty()).then(|| {
-                        format!(
-                            "The rest is defined in {}, so this belongs there too.",
-                            list(homes)
-                        )
-                    }))
+                    .whys((!homes.is_empty()).then_some(rest))
                     .advise_each(names.iter().map(|(member, names)| member.advice(&list(names))))
             }
-            Self::InOwnLibrary(relatives) => Wording::new(format!(
-                "{needs} that {file} should define"
-            ))
-            .list(relatives.title(), &relatives.nearest)
-            .why(format!("This build makes {file}, which has the rest of the family."))
-            .advise(format!(
-                "add the source with the definition to the target that makes {file}, or write it"
-            )),
+            Self::InOwnLibrary(relatives) => {
+                let advice = format!(
+                    "add the source with the definition to the target that makes {file}, or write it"
+                );
+                Wording::new(format!("{needs} that {file} should define"))
+                    .list(relatives.title(), &relatives.nearest)
+                    .why(format!("This build makes {file}, which has the rest of the family."))
+                    .advise(advice)
+            }
             Self::EntryPoint => Wording::new(format!("{needs} for the program's entry point"))
                 .why("No object on the line defines it.")
                 .advise("add the source that has main; for a library, link with -shared"),
@@ -113,19 +111,16 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
     let missing_in = undefs.iter().unique_by(|undef| undef.name()).counts_by(root);
     let mut homes = HashMap::default();
     for shortfall in shortfalls(&candidates.files, &undefs) {
-        let is_few = missing_in
-            .get(root(&shortfall.undefs[0]))
-            .is_none_or(|&missing| missing <= MAX_UNPROVED);
+        let is_few = missing_in.get(root(&shortfall.undefs[0])).is_none_or(|&n| n <= MAX_UNPROVED);
         if let Some(home) = home(&candidates, &shortfall, is_few) {
             homes.extend(shortfall.undefs.iter().map(|undef| (undef.identity(), home)));
         }
     }
     let groups = claim(&mut faults.undefs, |undef| homes.get(&undef.identity()).map(|_| ()));
-    let describe = |((), undefs): ((), Vec<UndefinedSymbol<'s, 'a>>)| {
+    describe_each(groups, |(), undefs| {
         let homes = undefs.iter().filter_map(|undef| homes[&undef.identity()]);
-        describe(&candidates, &undefs, commonest_first(homes.map(|home| file_name(&home.path))))
-    };
-    groups.into_iter().map(describe).collect()
+        describe(&candidates, undefs, commonest_first(homes.map(|home| file_name(&home.path))))
+    })
 }
 
 /// Whether the family is being built here; and if so, the file that shows it, if one does.
@@ -137,11 +132,10 @@ fn home<'s, 'a>(
     let undef = &shortfall.undefs[0];
     let is_own = |binary: &Binary| binary.path == undef.binary().path;
     match (shortfall.family, shortfall.holder.as_ref().map(|holder| holder.binary)) {
-        (Family::Prefix(_), home) => home
-            .filter(|home| {
-                is_own(home) && !is_loose(home) && shortfall.family.gives_name_to(&home.path)
-            })
-            .map(Some),
+        (Family::Prefix(_), home) => {
+            let is_named = shortfall.family.gives_name_to(&home?.path);
+            (is_own(home?) && !is_loose(home?) && is_named).then_some(home)
+        }
         (Family::Scope { .. }, Some(home)) => {
             // A library that lacks the name too was built without it.
             let lacks_it = || home.imports.iter().any(|symbol| symbol.name == undef.name());
@@ -158,15 +152,10 @@ fn home<'s, 'a>(
     }
 }
 
-fn describe<'s, 'a>(
-    candidates: &Candidates<'s, 'a>,
-    undefs: &[UndefinedSymbol<'s, 'a>],
-    homes: Vec<String>,
-) -> Diagnosis {
-    let shown = |undef: &UndefinedSymbol| {
-        candidates
-            .name(undef)
-            .map_or_else(|| text(undef.name()).into_owned(), |name| readable(&name.qualified()))
+fn describe(candidates: &Candidates, undefs: &[UndefinedSymbol], homes: Vec<String>) -> Diagnosis {
+    let shown = |undef: &UndefinedSymbol| match candidates.name(undef) {
+        Some(name) => readable(&name.qualified()),
+        None => text(undef.name()).into_owned(),
     };
     let scopes = undefs.iter().filter_map(|undef| candidates.name(undef)).map(Name::plain_scope);
     let members =
@@ -207,9 +196,8 @@ pub fn guess<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<D
         };
         is_own.then_some(())
     });
-    let entry_points =
-        entry_points.iter().map(|((), undefs)| undefined(MissingDefinition::EntryPoint, undefs));
-    entry_points
-        .chain(members.iter().map(|((), undefs)| describe(&candidates, undefs, Vec::new())))
-        .collect()
+    let mut found =
+        describe_each(entry_points, |(), it| undefined(MissingDefinition::EntryPoint, it));
+    found.extend(describe_each(members, |(), undefs| describe(&candidates, undefs, Vec::new())));
+    found
 }

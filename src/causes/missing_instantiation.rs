@@ -27,10 +27,9 @@ impl Problem for Instantiation {
             [only] => readable(&only.name),
             all => count(all.len(), "template"),
         };
-        let (needs, holders) = (
-            format!("{} {}", about.who_needs(), count(about.symbols.len(), "instantiation")),
-            list(&self.holders),
-        );
+        let needs =
+            format!("{} {}", about.who_needs(), count(about.symbols.len(), "instantiation"));
+        let holders = list(&self.holders);
         let has = format!("{holders} {}", agree(self.holders.len(), "instantiates", "instantiate"));
         let undefined = Wording::new(format!("{needs} of {of} that nothing defines"));
         let (wording, advice) = match &self.backend {
@@ -50,17 +49,13 @@ impl Problem for Instantiation {
             ),
         };
         let export = if self.needs_export { " (in a DLL, with __declspec(dllexport))" } else { "" };
+        let advice = format!("{advice}, outside any namespace{export}:");
         let wording = match self.lines[..] {
             [] => wording.advise("move the template's definition into its header"),
-            _ => wording.advise_with(
-                format!("{advice}, outside any namespace{export}:"),
-                self.lines.clone(),
-            ),
+            _ => wording.advise_with(advice, self.lines.clone()),
         };
-        wording.advise_each(
-            (about.likely && self.holders.is_empty())
-                .then_some("or link the library that instantiates them"),
-        )
+        let may_be_absent = about.likely && self.holders.is_empty();
+        wording.advise_each(may_be_absent.then_some("or link the library that instantiates them"))
     }
 }
 
@@ -89,10 +84,7 @@ impl<'k, 'a> Existing<'k, 'a> {
         name.arguments()?.into_iter().zip(&self.values).find_map(|(wanted, others)| {
             let is_backend = |ty: &str| {
                 let word = last_word(ty).to_ascii_lowercase();
-                WORDS
-                    .backends
-                    .iter()
-                    .any(|device| word.starts_with(device) || word.ends_with(device))
+                WORDS.backends.iter().any(|it| word.starts_with(it) || word.ends_with(it))
             };
             let is_lacking = others.len() <= WORDS.backends.len()
                 && is_backend(wanted)
@@ -114,8 +106,7 @@ fn instantiation<'k>(candidates: &'k Candidates, undef: &UndefinedSymbol) -> Opt
 
 /// The template is instantiated, with other arguments.
 pub fn beside_others<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let candidates = faults.candidates(cx);
-    let candidates = &*candidates;
+    let candidates = &*faults.candidates(cx);
     let mut existing = HashMap::default();
     let mut is_absent = HashMap::default();
     let groups = claim(&mut faults.undefs, |undef| {
@@ -131,15 +122,11 @@ pub fn beside_others<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) 
         });
         (!existing.found.is_empty()).then_some(backend.map(|(lacking, _)| lacking))
     });
-    let describe = |(backend, undefs): (Option<&str>, Vec<UndefinedSymbol>)| {
-        let keys = undefs
-            .iter()
-            .filter_map(|undef| Some(template_of(undef, candidates.name(undef)?)))
-            .unique();
-        let others = keys.flat_map(|key| &existing[&key].found).collect_vec();
-        describe(candidates, &undefs, &others, backend)
-    };
-    groups.into_iter().map(describe).collect()
+    describe_each(groups, |backend, undefs| {
+        let keys = undefs.iter().filter_map(|it| Some(template_of(it, candidates.name(it)?)));
+        let others = keys.unique().flat_map(|key| &existing[&key].found).collect_vec();
+        describe(candidates, undefs, &others, backend)
+    })
 }
 
 /// What exists depends on what the undef was resolved against.
@@ -168,16 +155,13 @@ fn is_rare(candidates: &Candidates, root: &[u8], lacking: &str, present: &str) -
 pub fn alone<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
     let candidates = faults.candidates(cx);
     let root = |undef: &UndefinedSymbol<'s, 'a>| undef.outline().root;
-    let others = faults
-        .undefs
-        .iter()
-        .filter(|undef| undef.run.is_none() && instantiation(&candidates, undef).is_none());
+    let from_files = faults.undefs.iter().filter(|undef| undef.run.is_none());
+    let others = from_files.filter(|undef| instantiation(&candidates, undef).is_none());
     let lost: HashSet<&[u8]> = others.map(root).filter(|root| !root.is_empty()).collect();
     let groups = claim(&mut faults.undefs, |undef| {
         let is_unbound = undef.symbol.library.is_none() && undef.version().is_none();
-        instantiation(&candidates, undef)
-            .filter(|_| is_unbound && !lost.contains(root(undef)))
-            .map(|_| ())
+        instantiation(&candidates, undef)?;
+        (is_unbound && !lost.contains(root(undef))).then_some(())
     });
     groups.iter().map(|((), undefs)| describe(&candidates, undefs, &[], None)).collect()
 }
@@ -188,11 +172,8 @@ fn describe(
     others: &[&Candidate],
     backend: Option<&str>,
 ) -> Diagnosis {
-    let missing = undefs
-        .iter()
-        .unique_by(|undef| undef.name())
-        .filter_map(|undef| candidates.name(undef))
-        .collect_vec();
+    let distinct = undefs.iter().unique_by(|undef| undef.name());
+    let missing = distinct.filter_map(|undef| candidates.name(undef)).collect_vec();
     let defined = others.iter().filter_map(|found| Some((found.name?, Presence::Defined)));
     let holders = commonest_first(others.iter().map(|found| file_name(&found.binary.path)));
     let lines: Vec<_> =
@@ -204,8 +185,7 @@ fn describe(
         lines: lines.into_iter().sorted_unstable().dedup().collect(),
         needs_export: undefs[0].binary().properties().exports_only_marked,
     };
-    let mut found = undefined(problem, undefs);
-    found.library = library;
+    let mut found = undefined(problem, undefs).with_known_library(library);
     found.templates =
         Some(templates(missing.iter().map(|&name| (name, Presence::Missing)).chain(defined)));
     found

@@ -31,6 +31,7 @@ mod signature_mismatch;
 mod symbol_version;
 mod tls_mismatch;
 mod underlinked;
+mod unnamed_import;
 mod version_skew;
 pub mod wheel_policy;
 mod wrong_platform;
@@ -62,10 +63,9 @@ pub const RULES: &[Rule] = &[
     Rule::new(&[RuntimeMismatch], Log, runtime_mismatch::stated),
     Rule::new(&[LibraryNotLinked], Log, library_not_linked::stated),
     Rule::new(&[NotExported], Log, not_exported::stated),
-    Rule::new(&[LibraryNotFound], Log, library_not_found::unnamed),
-    Rule::new(&[MissingSymbol], Log, missing_symbol::unnamed),
+    Rule::new(&[LibraryNotFound, MissingSymbol], Log, unnamed_import::stated),
 
-    // The wrong platform explains every other miss.
+    // The wrong platform explains every other failure.
     Rule::new(&[WrongPlatform], Files, wrong_platform::mixed_c_libraries),
     Rule::new(&[WrongPlatform], Files, wrong_platform::no_c_library),
     Rule::new(&[WrongPlatform], Files, wrong_platform::unfit_libraries),

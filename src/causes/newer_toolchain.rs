@@ -43,20 +43,15 @@ struct Runtimes<'s, 'a> {
 
 impl<'s, 'a> Runtimes<'s, 'a> {
     fn new(cx: &Context<'s, 'a>, undefs: &[UndefinedSymbol<'s, 'a>]) -> Self {
-        Self {
-            files: RelevantFiles::new(cx, undefs),
-            found: HashMap::default(),
-            by_path: HashMap::default(),
-        }
+        let (found, by_path) = Default::default();
+        Self { files: RelevantFiles::new(cx, undefs), found, by_path }
     }
 
     fn with(&mut self, mark: &'static str, undef: &UndefinedSymbol) -> Option<&'s Binary<'a>> {
         let Self { files, found, by_path } = self;
         let has_mark = |binary: &Binary| match binary.is_linked() {
             true => binary.definitions.has(Key::new(mark.as_bytes())),
-            false => {
-                binary.definitions.all().iter().any(|s| c_name(s.name, binary) == mark.as_bytes())
-            }
+            false => binary.definitions.names().any(|it| c_name(it, binary) == mark.as_bytes()),
         };
         let find =
             || files.binaries.iter().copied().find(|b| files.concerns(undef, b) && has_mark(b));
@@ -87,7 +82,7 @@ pub fn known_names<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) ->
             version.is_none_or(|v| newest(runtime, &v.family).is_none_or(|n| v.exceeds(&n)));
         is_older.then_some(Ok(&*runtime.path))
     });
-    let describe = |(path, undefs): (Result<&Path, _>, Vec<UndefinedSymbol>)| {
+    describe_each(groups, |path, undefs| {
         let needs = undefs.iter().filter_map(since).unique().collect_vec();
         let latest = needs.iter().map(|need| &need.version).max().cloned().flatten();
         let releases = needs.iter().filter(|need| need.version == latest).map(|need| &need.release);
@@ -95,9 +90,9 @@ pub fn known_names<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) ->
             latest.as_ref().and_then(|version| newest(runtimes.by_path[path], &version.family))
         };
         let runtime = path.ok().map(|path| (path.to_owned(), offer(path)));
-        describe(Newer { release: list(&releases.collect_vec()), runtime }, path.ok(), &undefs)
-    };
-    groups.into_iter().map(describe).collect()
+        let problem = Newer { release: list(&releases.collect_vec()), runtime };
+        undefined(problem, undefs).with_known_library(path.ok().map(file_name))
+    })
 }
 
 /// Any other name of the C++ standard library, where that library is here and lacks it.
@@ -117,16 +112,11 @@ pub fn standard_library<'s, 'a>(
             .filter(|name| name.is_standard() && !undef.may_be_in_absent_library())?;
         let is_libcxx = memchr::memmem::find(undef.name(), b"St3__1").is_some();
         let mark = if is_libcxx { "_ZNSt3__14coutE" } else { "_ZSt4cout" };
-        Some(Some(
-            &*runtimes.with(mark, undef).filter(|runtime| runtime.kind != Kind::Program)?.path,
-        ))
+        let runtime = runtimes.with(mark, undef).filter(|runtime| runtime.kind != Kind::Program)?;
+        Some(Some(&*runtime.path))
     });
-    let later = || Newer { release: "a later C++ standard library".into(), runtime: None };
-    groups.into_iter().map(|(path, undefs)| describe(later(), path, &undefs)).collect()
-}
-
-fn describe(problem: Newer, runtime: Option<&Path>, undefs: &[UndefinedSymbol]) -> Diagnosis {
-    let mut found = undefined(problem, undefs);
-    found.library = runtime.map(file_name);
-    found
+    describe_each(groups, |path, undefs| {
+        let problem = Newer { release: "a later C++ standard library".into(), runtime: None };
+        undefined(problem, undefs).with_known_library(path.map(file_name))
+    })
 }

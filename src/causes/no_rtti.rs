@@ -14,25 +14,16 @@ impl Problem for NoRtti {
     fn wording(&self, about: &Diagnosis) -> Wording {
         let holders = if self.0.is_empty() { "the class's library".into() } else { list(&self.0) };
         let was = agree(self.0.len().max(1), "was", "were");
-        Wording::new(format!(
-            "{} typeinfo, but {holders} {was} compiled with -fno-rtti",
-            about.who_needs()
-        ))
-        .why(
-            "A compiler emits a class's typeinfo beside its vtable, unless RTTI is off. Deriving \
-                  from the class needs it, as do dynamic_cast and typeid.",
-        )
-        .advise(format!(
-            "recompile {} with -fno-rtti, if it uses neither dynamic_cast nor typeid",
-            about.users()
-        ))
+        let (who_needs, users) = (about.who_needs(), about.users());
+        Wording::new(format!("{who_needs} typeinfo, but {holders} {was} compiled with -fno-rtti"))
+        .why("A compiler emits a class's typeinfo beside its vtable, unless RTTI is off. Deriving from the class needs it, as do dynamic_cast and typeid.")
+        .advise(format!("recompile {users} with -fno-rtti, if it uses neither dynamic_cast nor typeid"))
         .advise(format!("or rebuild {holders} with -frtti"))
     }
 }
 
 pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let candidates = faults.candidates(cx);
-    let candidates = &*candidates;
+    let candidates = &*faults.candidates(cx);
     let groups = pair_up(&mut faults.undefs, |undef| {
         let name = candidates.name(undef).filter(|name| name.special == Some(Special::Typeinfo))?;
         let vtable = Name { special: Some(Special::Vtable), ..name.clone() };
@@ -46,7 +37,7 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
 }
 
 /// `-fno-rtti` takes a class's typeinfo, and neither its vtable nor any member.
-pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn guess(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     let names = faults.logged_names().iter().filter_map(|name| name.parts.as_ref());
     let others = names.filter(|name| matches!(name.special, None | Some(Special::Vtable)));
     let lacking_more: HashSet<_> = others.map(Name::plain_scope).collect();

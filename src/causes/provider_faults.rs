@@ -18,21 +18,19 @@ impl Problem for ProvidersLack {
     }
 
     fn wording(&self, about: &Diagnosis) -> Wording {
-        let wording = match self {
-            Self::Libraries(names) => Wording::new(format!(
-                "the --with files need {} that cannot be found",
-                count(names.len(), "library")
-            ))
-            .list(format!("needed by {}", about.users()), names),
-            Self::Symbols(number) => Wording::new(format!(
-                "the --with files lack {} of their own",
-                count(*number, "symbol")
-            )),
-            Self::Versions => Wording::new("the --with files need versions that are not here"),
+        let fault = match self {
+            Self::Libraries(all) => {
+                format!("need {} that cannot be found", count(all.len(), "library"))
+            }
+            Self::Symbols(number) => format!("lack {} of their own", count(*number, "symbol")),
+            Self::Versions => "need versions that are not here".into(),
         };
-        wording.why(
-            "They only provide, and are not audited. To audit them too, name them without --with.",
-        )
+        let libraries = if let Self::Libraries(names) = self { &names[..] } else { &[] };
+        let why =
+            "They only provide, and are not audited. To audit them too, name them without --with.";
+        Wording::new(format!("the --with files {fault}"))
+            .list(format!("needed by {}", about.users()), libraries)
+            .why(why)
     }
 }
 

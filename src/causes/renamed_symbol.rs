@@ -65,8 +65,7 @@ impl Problem for Renamed {
 }
 
 pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let candidates = faults.candidates(cx);
-    let candidates = &*candidates;
+    let candidates = &*faults.candidates(cx);
     pair_up(&mut faults.undefs, |undef| pairing(candidates, undef)).iter().map(describe).collect()
 }
 
@@ -74,7 +73,7 @@ fn pairing<'k, 'a>(
     candidates: &'k Candidates<'_, 'a>,
     undef: &UndefinedSymbol<'_, 'a>,
 ) -> Option<Pairing<'k, 'a, Rewrite>> {
-    let platform = undef.binary().platform;
+    let platform = undef.platform();
     let pair = |twin: Candidate<'k, 'a>| {
         let (wanted, found) = match (candidates.name(undef), twin.name) {
             (None, None) => (undef.c_name(), c_name(twin.raw, twin.binary)),
@@ -113,11 +112,9 @@ fn is_release_of(library: &Binary, wanted: &[u8], found: &[u8]) -> bool {
 }
 
 fn describe(group: &Paired<Rewrite>) -> Diagnosis {
-    let found = group
-        .diagnosis(Renamed(group.key, group.holders.clone()))
-        .likely_if(group.key == Rewrite::Underscore);
+    let found = group.diagnosis(Renamed(group.key, group.holders.clone()));
     let is_by_header = matches!(group.key, Rewrite::Revision | Rewrite::Release);
     let remedy =
         is_by_header.then(|| Remedy::MatchHeaders(found.user_names(), list(&group.holders)));
-    found.propose_each(remedy)
+    found.propose_each(remedy).likely_if(group.key == Rewrite::Underscore)
 }

@@ -40,12 +40,9 @@ impl Problem for RuntimeMismatch {
                 (key, values, first, odd, all, *is_fatal)
             }
             Self::Stated { keys, other } => {
-                return Wording::new(format!(
-                    "{} and {other} disagree on {}",
-                    about.library(),
-                    list(keys)
-                ))
-                .advise("build every part with the same one of /MT, /MTd, /MD and /MDd");
+                let summary = format!("{} and {other} disagree on {}", about.library(), list(keys));
+                return Wording::new(summary)
+                    .advise("build every part with the same one of /MT, /MTd, /MD and /MDd");
             }
         };
         let wording = match flag(ours.as_bytes()).zip(flag(theirs.as_bytes())) {
@@ -70,18 +67,13 @@ pub fn stated<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<D
         }
         _ => None,
     };
-    let describe = |(file, messages): (&str, Vec<_>)| {
+    let groups = claim(&mut faults.messages, |m| mismatch(m).map(|_| m.file.map_or("", base_name)));
+    describe_each(groups, |file, messages| {
         let (keys, others): (Vec<_>, Vec<_>) = messages.iter().filter_map(mismatch).unzip();
-        let problem = RuntimeMismatch::Stated {
-            keys: keys.into_iter().unique().collect(),
-            other: others[0].into(),
-        };
-        diagnosis(problem, &messages).with_library(file).with_details([Detail::Name(file.into())])
-    };
-    claim(&mut faults.messages, |m| mismatch(m).map(|_| m.file.map_or("", base_name)))
-        .into_iter()
-        .map(describe)
-        .collect()
+        let (keys, other) = (keys.into_iter().unique().collect(), others[0].into());
+        let found = diagnosis(RuntimeMismatch::Stated { keys, other }, messages);
+        found.with_library(file).with_details([Detail::Name(file.into())])
+    })
 }
 
 /// The compiler flag that a setting's value stands for.
@@ -95,7 +87,7 @@ fn flag(value: &[u8]) -> Option<&'static str> {
     })
 }
 
-pub fn find<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn find(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     let mut clashes = Vec::new();
     faults.diagnostics.retain(|&diagnostic| {
         let (DiagnosticKind::Mismatch { key, value, other, other_value }, Some(by)) =

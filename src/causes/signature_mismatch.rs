@@ -16,12 +16,10 @@ impl Problem for Signature {
     }
 
     fn wording(&self, about: &Diagnosis) -> Wording {
-        let (holders, defines) =
-            (list(&self.holders), agree(self.holders.len(), "defines", "define"));
-        let wording = Wording::new(format!(
-            "{} that {holders} {defines} with another signature",
-            about.needs()
-        ));
+        let (needs, holders) = (about.needs(), list(&self.holders));
+        let defines = agree(self.holders.len(), "defines", "define");
+        let wording =
+            Wording::new(format!("{needs} that {holders} {defines} with another signature"));
         match self.is_own {
             true => wording
                 .why("The declaration that the caller saw is not the definition's, or one side is stale.")
@@ -32,8 +30,7 @@ impl Problem for Signature {
 }
 
 pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let candidates = faults.candidates(cx);
-    let candidates = &*candidates;
+    let candidates = &*faults.candidates(cx);
     let groups = pair_up(&mut faults.undefs, |undef| pairing(candidates, undef));
     groups.iter().map(|group| describe(cx, candidates, group)).collect()
 }
@@ -62,18 +59,14 @@ fn rivals<'k, 'a>(
     undef: &UndefinedSymbol<'_, 'a>,
     name: &Name,
 ) -> impl Iterator<Item = (Candidate<'k, 'a>, &'k Name)> {
-    candidates.twins(undef).filter_map(|twin| Some((twin, twin.name?))).filter(
-        move |(twin, other)| {
-            // An inline function comes from the very header that declares the missing one.
-            let is_inline = twin.is_weak && other.special.is_none() && other.arguments().is_none();
-            let is_foreign = twin.raw.starts_with(b"?") != undef.name().contains(&b'?');
-            !(is_inline
-                || is_foreign
-                || candidates.also_uses(undef, twin)
-                || name.differences(other).is_empty())
-                && serves_alike(name, other)
-        },
-    )
+    let twins = candidates.twins(undef).filter_map(|twin| Some((twin, twin.name?)));
+    twins.filter(move |(twin, other)| {
+        // An inline function comes from the very header that declares the missing one.
+        let is_inline = twin.is_weak && other.special.is_none() && other.arguments().is_none();
+        let is_foreign = twin.raw.starts_with(b"?") != undef.name().contains(&b'?');
+        let is_apart = is_inline || is_foreign || candidates.also_uses(undef, twin);
+        !is_apart && !name.differences(other).is_empty() && serves_alike(name, other)
+    })
 }
 
 /// A parameter's type, without `const`, `*` and `&`.
@@ -120,12 +113,11 @@ fn describe<'a>(
             .name(undef)
             .is_some_and(|name| !rivals(candidates, undef, name).map(|rival| rival.1).all_equal())
     };
-    let mut found = group
+    let found = group
         .diagnosis(Signature { holders: group.holders.clone(), is_own })
         .likely_if(group.undefs.iter().all(is_unsure));
     if is_own {
-        found.library = None;
-        return found;
+        return found.with_known_library(None);
     }
     let (users, holders) = (found.user_names(), list(&group.holders));
     found

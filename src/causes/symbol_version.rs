@@ -67,20 +67,16 @@ impl Problem for SymbolVersion {
 }
 
 pub fn undeclared<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let describe = |((), missing): ((), Vec<Fault<MissingVersion>>)| {
+    let groups = claim(&mut faults.versions, |m| (m.resolution.stage == Stage::Link).then_some(()));
+    describe_each(groups, |(), missing| {
         let versions = missing.iter().map(|m| text(m.version).into_owned()).unique().collect_vec();
-        let scripts =
-            cx.link.map(|link| link.plan.options.version_scripts.clone()).unwrap_or_default();
+        let scripts = cx.link.map(|it| it.plan.options.version_scripts.clone()).unwrap_or_default();
         let details = versions.iter().cloned().map(Detail::Name).collect_vec();
-        diagnosis(SymbolVersion::Undeclared { versions, scripts }, &missing).with_details(details)
-    };
-    claim(&mut faults.versions, |m| (m.resolution.stage == Stage::Link).then_some(()))
-        .into_iter()
-        .map(describe)
-        .collect()
+        diagnosis(SymbolVersion::Undeclared { versions, scripts }, missing).with_details(details)
+    })
 }
 
-pub fn absent<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn absent(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     let by_library = claim(&mut faults.versions, |missing| {
         let library = missing.resolution.binary(missing.library);
         Some(if missing.run.is_some() { Err(&library.path) } else { Ok(library.id()) })
@@ -106,10 +102,10 @@ fn absent_versions(
     let wanted = missing.iter().map(|missing| missing.version).unique();
     let wanted = wanted.sorted_by_key(|version| (family(version), numbers(version))).collect_vec();
     // A log may not show the version of each name, so there all of the file's names count.
-    let asked: HashSet<_> = missing
+    let asked = missing
         .iter()
-        .map(|m| (m.resolution.binary(m.by).id(), m.run.is_none().then_some(m.version)))
-        .collect();
+        .map(|m| (m.resolution.binary(m.by).id(), m.run.is_none().then_some(m.version)));
+    let asked: HashSet<_> = asked.collect();
     let is_hit = |undef: &mut UndefinedSymbol| {
         asked.contains(&(undef.binary().id(), undef.version().filter(|_| undef.run.is_none())))
     };
@@ -122,13 +118,8 @@ fn absent_versions(
     let (wanted, path) = (wanted.into_iter().map(owned).collect_vec(), library.label());
     let name = base_name(&path).to_owned();
     let details = if first.run.is_some() { vec![name.clone()] } else { wanted.clone() };
-    let problem = SymbolVersion::Absent {
-        path,
-        wanted,
-        newest: first.run.is_none().then_some(newest),
-        is_fatal: first.fatal,
-    };
-    diagnosis(problem, missing)
+    let newest = first.run.is_none().then_some(newest);
+    diagnosis(SymbolVersion::Absent { path, wanted, newest, is_fatal: first.fatal }, missing)
         .with_library(name)
         .with_symbols(symbols(&undefs))
         .with_details(details.into_iter().map(Detail::Name))
@@ -139,26 +130,25 @@ fn absent_versions(
 /// A library that has the name, though only at a version that this reference cannot use.
 fn other_version<'s, 'a>(undef: &UndefinedSymbol<'s, 'a>) -> Option<(&'s Binary<'a>, &'a [u8])> {
     let key = undef.key();
-    undef.resolution.linked().filter(|binary| binary.id() != undef.binary().id()).find_map(
-        |binary| {
-            let symbol = binary.definitions.find(key, |_| true)?;
-            let is_usable = |s: &_| match undef.version() {
-                Some(wanted) => binary.version_of(s).is_some_and(|version| version.name == wanted),
-                None => !s.version.hidden,
-            };
-            let version = binary.version_of(&symbol)?.name;
-            binary.definitions.find(key, is_usable).is_none().then_some((binary, version))
-        },
-    )
+    let mut others = undef.resolution.linked().filter(|binary| binary.id() != undef.binary().id());
+    others.find_map(|binary| {
+        let symbol = binary.definitions.find(key, |_| true)?;
+        let is_usable = |s: &_| match undef.version() {
+            Some(wanted) => binary.version_of(s).is_some_and(|version| version.name == wanted),
+            None => !s.version.hidden,
+        };
+        let version = binary.version_of(&symbol)?.name;
+        binary.definitions.find(key, is_usable).is_none().then_some((binary, version))
+    })
 }
 
-pub fn moved<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn moved(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     at_other_version(faults, |undef, library| undef.version().is_some() || !is_runtime(library))
 }
 
 /// The C library keeps old functions with names as plain as `step`, which users have for their own
 /// too. So this comes after the rules that look in the user's files.
-pub fn retired<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn retired(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     at_other_version(faults, |_, _| true)
 }
 
@@ -169,27 +159,16 @@ fn at_other_version(
     let groups = claim(&mut faults.undefs, |undef| {
         Some(other_version(undef).filter(|found| counts(undef, found.0))?.0.id())
     });
-    let describe = |(_, undefs): (_, Vec<UndefinedSymbol>)| {
-        let library = other_version(&undefs[0])?.0;
-        let offered = undefs
-            .iter()
-            .filter_map(|undef| Some(text(other_version(undef)?.1).into_owned()))
-            .unique()
-            .collect();
-        let problem = SymbolVersion::Moved {
-            path: library.label(),
-            offered,
-            is_retired: undefs[0].version().is_none(),
-        };
-        Some(undefined(problem, &undefs).with_library(library.name()))
-    };
-    groups.into_iter().filter_map(describe).collect()
+    describe_each(groups, |_, undefs| {
+        let found = undefs.iter().filter_map(other_version).collect_vec();
+        let offered = found.iter().map(|it| text(it.1).into_owned()).unique().collect();
+        let (library, is_retired) = (found[0].0, undefs[0].version().is_none());
+        let problem = SymbolVersion::Moved { path: library.label(), offered, is_retired };
+        undefined(problem, undefs).with_library(library.name())
+    })
 }
 
-pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn guess(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     let groups = faults.claim_logged(|name| name.spelled.version);
-    groups
-        .into_iter()
-        .map(|(version, undefs)| undefined(SymbolVersion::Guessed(version.into()), &undefs))
-        .collect()
+    describe_each(groups, |version, it| undefined(SymbolVersion::Guessed(version.into()), it))
 }

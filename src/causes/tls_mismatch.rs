@@ -6,7 +6,6 @@ use crate::input::log::{self, Failure};
 use crate::model::{Resolution, State, Symbol, SymbolKind, Visibility, group, shell_word};
 use crate::resolve::link::plan::{Linker, OutputKind, Plan};
 use rayon::prelude::*;
-use std::sync::Arc;
 
 enum TlsMismatch {
     /// `other` is the file that disagrees with the diagnosis's own. A log may not say which side is
@@ -35,10 +34,12 @@ impl Problem for TlsMismatch {
         };
         let (number, other) = (about.symbol_count(), other.as_deref().unwrap_or("another file"));
         let is_errno = about.symbols.iter().all(|symbol| symbol.name == "errno");
+        let (users, users_take) = (about.users(), about.users_with("takes", "take"));
+        let are = agree(about.symbols.len(), "is", "are");
         Wording::new(match is_other_tls {
-            Some(true) => format!("{} {number} as ordinary that {other} has as thread-local", about.users_with("takes", "take")),
-            Some(false) => format!("{} {number} as thread-local that {other} has as ordinary", about.users_with("takes", "take")),
-            None => format!("{} and {other} disagree on whether {number} {} thread-local", about.users(), agree(about.symbols.len(), "is", "are")),
+            Some(true) => format!("{users_take} {number} as ordinary that {other} has as thread-local"),
+            Some(false) => format!("{users_take} {number} as thread-local that {other} has as ordinary"),
+            None => format!("{users} and {other} disagree on whether {number} {are} thread-local"),
         })
         .why("A thread-local variable is reached in another way than an ordinary one, so each declaration must say the same.")
         .whys(links.then_some("The linker lets this through, and the code then uses the wrong memory."))
@@ -61,19 +62,16 @@ pub fn stated<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<D
         log::Fault::Stated { symbol, .. } => Some((symbol?.text.as_bytes(), message.referrer)),
         _ => None,
     };
-    let describe = |((form, file), messages): ((&str, Option<&str>), Vec<_>)| {
+    describe_each(groups, |(form, file), messages| {
         let other = file.map(|file| log::base_name(file).to_owned());
         let is_other_tls = (!form.is_empty()).then_some(form == "other-is-tls");
         let problem = match form {
             "no-room" => TlsMismatch::NoRoom,
             _ => TlsMismatch::Declared { other: other.clone(), is_other_tls, links: false },
         };
-        let mut found = diagnosis(problem, &messages)
-            .with_symbols(used_symbols(messages.iter().filter_map(symbol)));
-        found.library = other;
-        found
-    };
-    groups.into_iter().map(describe).collect()
+        let symbols = used_symbols(messages.iter().filter_map(symbol));
+        diagnosis(problem, messages).with_symbols(symbols).with_known_library(other)
+    })
 }
 
 /// A file's reference to a name, or its definition of it.
@@ -94,33 +92,23 @@ impl Mention<'_, '_> {
 }
 
 pub fn check(resolution: &Resolution, plan: Option<&Plan>) -> Vec<Diagnosis> {
+    let in_link = |(_, all): (_, Vec<_>)| disagreeing(&all, plan);
     let clashes = match resolution.stage {
         Stage::Load => in_load(resolution),
-        _ => group(mentions(resolution))
-            .into_iter()
-            .flat_map(|(_, all)| disagreeing(&all, plan))
-            .collect(),
+        _ => group(mentions(resolution)).into_iter().flat_map(in_link).collect(),
     };
     let keyed = clashes.into_iter().map(|(one, other)| {
         let outcome = outcome(one, other, plan, resolution.stage);
         ((&other.binary.path, other.is_tls(), outcome), one)
     });
-    let describe =
-        |((path, is_other_tls, (severity, stage)), all): ((&Arc<Path>, _, _), Vec<Mention>)| {
-            let links = plan.is_some() && stage == Stage::Load;
-            let problem = TlsMismatch::Declared {
-                other: Some(file_name(path)),
-                is_other_tls: Some(is_other_tls),
-                links,
-            };
-            Diagnosis::new(problem, severity, stage)
-                .with_library(file_name(path))
-                .with_files(all.iter().map(|one| one.binary.path.display()))
-                .with_symbols(used_symbols(
-                    all.iter().map(|one| (one.symbol.name, Some(one.binary))),
-                ))
-        };
-    group(keyed).into_iter().map(describe).collect()
+    describe_each(group(keyed), |(path, is_tls, (severity, stage)), all| {
+        let (other, links) = (Some(file_name(path)), plan.is_some() && stage == Stage::Load);
+        let problem = TlsMismatch::Declared { other, is_other_tls: Some(is_tls), links };
+        Diagnosis::new(problem, severity, stage)
+            .with_library(file_name(path))
+            .with_files(all.iter().map(|one| one.binary.path.display()))
+            .with_symbols(used_symbols(all.iter().map(|one| (one.symbol.name, Some(one.binary)))))
+    })
 }
 
 /// GNU ld and gold refuse every such pair. LLD refuses a second definition, or a thread-local
@@ -129,11 +117,8 @@ fn outcome(one: Mention, other: Mention, plan: Option<&Plan>, stage: Stage) -> (
     let Some(plan) = plan else { return (Severity::Error, stage) };
     let may_be_dead = plan.options.gc_sections || plan.options.kind == OutputKind::Relocatable;
     let is_pic = || one.binary.imports.iter().any(|s| s.name.ends_with(b"__tls_get_addr"));
-    let is_relocated = one.is_tls()
-        && other.is_definition()
-        && !one.binary.is_linked()
-        && !may_be_dead
-        && is_pic();
+    let is_live = !one.binary.is_linked() && !may_be_dead;
+    let is_relocated = one.is_tls() && other.is_definition() && is_live && is_pic();
     match plan.linker {
         Linker::Bfd | Linker::Gold => (Severity::Error, Stage::Link),
         Linker::Lld if one.is_definition() || is_relocated => (Severity::Error, Stage::Link),
@@ -152,10 +137,8 @@ fn in_load<'r, 'a>(load: &'r Resolution<'a>) -> Vec<(Mention<'r, 'a>, Mention<'r
         let defined = |binary: &'r Binary<'a>| {
             Some(Mention { binary, symbol: binary.definitions.find(key, |_| true)? })
         };
-        let other = load
-            .binaries()
-            .find_map(defined)
-            .filter(|other| other.symbol.kind == SymbolKind::Data)?;
+        let other =
+            load.binaries().find_map(defined).filter(|it| it.symbol.kind == SymbolKind::Data)?;
         root.version_of(&symbol).is_none().then_some((Mention { binary: root, symbol }, other))
     };
     root.imports.iter().filter(|symbol| symbol.kind == SymbolKind::Tls).filter_map(clash).collect()
@@ -192,11 +175,8 @@ fn disagreeing<'r, 'a>(
     plan: Option<&Plan>,
 ) -> Vec<(Mention<'r, 'a>, Mention<'r, 'a>)> {
     let rank = |m: &&Mention| {
-        (
-            !m.is_definition(),
-            m.binary.is_linked(),
-            m.symbol.is_weak() || m.symbol.state == State::Common,
-        )
+        let is_weak = m.symbol.is_weak() || m.symbol.state == State::Common;
+        (!m.is_definition(), m.binary.is_linked(), is_weak)
     };
     let Some(&winner) = all.iter().min_by_key(rank) else { return Vec::new() };
     let is_private = winner.symbol.visibility == Visibility::Hidden;
@@ -211,9 +191,6 @@ fn disagreeing<'r, 'a>(
         }
         Some(_) => true,
     };
-    all.iter()
-        .filter(|one| one.is_tls() != winner.is_tls())
-        .filter(counts)
-        .map(|&one| (one, winner))
-        .collect()
+    let others = all.iter().filter(|one| one.is_tls() != winner.is_tls());
+    others.filter(counts).map(|&one| (one, winner)).collect()
 }

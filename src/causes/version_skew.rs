@@ -80,29 +80,22 @@ fn match_releases(found: Diagnosis) -> Diagnosis {
         .or(Remedy::MatchHeaders(users, library))
 }
 
-pub fn bound<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn bound(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     let groups = claim(&mut faults.undefs, |undef| Some(undef.bound_library()?.label()));
-    let describe = |(path, undefs): (String, Vec<_>)| {
-        match_releases(undefined(Skew::Bound(path.clone()), &undefs).with_library(base_name(&path)))
-    };
-    groups.into_iter().map(describe).collect()
+    describe_each(groups, |path, undefs| {
+        match_releases(undefined(Skew::Bound(path.clone()), undefs).with_library(base_name(&path)))
+    })
 }
 
 /// The name's library is on the logged line; or its set-up call is not missed, so it is there too.
-pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let all = faults.logged_names().iter();
-    let absent = all.filter_map(|name| {
-        name.owner().filter(|known| {
-            known.set_up.as_ref().is_some_and(|call| name.identifier().contains(call))
-        })
+pub fn guess(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
+    let absent = faults.logged_names().iter().filter_map(|name| {
+        let known = name.owner()?;
+        name.identifier().contains(known.set_up.as_ref()?).then_some(known)
     });
     let absent: HashSet<_> = absent.collect();
     let groups = faults.claim_logged(|name| {
-        let is_on_line = name
-            .line
-            .as_ref()
-            .zip(name.source())
-            .is_some_and(|(line, source)| line.input(&source).is_some());
+        let is_on_line = name.line.as_ref().and_then(|line| line.input(&name.source()?)).is_some();
         if let Some(provider) = &name.provider {
             return is_on_line.then(|| provider.to_string());
         }
@@ -113,12 +106,9 @@ pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
         (is_on_line || owner.set_up.is_some() && may_hold_copy && !absent.contains(owner))
             .then(|| owner.name.clone())
     });
-    groups
-        .into_iter()
-        .map(|(library, undefs)| {
-            match_releases(undefined(Skew::Guessed, &undefs).with_library(library))
-        })
-        .collect()
+    describe_each(groups, |library, undefs| {
+        match_releases(undefined(Skew::Guessed, undefs).with_library(library))
+    })
 }
 
 /// A file nearby has the missing names, but is another copy of a library that is already here.
@@ -139,15 +129,8 @@ pub fn second_copy<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) ->
         let Some(holder) = &short.holder else { continue };
         if cx.is_built_here(holder.binary) {
             // What the build's own library holds and keeps to itself is for `not-exported`.
-            let locals = locals.entry(holder.binary.id()).or_insert_with(|| {
-                holder
-                    .binary
-                    .format()
-                    .local_symbols(holder.binary)
-                    .iter()
-                    .map(|symbol| symbol.name)
-                    .collect::<HashSet<_>>()
-            });
+            let read = || holder.binary.local_symbols().iter().map(|it| it.name).collect();
+            let locals: &HashSet<_> = locals.entry(holder.binary.id()).or_insert_with(read);
             short.undefs.retain(|undef| !locals.contains(undef.name()));
         }
 
@@ -177,7 +160,7 @@ struct Copies<'a> {
 fn other_copies<'a>(cx: &Context<'_, 'a>, undefs: &[UndefinedSymbol<'_, 'a>]) -> Copies<'a> {
     let names: HashSet<&[u8]> = undefs.iter().map(UndefinedSymbol::name).collect();
     let mut copies = Copies { files: Vec::new(), by_name: HashMap::default() };
-    let Some(platform) = undefs.first().map(|undef| undef.binary().platform) else { return copies };
+    let Some(platform) = undefs.first().map(|undef| undef.platform()) else { return copies };
     let families = undefs.iter().flat_map(|undef| Family::of(undef.name(), undef.binary()));
     let families = families.unique().take(20).collect_vec();
     let mut paths = cx.nearby.paths(Reach::System, platform);
@@ -187,14 +170,10 @@ fn other_copies<'a>(cx: &Context<'_, 'a>, undefs: &[UndefinedSymbol<'_, 'a>]) ->
     let paths = paths.into_iter().unique().collect_vec();
     copies.files = cx.nearby.open(&paths, |data| read::may_define(data, &names));
     let keys = names.iter().map(|name| Key::new(name)).collect_vec();
-    let offered = |binary: &Binary<'a>| match binary.is_linked() && keys.len() <= MAX_PROBES {
-        true => keys
-            .iter()
-            .filter(|key| binary.definitions.has(**key))
-            .map(|key| key.name)
-            .collect_vec(),
-        false => {
-            binary.definitions.all().iter().map(|s| s.name).filter(|n| names.contains(n)).collect()
+    let offered = |Binary { module, .. }: &Binary<'a>| -> Vec<_> {
+        match module.is_linked() && keys.len() <= MAX_PROBES {
+            true => keys.iter().filter(|k| module.definitions.has(**k)).map(|k| k.name).collect(),
+            false => module.definitions.names().filter(|name| names.contains(name)).collect(),
         }
     };
     for (at, file) in copies.files.iter().enumerate() {
@@ -207,8 +186,7 @@ fn other_copies<'a>(cx: &Context<'_, 'a>, undefs: &[UndefinedSymbol<'_, 'a>]) ->
 
 fn overlaps(file: &[Binary], holder: &Holder) -> bool {
     let held: HashSet<&[u8]> = holder.names().collect();
-    let shared =
-        file.iter().flat_map(|binary| binary.definitions.all()).filter(|s| held.contains(s.name));
+    let shared = file.iter().flat_map(|it| it.definitions.names()).filter(|it| held.contains(it));
     file[0].path != holder.binary.path && 2 * shared.count() > held.len()
 }
 
@@ -241,12 +219,7 @@ fn is_skewed(files: &RelevantFiles, short: &Shortfall) -> bool {
     match short.family {
         _ if is_own && is_known => missing <= 2 * held,
         // An archive member that defines some of the family is part of it, not a user of a copy.
-        _ if is_own
-            && undef.binary().member.is_some()
-            && defines_some(undef.binary(), short.family) =>
-        {
-            false
-        }
+        _ if is_own && is_part(undef.binary(), short.family) => false,
         // A family that is nearly all of a file is no copy of something else.
         Family::Prefix(_) if is_own => {
             let file = files.binaries.iter().filter(|binary| binary.path == holder.binary.path);
@@ -261,12 +234,9 @@ fn is_skewed(files: &RelevantFiles, short: &Shortfall) -> bool {
     }
 }
 
-fn defines_some<'a>(object: &Binary<'a>, family: Family<'a>) -> bool {
-    object
-        .definitions
-        .all()
-        .iter()
-        .any(|symbol| Family::of(symbol.name, object).any(|f| f == family))
+fn is_part<'a>(object: &Binary<'a>, family: Family<'a>) -> bool {
+    let is_in_family = |name| Family::of(name, object).any(|own| own == family);
+    object.member.is_some() && object.definitions.names().any(is_in_family)
 }
 
 /// One diagnosis for each holder. Beside each shortfall is the path of a newer copy, if one was seen.
@@ -275,21 +245,17 @@ fn report<'s, 'a>(
     faults: &mut Faults<'s, 'a>,
     shorts: &[(Shortfall<'s, 'a>, Option<Arc<Path>>)],
 ) -> Vec<Diagnosis> {
-    let places = shorts.iter().enumerate();
-    let place_of: HashMap<_, _> = places
-        .flat_map(|(at, (short, _))| short.undefs.iter().map(move |undef| (undef.identity(), at)))
-        .collect();
+    let mut index_of = HashMap::default();
+    for (at, (short, _)) in shorts.iter().enumerate() {
+        index_of.extend(short.undefs.iter().map(|undef| (undef.identity(), at)));
+    }
     let groups = claim(&mut faults.undefs, |undef| {
-        let path = &shorts[*place_of.get(&undef.identity())?].0.holder.as_ref()?.binary.path;
+        let path = &shorts[*index_of.get(&undef.identity())?].0.holder.as_ref()?.binary.path;
         Some((path, *path == undef.binary().path))
     });
-    let describe = |((path, is_inside), undefs): ((&Arc<Path>, bool), Vec<UndefinedSymbol>)| {
-        let own = undefs
-            .iter()
-            .map(|undef| place_of[&undef.identity()])
-            .unique()
-            .map(|at| &shorts[at])
-            .collect_vec();
+    describe_each(groups, |(path, is_inside), undefs| {
+        let own = undefs.iter().map(|undef| index_of[&undef.identity()]).unique();
+        let own = own.map(|at| &shorts[at]).collect_vec();
         let newer = own.iter().find_map(|(_, newer)| newer.as_deref());
         let own = own.iter().map(|(short, _)| short).unique_by(|short| short.family).collect_vec();
         let is_home = !is_inside || own.iter().all(|short| short.family.gives_name_to(path));
@@ -297,20 +263,16 @@ fn report<'s, 'a>(
         let (relatives, is_unproved, newer) =
             (Relatives::of(path, &own), newer.is_none(), newer.map(Path::to_owned));
         let found = if is_home && is_built {
-            undefined(MissingDefinition::InOwnLibrary(relatives), &undefs)
+            undefined(MissingDefinition::InOwnLibrary(relatives), undefs)
         } else if is_inside {
             let known = Library::of(undefs[0].c_name()).filter(|_| own.len() == 1);
-            let copy = known.map_or_else(
-                || format!("the {} library", own[0].family),
-                |known| known.name.clone(),
-            );
-            undefined(Skew::Inside { copy, is_known: known.is_some(), newer, relatives }, &undefs)
+            let copy = known.map_or(format!("the {} library", own[0].family), |it| it.name.clone());
+            undefined(Skew::Inside { copy, is_known: known.is_some(), newer, relatives }, undefs)
         } else {
             let is_project = own.iter().all(|short| matches!(short.family, Family::Root(_)));
-            undefined(Skew::Library { newer, is_project, relatives }, &undefs)
+            undefined(Skew::Library { newer, is_project, relatives }, undefs)
         };
         let found = found.with_library(file_name(path)).likely_if(is_unproved);
         if is_unproved && !is_inside && !is_built { match_releases(found) } else { found }
-    };
-    groups.into_iter().map(describe).collect()
+    })
 }

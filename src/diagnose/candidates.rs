@@ -31,8 +31,11 @@ struct Definition<'s, 'a> {
     holders: Vec<(&'s Binary<'a>, bool)>,
 }
 
-/// A missing C++ name, with its [`Name::likeness`].
-struct Wanted(Name, String);
+/// A missing C++ name.
+struct Wanted {
+    name: Name,
+    likeness: String,
+}
 
 type Index<K> = HashMap<K, Vec<usize>>;
 
@@ -60,9 +63,8 @@ impl<'s, 'a> Candidates<'s, 'a> {
         let files = RelevantFiles::new(cx, undefs);
         let names = undefs.iter().unique_by(|undef| undef.name()).collect_vec();
         let want = |undef: &UndefinedSymbol<'s, 'a>| {
-            let name =
-                undef.logged().map_or_else(|| Name::of(undef.name()), |name| name.parts.clone());
-            Some((undef.name(), Wanted::new(name?)))
+            let name = undef.parse_name()?;
+            Some((undef.name(), Wanted { likeness: name.likeness(), name }))
         };
         let mut all = Self {
             wanted: names.into_par_iter().filter_map(want).collect(),
@@ -94,7 +96,9 @@ impl<'s, 'a> Candidates<'s, 'a> {
         let keys: Vec<_> = self.definitions.par_iter().map(keys).collect();
         for (at, (definition, keys)) in self.definitions.iter().zip(keys).enumerate() {
             let (likeness, template) = keys.unzip();
-            likeness.into_iter().for_each(|key| self.by_likeness.entry(key).or_default().push(at));
+            if let Some(key) = likeness {
+                self.by_likeness.entry(key).or_default().push(at);
+            }
             match template.flatten() {
                 Some(key) => self.by_template.entry(key).or_default().push(at),
                 None => {
@@ -123,7 +127,7 @@ impl<'s, 'a> Candidates<'s, 'a> {
 
     /// The undef's name in parts; `None` for a C name.
     pub fn name(&self, undef: &UndefinedSymbol) -> Option<&Name> {
-        self.wanted.get(undef.name()).map(|wanted| &wanted.0)
+        self.wanted.get(undef.name()).map(|wanted| &wanted.name)
     }
 
     /// Whether the referrer knows of this definition, as a thing apart from the one that it lacks.
@@ -136,9 +140,8 @@ impl<'s, 'a> Candidates<'s, 'a> {
         &self,
         undef: &UndefinedSymbol<'_, 'a>,
     ) -> impl Iterator<Item = Candidate<'_, 'a>> {
-        let bucket =
-            self.wanted.get(undef.name()).and_then(|wanted| self.by_likeness.get(&wanted.1));
-        self.found(undef, bucket).take(MAX_TWINS)
+        let wanted = self.wanted.get(undef.name());
+        self.found(undef, wanted.and_then(|it| self.by_likeness.get(&it.likeness))).take(MAX_TWINS)
     }
 
     /// Definitions of the name that `like` is, which must share the undef's outline.
@@ -177,13 +180,6 @@ impl<'s, 'a> Candidates<'s, 'a> {
             let found = Candidate { raw, name: name.as_ref(), binary, is_weak };
             (unimported(raw) != unimported(undef.name())).then_some(found)
         })
-    }
-}
-
-impl Wanted {
-    fn new(name: Name) -> Self {
-        let likeness = name.likeness();
-        Self(name, likeness)
     }
 }
 

@@ -4,8 +4,7 @@ use super::fault::UndefinedSymbol;
 use crate::formats::HasFormat;
 use crate::model::{Binary, Cause, Diagnosis, FindingSymbol, Severity, Site};
 use crate::names::{Name, Presence, templates};
-
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -21,11 +20,8 @@ pub fn add(diagnoses: &mut [Diagnosis], undefs: &[UndefinedSymbol]) {
         diagnosis.severity == Severity::Error && diagnosis.cause != Cause::LibraryNotFound
     };
     diagnoses.iter_mut().for_each(add_table);
-    let first_few = diagnoses
-        .iter_mut()
-        .filter(is_detailed)
-        .flat_map(|f| f.symbols.iter_mut().take(MAX_SYMBOLS));
-    add_sites(first_few.collect(), undefs);
+    let detailed = diagnoses.iter_mut().filter(is_detailed);
+    add_sites(detailed.flat_map(|it| it.symbols.iter_mut().take(MAX_SYMBOLS)).collect(), undefs);
 }
 
 fn add_table(diagnosis: &mut Diagnosis) {
@@ -47,8 +43,7 @@ fn add_table(diagnosis: &mut Diagnosis) {
 }
 
 fn add_sites(mut symbols: Vec<&mut FindingSymbol>, undefs: &[UndefinedSymbol]) {
-    let wanted: foldhash::HashSet<&[u8]> =
-        symbols.iter().map(|symbol| symbol.name.as_bytes()).collect();
+    let wanted: HashSet<_> = symbols.iter().map(|symbol| symbol.name.as_bytes()).collect();
     let undefs = undefs.iter().filter(|undef| undef.run.is_none() && wanted.contains(undef.name()));
     let by_name = undefs.into_group_map_by(|undef| undef.name());
     let chosen = by_name.values().flat_map(|undefs| undefs.iter().take(MAX_REFERRERS));

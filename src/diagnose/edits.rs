@@ -18,6 +18,11 @@ pub fn flags(words: &[&str]) -> Addition {
     Addition::Linker(words.iter().map(|word| (*word).to_owned()).collect())
 }
 
+/// Has the linker take every member of the archive that `words` spell.
+pub fn whole_archive(words: &Words) -> Vec<Edit> {
+    surround(words, &["--whole-archive"], &["--no-whole-archive"])
+}
+
 pub fn surround(words: &Words, before: &[&str], after: &[&str]) -> Vec<Edit> {
     vec![
         Edit::InsertBefore(words.clone(), flags(before)),
@@ -37,10 +42,15 @@ pub fn all_inputs(link: &Link) -> Option<Words> {
 
 /// The words of the last input that one of these references comes from, if all are the user's.
 pub fn last_referrer(link: &Link, undefs: &[UndefinedSymbol]) -> Option<Words> {
-    let words = undefs
+    let words_of = |undef: &UndefinedSymbol| {
+        link.input_of(link.resolution.index_of(undef.binary())?)?.words.clone()
+    };
+    undefs
         .iter()
-        .map(|undef| link.input_of(link.resolution.index_of(undef.binary())?)?.words.clone());
-    words.collect::<Option<Vec<_>>>()?.into_iter().max_by_key(|words| words.end)
+        .map(words_of)
+        .collect::<Option<Vec<_>>>()?
+        .into_iter()
+        .max_by_key(|words| words.end)
 }
 
 /// A path from here, as the command would spell it.
@@ -57,16 +67,12 @@ pub fn spell_path(cx: &Context, link: &Link, path: &Path) -> String {
 
 /// `-lNAME` if that would find this very library, or else its path.
 fn spell_library(cx: &Context, link: &Link, provider: &Binary) -> String {
-    let flag = LibraryName::of(&provider.path).flag();
+    let flag = provider.flag();
     let finds_it = |name: &str| {
         let found = link.inputs.folders.library(cx.catalog, name, false).ok()?;
         Some(match found.contents.ok()? {
             Contents::Module(module) => ModuleId::of(&module) == provider.id(),
-            Contents::Archive(archive) => archive
-                .members
-                .iter()
-                .flat_map(|m| &m.module)
-                .any(|m| ModuleId::of(m) == provider.id()),
+            Contents::Archive(it) => it.modules().any(|m| ModuleId::of(m) == provider.id()),
             Contents::Script(_) => true,
         })
     };
@@ -84,27 +90,28 @@ fn spell_library(cx: &Context, link: &Link, provider: &Binary) -> String {
     }
 }
 
+pub fn append(remedy: Remedy, addition: Addition) -> Proposal {
+    Proposal::edit(remedy, vec![Edit::Append(addition)])
+}
+
 /// Gives the link one more word of the compiler's own.
 pub fn add_word(word: &str) -> Proposal {
-    Proposal::edit(Remedy::AddWord(word.into()), vec![Edit::Append(Addition::Input(word.into()))])
+    append(Remedy::AddWord(word.into()), Addition::Input(word.into()))
 }
 
 /// The same for an option of the linker's.
 pub fn add_option(option: &str) -> Proposal {
-    Proposal::edit(Remedy::AddWord(format!("-Wl,{option}")), vec![Edit::Append(flags(&[option]))])
+    append(Remedy::AddWord(format!("-Wl,{option}")), flags(&[option]))
 }
 
 pub fn add_last(library: String) -> Proposal {
-    let edits = vec![Edit::Append(Addition::Input(library.clone()))];
-    Proposal::edit(Remedy::Link(library, Position::Last), edits)
+    append(Remedy::Link(library.clone(), Position::Last), Addition::Input(library))
 }
 
 /// Exempts the library that `words` spell from `--as-needed`.
 pub fn keep(library: String, words: &Words) -> Proposal {
-    Proposal::edit(
-        Remedy::Keep(library),
-        surround(words, &["--push-state", "--no-as-needed"], &["--pop-state"]),
-    )
+    let edits = surround(words, &["--push-state", "--no-as-needed"], &["--pop-state"]);
+    Proposal::edit(Remedy::Keep(library), edits)
 }
 
 /// Ways to put a library or object on the line.
@@ -134,7 +141,8 @@ pub fn add_input(
 /// A way to have `flag`, a `-l` that finds nothing, find this library.
 pub fn add_folder(cx: &Context, link: &Link, flag: &str, library: &Binary) -> Proposal {
     let path = spell_path(cx, link, &library.path);
-    let is_flag = |item: &&Item| matches!(&item.step, Step::Library(name) if flag.strip_prefix("-l") == Some(name));
+    let step = flag.strip_prefix("-l").map(|name| Step::Library(name.into()));
+    let is_flag = |item: &&Item| Some(&item.step) == step.as_ref();
     // `-lfoo` does not find `libfoo.so.1`.
     if LibraryName::of(&library.path).is_versioned && !flag.starts_with("-l:") {
         let uses = link.plan.items.iter().filter(is_flag).filter_map(|item| item.words.clone());
@@ -151,7 +159,7 @@ pub fn add_folder_of(cx: &Context, link: &Link, file: &Path) -> Proposal {
         return add_word(&format!("-L{folder}"));
     }
     let option = format!("/LIBPATH:{folder}");
-    Proposal::edit(Remedy::AddWord(option.clone()), vec![Edit::Append(flags(&[&option]))])
+    append(Remedy::AddWord(option.clone()), flags(&[&option]))
 }
 
 /// Writes a path in place of each use of a `-l`.
@@ -174,9 +182,8 @@ pub fn reach(
     let folder = folder_of(&library.path);
     if !library.properties().has_run_paths {
         let or_search = (position == Position::Last).then(|| folder.display().to_string());
-        return vec![
-            Remedy::Copy { library: library.label(), beside: link.output.name(), or_search }.into(),
-        ];
+        let (library, beside) = (library.label(), link.output.name());
+        return vec![Remedy::Copy { library, beside, or_search }.into()];
     }
     let entry = cx.origin_path(&link.output.path, folder);
     let (rpath, first) = (flags(&["-rpath", &entry]), link.plan.first_argument);
@@ -195,10 +202,6 @@ pub fn reach(
     // RUNPATH serves only the output's own needs, so the library has to become one of them.
     let word = spell_library(cx, link, library);
     let needing = RunPath::Needing(word.clone());
-    let direct = vec![
-        flags(&["--push-state", "--no-as-needed"]),
-        Addition::Input(word),
-        flags(&["--pop-state"]),
-    ];
-    vec![propose(needing, direct), inherited]
+    let (push, pop) = (flags(&["--push-state", "--no-as-needed"]), flags(&["--pop-state"]));
+    vec![propose(needing, vec![push, Addition::Input(word), pop]), inherited]
 }

@@ -3,6 +3,7 @@
 
 use super::context::{Context, Job};
 use super::details;
+use super::fault::UndefinedSymbol;
 use super::faults::Faults;
 use crate::model::{Cause, Diagnosis, Format, Resolution, group};
 use crate::resolve::link::plan::Plan;
@@ -50,14 +51,8 @@ pub struct Check {
 
 impl Rule {
     pub const fn new(causes: &'static [Cause], needs: Needs, find: Find) -> Self {
-        Self {
-            causes,
-            needs,
-            format: None,
-            certainty: Certainty::Sure,
-            is_per_platform: false,
-            find,
-        }
+        let certainty = Certainty::Sure;
+        Self { causes, needs, format: None, certainty, is_per_platform: false, find }
     }
 
     pub const fn only(self, format: Format) -> Self {
@@ -104,11 +99,9 @@ impl Rule {
         cx: &Context<'s, 'a>,
         faults: &mut Faults<'s, 'a>,
     ) -> Vec<Diagnosis> {
-        let platforms = group(
-            faults.undefs.drain(..).map(|undef| (undef.resolution.binary(0).platform, undef)),
-        );
+        let platform = |undef: &UndefinedSymbol| undef.resolution.binary(0).platform;
         let (mut diagnoses, mut left) = (Vec::new(), Vec::new());
-        for (_, undefs) in platforms {
+        for (_, undefs) in group(faults.undefs.drain(..).map(|undef| (platform(&undef), undef))) {
             faults.undefs = undefs;
             diagnoses.extend((self.find)(cx, faults));
             left.append(&mut faults.undefs);

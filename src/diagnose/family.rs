@@ -2,7 +2,6 @@
 
 use super::fault::{UndefinedSymbol, claim, outline};
 use super::relevant::{RelevantFiles, SHARE, is_runtime};
-use crate::formats::HasFormat;
 use crate::knowledge::{Library, WORDS};
 use crate::model::coff::pointee;
 use crate::model::{Binary, Symbol, count, file_name, group, list, text};
@@ -212,22 +211,14 @@ fn census<'s, 'a>(
     wanted: &HashSet<Family<'a>>,
     undefs: &[UndefinedSymbol],
 ) -> HashMap<Family<'a>, Vec<Rc<Share<'s, 'a>>>> {
-    let linked: HashSet<_> = undefs
-        .iter()
-        .map(UndefinedSymbol::binary)
-        .filter(|b| b.is_linked())
-        .map(Binary::id)
-        .collect();
+    let referrers: HashSet<_> = undefs.iter().map(|undef| undef.binary().id()).collect();
     let missing: HashSet<_> = undefs.iter().map(UndefinedSymbol::name).collect();
     let wants_scopes = wanted.iter().any(|family| !matches!(family, Family::Prefix(_)));
     let may_count = |symbol: &&Symbol| wants_scopes || !symbol.name.starts_with(b"_ZN");
     let within = |&binary: &&'s Binary<'a>| {
         // A static copy of a well-known library counts even where it was made local.
-        let mut locals = if linked.contains(&binary.id()) {
-            binary.format().local_symbols(binary)
-        } else {
-            Vec::new()
-        };
+        let is_read = binary.is_linked() && referrers.contains(&binary.id());
+        let mut locals = if is_read { binary.local_symbols() } else { Vec::new() };
         locals.retain(|symbol| Library::of(symbol.name).is_some());
         let mut shares = HashMap::default();
         let own = binary.definitions.all().iter().filter(|symbol| !binary.is_copied(symbol));
@@ -312,11 +303,7 @@ impl Relatives {
     }
 
     pub fn title(&self) -> String {
-        format!(
-            "{} has {} of {}, such as",
-            self.path.display(),
-            count(self.number, "other name"),
-            list(&self.families)
-        )
+        let (number, families) = (count(self.number, "other name"), list(&self.families));
+        format!("{} has {number} of {families}, such as", self.path.display())
     }
 }

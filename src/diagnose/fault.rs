@@ -5,10 +5,10 @@ use super::logged::{LoggedName, LoggedRun, c_identifier};
 use crate::formats::HasFormat;
 use crate::knowledge::Library;
 use crate::model::{
-    Binary, Diagnosis, FindingSymbol, Format, Key, LibraryName, MissingLibrary, Problem, Question,
-    Remedy, Resolution, Severity, Stage, Unresolved, group, text,
+    Binary, Diagnosis, FindingSymbol, Format, Key, LibraryName, MissingLibrary, Platform, Problem,
+    Question, Remedy, Resolution, Severity, Stage, Unresolved, group, text,
 };
-use crate::names::Outline;
+use crate::names::{Name, Outline};
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::hash::Hash;
@@ -83,6 +83,11 @@ impl<'s, 'a> UndefinedSymbol<'s, 'a> {
         }
     }
 
+    /// None for a C name.
+    pub fn parse_name(&self) -> Option<Name> {
+        self.logged().map_or_else(|| Name::of(self.name()), |name| name.parts.clone())
+    }
+
     pub fn outline(&self) -> Outline<'a> {
         self.logged().map_or_else(|| outline(self.name(), self.binary()), |name| name.outline)
     }
@@ -98,6 +103,10 @@ impl<'s, 'a> UndefinedSymbol<'s, 'a> {
 
     pub fn binary(&self) -> &'s Binary<'a> {
         self.resolution.binary(self.by)
+    }
+
+    pub fn platform(&self) -> Platform {
+        self.binary().platform
     }
 
     pub fn version(&self) -> Option<&'a [u8]> {
@@ -134,7 +143,7 @@ impl<'s, 'a> UndefinedSymbol<'s, 'a> {
 
     /// Whether an object for Windows has the reference, rather than a DLL or a program.
     pub fn is_in_coff_object(&self) -> bool {
-        self.resolution.stage == Stage::Link && self.binary().platform.format == Format::Coff
+        self.resolution.stage == Stage::Link && self.platform().format == Format::Coff
     }
 
     /// Then its own absence proves little.
@@ -158,6 +167,14 @@ pub fn claim<'s, 'a, T, K: Hash + Eq + Clone>(
     group(claimed).into_iter().map(|((key, ..), faults)| (key, faults)).collect()
 }
 
+/// One diagnosis for each [`claim`]ed group.
+pub fn describe_each<K, T>(
+    groups: Vec<(K, Vec<T>)>,
+    mut describe: impl FnMut(K, &[T]) -> Diagnosis,
+) -> Vec<Diagnosis> {
+    groups.into_iter().map(|(key, faults)| describe(key, &faults)).collect()
+}
+
 /// A diagnosis of the faults in one [`claim`]ed group.
 pub fn diagnosis<T>(problem: impl Problem + 'static, faults: &[Fault<T>]) -> Diagnosis {
     let paths = faults.iter().filter_map(|fault| Some(&fault.referrer?.path)).unique();
@@ -177,13 +194,8 @@ pub fn undefined(problem: impl Problem + 'static, undefs: &[UndefinedSymbol]) ->
 pub fn symbols(undefs: &[UndefinedSymbol]) -> Vec<FindingSymbol> {
     let by_name = undefs.iter().into_group_map_by(|undef| undef.name());
     let symbol = |(_, undefs): (&[u8], Vec<&UndefinedSymbol>)| FindingSymbol {
-        referenced_by: undefs
-            .iter()
-            .filter_map(|undef| Some(undef.referrer?.label()))
-            .unique()
-            .collect(),
         version: undefs[0].version().map(|version| text(version).into_owned()),
-        ..FindingSymbol::of(undefs[0].spelling())
+        ..used_symbol(undefs[0].spelling(), undefs.iter().map(|undef| undef.referrer))
     };
     let mut symbols: Vec<_> = by_name.into_par_iter().map(symbol).collect();
     symbols.sort_unstable_by(|a, b| (&a.demangled, &a.name).cmp(&(&b.demangled, &b.name)));
@@ -205,9 +217,14 @@ pub fn logged_line<'s>(undefs: &[UndefinedSymbol<'s, '_>]) -> Option<&'s LinkLin
 pub fn used_symbols<'s, 'a: 's>(
     uses: impl IntoIterator<Item = (&'a [u8], Option<&'s Binary<'a>>)>,
 ) -> Vec<FindingSymbol> {
-    let symbol = |(name, files): (_, Vec<Option<&Binary>>)| FindingSymbol {
-        referenced_by: files.into_iter().flatten().map(Binary::label).unique().collect(),
-        ..FindingSymbol::of(name)
-    };
-    group(uses).into_iter().map(symbol).sorted_by(|a, b| a.demangled.cmp(&b.demangled)).collect()
+    let symbols = group(uses).into_iter().map(|(name, files)| used_symbol(name, files));
+    symbols.sorted_by(|a, b| a.demangled.cmp(&b.demangled)).collect()
+}
+
+pub fn used_symbol<'s, 'a: 's>(
+    name: &[u8],
+    files: impl IntoIterator<Item = Option<&'s Binary<'a>>>,
+) -> FindingSymbol {
+    let referenced_by = files.into_iter().flatten().map(Binary::label).unique().collect();
+    FindingSymbol { referenced_by, ..FindingSymbol::of(name) }
 }

@@ -5,9 +5,9 @@ use super::context::Context;
 use super::fault::{Absence, Fault, UndefinedSymbol, claim};
 use super::logged::{LoggedName, LoggedRun};
 use crate::input::log::Failure;
-use crate::model::Diagnostic;
 use crate::model::{
-    Binary, Duplicate, Format, MissingVersion, ModuleIndex, Need, Resolution, Severity, Unreachable,
+    Binary, Diagnostic, Duplicate, Format, MissingVersion, ModuleIndex, Need, Resolution, Severity,
+    Unreachable,
 };
 use foldhash::{HashMap, HashSet};
 use std::hash::Hash;
@@ -41,14 +41,11 @@ impl<'s, 'a> Faults<'s, 'a> {
     }
 
     pub fn add_logged(&mut self, run: &'s LoggedRun<'a>) {
-        let source = Source {
-            resolution: &run.resolution,
-            run: Some(run),
-            weigh: |_| Some(Severity::Error),
-        };
-        let messages = run.messages.iter();
-        self.messages
-            .extend(messages.filter_map(|(by, message)| source.fault(message, Some(*by), true)));
+        let weigh = |_| Some(Severity::Error);
+        let source = Source { resolution: &run.resolution, run: Some(run), weigh };
+        for (by, message) in &run.messages {
+            self.messages.extend(source.fault(message, Some(*by), true));
+        }
         self.gather(source);
     }
 

@@ -59,12 +59,8 @@ impl LinkLine {
                     LibraryForm::Archive => whole,
                     LibraryForm::Other => true,
                 };
-            inputs.extend(item.words.clone().map(|words| LineInput {
-                word,
-                name,
-                words,
-                is_pinned,
-            }));
+            let Some(words) = item.words.clone() else { continue };
+            inputs.push(LineInput { word, name, words, is_pinned });
         }
         let last: HashMap<_, _> =
             inputs.iter().map(|input| input.name.stem().to_owned()).zip(0..).collect();

@@ -2,7 +2,7 @@
 
 use super::fault::UndefinedSymbol;
 use super::providers::{Provider, choose};
-use crate::catalog::{folder_of, members};
+use crate::catalog::folder_of;
 use crate::formats::Loader;
 use crate::model::{
     Binary, Kind, LibraryForm, LibraryName, Memo, Platform, ends_in, file_name, is_object,
@@ -40,16 +40,8 @@ pub struct Nearby<'s, 'a> {
 impl<'s, 'a> Nearby<'s, 'a> {
     pub fn new(loader: &'s Loader<'s, 'a>, set: &'s [Binary<'a>], search: &'s [PathBuf]) -> Self {
         let (user_folders, system_folders, close, copies) = Default::default();
-        Self {
-            loader,
-            set,
-            search,
-            user_folders,
-            system_folders,
-            is_this_machine: true,
-            close,
-            copies,
-        }
+        let is_this_machine = true;
+        Self { loader, set, search, user_folders, system_folders, is_this_machine, close, copies }
     }
 
     fn system_folders(&self, platform: Platform) -> Vec<PathBuf> {
@@ -60,10 +52,8 @@ impl<'s, 'a> Nearby<'s, 'a> {
     fn libraries_in(&self, folders: &[PathBuf], depth: usize) -> Vec<PathBuf> {
         let catalog = self.loader.catalog;
         let folders = folders.iter().unique_by(|folder| catalog.files.normal_path(folder));
-        folders
-            .flat_map(|folder| catalog.list(folder, depth))
-            .filter(|p| is_library_name(p))
-            .collect()
+        let paths = folders.flat_map(|folder| catalog.list(folder, depth));
+        paths.filter(|path| is_library_name(path)).collect()
     }
 
     /// The paths of the libraries and objects within reach, the likeliest first.
@@ -79,8 +69,7 @@ impl<'s, 'a> Nearby<'s, 'a> {
             let beside =
                 self.set.iter().map(|binary| &binary.path).dedup().map(|path| folder_of(path));
             let library_path = self.loader.settings.environment.text("LD_LIBRARY_PATH");
-            let library_path = library_path.split(':');
-            let library_path = library_path.filter(|entry| !entry.is_empty()).map(Path::new);
+            let library_path = library_path.split(':').filter(|it| !it.is_empty()).map(Path::new);
             let folders =
                 self.user_folders.iter().map(PathBuf::as_path).chain(beside).chain(library_path);
             let folders = folders.unique().filter(|dir| !system.contains(&files.normal_path(dir)));
@@ -101,12 +90,8 @@ impl<'s, 'a> Nearby<'s, 'a> {
         wanted: impl Fn(&[u8]) -> bool + Sync,
     ) -> Vec<Vec<Binary<'a>>> {
         let open = |path: &PathBuf| match self.loader.catalog.open_if(path, &wanted) {
-            Ok(Some(Contents::Module(module))) if module.kind != Kind::Program => {
-                vec![Binary { path: path.as_path().into(), module }]
-            }
-            Ok(Some(Contents::Archive(archive))) => {
-                members(path, &archive).into_iter().flatten().collect()
-            }
+            Ok(Some(Contents::Module(module))) if module.kind == Kind::Program => Vec::new(),
+            Ok(Some(contents)) => contents.binaries(path),
             _ => Vec::new(),
         };
         let files: Vec<Vec<Binary>> = paths.par_iter().with_max_len(1).map(open).collect();
@@ -128,11 +113,8 @@ impl<'s, 'a> Nearby<'s, 'a> {
             paths.extend(self.paths(Reach::System, platform));
             paths.retain(|path| LibraryName::of(path).flag() == flag);
             paths.sort_by_key(|path| LibraryName::of(path).is_versioned);
-            return self
-                .open(&paths, |_| true)
-                .into_iter()
-                .map(|mut file| file.swap_remove(0))
-                .collect();
+            let files = self.open(&paths, |_| true);
+            return files.into_iter().map(|mut file| file.swap_remove(0)).collect();
         }
         paths.retain(|path| file_name(path).to_ascii_lowercase().starts_with(&stem));
         paths.sort_by_key(|path| file_name(path) != name);

@@ -43,7 +43,7 @@ impl<'s, 'a> RelevantFiles<'s, 'a> {
     pub fn standpoint(undef: &UndefinedSymbol) -> (usize, Option<ModuleId>, Platform) {
         // A log does not show what took part, so all of its runs see the same files.
         let resolution = if undef.run.is_some() { 0 } else { undef.resolution_id() };
-        (resolution, undef.bound_library().map(Binary::id), undef.binary().platform)
+        (resolution, undef.bound_library().map(Binary::id), undef.platform())
     }
 
     /// Whether a definition in `binary` has any bearing on `undef`.
@@ -53,7 +53,7 @@ impl<'s, 'a> RelevantFiles<'s, 'a> {
         }
         let took_part = undef.run.is_none() && undef.resolution.index_of(binary).is_some();
         let is_rival = binary.kind == Kind::Program && undef.resolution.stage == Stage::Link;
-        binary.platform.fits(undef.binary().platform)
+        binary.platform.fits(undef.platform())
             && (took_part || (self.bystanders.contains(&binary.id()) && !is_rival))
     }
 }

@@ -49,34 +49,21 @@ impl Missing<'_, '_, '_> {
         let shares_root = self.outline.root == found.root
             || self.outline.root.is_empty()
             || found.root.is_empty();
-        let is_moved = |(wanted, found): (&Name, Name)| {
-            wanted.path.len().abs_diff(found.path.len()) == 1
-                && (wanted.leaf(), &wanted.parameters) == (found.leaf(), &found.parameters)
-        };
-        shares_root
-            && !symbol.is_weak()
-            && self.name.as_ref().is_some_and(|wanted| {
-                Name::of(symbol.name).is_some_and(|found| is_moved((wanted, found)))
+        let is_moved = |wanted: &Name| {
+            Name::of(symbol.name).is_some_and(|found| {
+                wanted.path.len().abs_diff(found.path.len()) == 1
+                    && (wanted.leaf(), &wanted.parameters) == (found.leaf(), &found.parameters)
             })
+        };
+        shares_root && !symbol.is_weak() && self.name.as_ref().is_some_and(is_moved)
     }
 }
 
 /// Each as `NAME  in FILE`.
-pub fn near_spellings<'g, 's, 'a>(
-    files: &RelevantFiles<'s, 'a>,
-    undefs: &'g [UndefinedSymbol<'s, 'a>],
-) -> Vec<String> {
-    let missing = |undef: &'g UndefinedSymbol<'s, 'a>| Missing {
-        undef,
-        outline: undef.outline(),
-        name: undef.logged().map_or_else(|| Name::of(undef.name()), |name| name.parts.clone()),
-    };
-    let missing = undefs
-        .iter()
-        .unique_by(|undef| undef.name())
-        .take(MAX_NAMES + 1)
-        .map(missing)
-        .collect_vec();
+pub fn near_spellings(files: &RelevantFiles, undefs: &[UndefinedSymbol]) -> Vec<String> {
+    let missing = |undef| Missing { undef, outline: undef.outline(), name: undef.parse_name() };
+    let names = undefs.iter().unique_by(|undef| undef.name());
+    let missing = names.take(MAX_NAMES + 1).map(missing).collect_vec();
     if missing.len() > MAX_NAMES {
         return Vec::new();
     }

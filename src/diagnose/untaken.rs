@@ -2,8 +2,8 @@
 
 use super::fault::UndefinedSymbol;
 use crate::model::coff::pointee;
-use crate::model::{Binary, ModuleId, Visibility};
-use crate::resolve::link::{Body, Input, Link};
+use crate::model::{Binary, ModuleId, Symbol, Visibility};
+use crate::resolve::link::{Input, Link};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
@@ -20,11 +20,11 @@ pub struct Definer<'a> {
 }
 
 pub fn untaken<'a>(link: &Link<'a>, undefs: &[UndefinedSymbol<'_, 'a>]) -> Untaken<'a> {
-    let wanted: HashSet<_> = undefs
-        .iter()
-        .filter(|undef| undef.version().is_none())
-        .map(UndefinedSymbol::name)
-        .collect();
+    let unversioned = undefs.iter().filter(|undef| undef.version().is_none());
+    let wanted: HashSet<_> = unversioned.map(UndefinedSymbol::name).collect();
+    if wanted.is_empty() {
+        return HashMap::default();
+    }
     let taken: HashSet<_> = link.resolution.binaries().map(Binary::id).collect();
     let auto_imports = link.auto_imports();
     let wanted_as = |name: &'a [u8]| {
@@ -33,34 +33,19 @@ pub fn untaken<'a>(link: &Link<'a>, undefs: &[UndefinedSymbol<'_, 'a>]) -> Untak
     };
     let in_archive = |(input, file): (usize, &Input<'a>)| {
         let mut found = Vec::new();
-        let Body::Archive(archive) = &file.body else { return found };
-        for (member, module) in archive
-            .members
-            .iter()
-            .enumerate()
-            .filter_map(|(at, m)| Some((at, m.module.as_ref().ok()?)))
-        {
-            if !taken.contains(&ModuleId::of(module)) {
-                let symbols =
-                    module.definitions.all().iter().filter_map(|s| {
-                        Some((wanted_as(s.name).filter(|_| !s.version.hidden)?, s))
-                    });
-                found.extend(symbols.map(|(name, s)| {
-                    (name, Definer { symbol: s.name, input, member, visibility: s.visibility })
-                }));
+        for (member, entry) in file.archive().iter().flat_map(|it| &it.members).enumerate() {
+            let Ok(module) = &entry.module else { continue };
+            if taken.contains(&ModuleId::of(module)) {
+                continue;
+            }
+            for symbol in module.definitions.all().iter().filter(|s| !s.version.hidden) {
+                let &Symbol { name: symbol, visibility, .. } = symbol;
+                let definer = Definer { symbol, input, member, visibility };
+                found.extend(wanted_as(symbol).map(|name| (name, definer)));
             }
         }
         found
     };
-    if wanted.is_empty() {
-        return HashMap::default();
-    }
-    link.inputs
-        .list
-        .par_iter()
-        .enumerate()
-        .flat_map_iter(in_archive)
-        .collect::<Vec<_>>()
-        .into_iter()
-        .collect()
+    let inputs = link.inputs.list.par_iter().enumerate();
+    HashMap::from_iter(inputs.flat_map_iter(in_archive).collect::<Vec<_>>())
 }

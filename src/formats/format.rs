@@ -1,11 +1,10 @@
 //! What a binary format must supply.
 
-use crate::catalog::Catalog;
 use crate::model::{
     Arena, Binary, Binding, Format, Key, Module, Reason, Resolution, Result, Site, Symbol,
 };
+use crate::resolve::link::LinkFormat;
 use crate::resolve::link::plan::{Linker, Plan};
-use crate::resolve::link::{Link, LinkFormat, Names};
 use crate::resolve::load::{DynamicLoader, LoadContext};
 use foldhash::HashSet;
 use std::sync::Arc;
@@ -94,13 +93,6 @@ pub trait BinaryFormat: Sync {
     }
 
     fn link_format(&self) -> &'static dyn LinkFormat;
-
-    fn resolve_link<'a>(
-        &self,
-        catalog: &Catalog<'a>,
-        names: &Names<'a>,
-        plan: Plan,
-    ) -> Result<Link<'a>>;
 
     fn loader<'c, 'a>(&self, context: Arc<LoadContext<'c, 'a>>) -> Box<dyn DynamicLoader<'a> + 'c>;
 

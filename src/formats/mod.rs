@@ -7,7 +7,9 @@ mod format;
 pub use format::{BinaryFormat, Properties};
 
 use crate::catalog::Catalog;
-use crate::model::{Arena, Binary, Module, ModuleIndex, Platform, Reason, Resolution, Result, Via};
+use crate::model::{
+    Arena, Binary, Module, ModuleIndex, Platform, Reason, Resolution, Result, Symbol, Via,
+};
 use crate::read::{Reader, lto};
 use crate::resolve::link::plan::Plan;
 use crate::resolve::link::{Link, Names, open};
@@ -48,6 +50,13 @@ impl HasFormat for Module<'_> {
     }
 }
 
+impl<'a> Module<'a> {
+    /// The definitions that it keeps to itself, as far as stripping has left their names.
+    pub fn local_symbols(&self) -> Vec<Symbol<'a>> {
+        self.format().local_symbols(self)
+    }
+}
+
 pub const READER: Reader = Reader {
     is_module: |data| lto::is_bitcode(data) || find(|format| format.recognises(data)).is_some(),
     module: read_module,
@@ -68,7 +77,7 @@ fn read_module<'a>(data: &'a [u8], arena: &'a Arena) -> Result<Module<'a>, Reaso
 pub fn resolve_link<'a>(catalog: &Catalog<'a>, names: &Names<'a>, plan: Plan) -> Result<Link<'a>> {
     let of_inputs = || Some(open::platform(FORMATS[0].link_format(), catalog, &plan)?.format());
     let format = find(|format| format.is_named_by_plan(&plan)).or_else(of_inputs);
-    format.unwrap_or(FORMATS[0]).resolve_link(catalog, names, plan)
+    format.unwrap_or(FORMATS[0]).link_format().resolve(catalog, names, plan)
 }
 
 /// Every format's [`DynamicLoader`], in one environment.

@@ -139,11 +139,8 @@ impl Wording {
         text: impl Into<String>,
         lines: impl IntoIterator<Item = String>,
     ) -> Self {
-        self.advice.push(Fix {
-            text: text.into(),
-            paste: lines.into_iter().collect(),
-            ..Fix::default()
-        });
+        let (text, paste) = (text.into(), lines.into_iter().collect());
+        self.advice.push(Fix { text, paste, ..Fix::default() });
         self
     }
 }
@@ -171,6 +168,11 @@ impl Diagnosis {
 
     pub fn with_library(self, library: impl Into<String>) -> Self {
         Self { library: Some(library.into()), ..self }
+    }
+
+    /// For where the library is not always known.
+    pub fn with_known_library(self, library: Option<String>) -> Self {
+        Self { library, ..self }
     }
 
     pub fn with_severity(self, severity: Severity) -> Self {
@@ -267,22 +269,19 @@ impl Diagnosis {
         if let Some(at) = fixes.iter().position(fell_short).filter(|at| at + 1 < fixes.len()) {
             fixes.swap(at, at + 1);
         }
-        evidence
-            .splice(..0, self.templates.clone().map(|templates| Evidence::Templates { templates }));
+        let table = self.templates.clone().map(|templates| Evidence::Templates { templates });
+        evidence.splice(..0, table);
         for note in &self.notes {
             match note {
                 Note::Narrowed(rest) => {
-                    let place = if self.symbols.is_empty() {
-                        format!(": {}", self.users())
-                    } else {
-                        String::new()
-                    };
-                    summary += &format!(" ({rest}{place})");
+                    let users = self.symbols.is_empty().then(|| format!(": {}", self.users()));
+                    summary += &format!(" ({rest}{})", users.unwrap_or_default());
                     lead = Some(format!("Only what is {rest}"));
                 }
                 _ => why.push(note.to_string()),
             }
         }
+        let facts = self.details.iter().filter(|detail| !matches!(detail, Detail::Whole(_)));
         Finding {
             cause: self.cause,
             severity: self.severity,
@@ -295,12 +294,7 @@ impl Diagnosis {
             likely: self.likely,
             why,
             files: self.files.clone(),
-            facts: self
-                .details
-                .iter()
-                .filter(|d| !matches!(d, Detail::Whole(_)))
-                .map(Detail::to_string)
-                .collect(),
+            facts: facts.map(Detail::to_string).collect(),
             lead,
             evidence,
         }

@@ -1,16 +1,17 @@
 //! Why something could not be audited.
 
-use serde::ser::{Serialize, SerializeStruct, Serializer};
+use serde::{Serialize, Serializer};
 use std::fmt::Display;
 use std::path::Path;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A hole in an audit: the file, option or target that could not be judged, and the reason.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, thiserror::Error)]
 #[error("{subject}: {reason}")]
 pub struct Error {
     pub(crate) subject: String,
+    #[serde(serialize_with = "in_words")]
     pub(crate) reason: Reason,
 }
 
@@ -74,11 +75,6 @@ impl From<std::io::Error> for Reason {
     }
 }
 
-impl Serialize for Error {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut error = serializer.serialize_struct("Error", 2)?;
-        error.serialize_field("subject", &self.subject)?;
-        error.serialize_field("reason", &self.reason.to_string())?;
-        error.end()
-    }
+fn in_words<S: Serializer>(reason: &Reason, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(reason)
 }

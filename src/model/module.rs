@@ -1,7 +1,10 @@
 //! Immutable facts about one binary or archive member.
 
 use super::coff::{Alias, CoffFacts, Directive, Forward, Stub, ordinal};
-use super::{Key, Platform, Result, State, Symbol, SymbolKind, Version, file_name, text};
+use super::{
+    Error, Key, LibraryName, Platform, Reason, Result, State, Symbol, SymbolKind, Version,
+    file_name, text,
+};
 use foldhash::HashMap;
 use std::ops::Deref;
 use std::path::Path;
@@ -97,6 +100,10 @@ impl<'a> Definitions<'a> {
         by_name.get(key.name)?.iter().map(|&index| all[index as usize]).find(|s| accept(s))
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.all().iter().map(|symbol| symbol.name)
+    }
+
     pub fn has(&self, key: Key) -> bool {
         self.find(key, |_| true).is_some()
     }
@@ -183,6 +190,11 @@ impl<'a> Module<'a> {
         self.coff.as_ref()?.stub
     }
 
+    /// The DLL that an import library's member names.
+    pub fn dll(&self) -> Option<&'a [u8]> {
+        self.coff.as_ref()?.dll
+    }
+
     /// An image's export, by name or as `#7`.
     pub fn export(&self, name: &[u8]) -> Option<Symbol<'a>> {
         let Some(ordinal) = ordinal(name) else {
@@ -227,6 +239,11 @@ impl Binary<'_> {
         self.with_member(self.path.display().to_string())
     }
 
+    /// How a link line asks for its file: `-lz`, or else the file's name.
+    pub fn flag(&self) -> String {
+        LibraryName::of(&self.path).flag()
+    }
+
     /// The label without its folder.
     pub fn name(&self) -> String {
         self.with_member(file_name(&self.path))
@@ -265,8 +282,13 @@ impl<'a> Archive<'a> {
         Self { members, index: Some(index) }
     }
 
+    /// The members that could be read.
+    pub fn modules(&self) -> impl Iterator<Item = &Arc<Module<'a>>> {
+        self.members.iter().flat_map(|member| &member.module)
+    }
+
     pub fn platform(&self) -> Option<Platform> {
-        self.members.iter().find_map(|member| Some(member.module.as_ref().ok()?.platform))
+        self.modules().next().map(|module| module.platform)
     }
 }
 
@@ -274,11 +296,11 @@ impl<'a> Archive<'a> {
 pub struct Member<'a> {
     pub name: &'a [u8],
     /// A linker minds a bad member only when it takes it.
-    pub module: Result<Arc<Module<'a>>, super::Reason>,
+    pub module: Result<Arc<Module<'a>>, Reason>,
 }
 
 impl Member<'_> {
-    pub fn fault(&self, archive: &Path, reason: &super::Reason) -> super::Error {
+    pub fn fault(&self, archive: &Path, reason: &Reason) -> Error {
         reason.clone().about(format_args!("{}({})", archive.display(), text(self.name)))
     }
 }

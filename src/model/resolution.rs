@@ -255,6 +255,7 @@ pub struct Unreachable {
     pub instead: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Duplicate<'a> {
     pub name: &'a [u8],
     pub first: ModuleIndex,

@@ -41,7 +41,7 @@ fn print(name: &str) -> Option<String> {
         .structured_demangle(&mut text, &DemangleOptions::new().recursion_limit(MAX_DEPTH))
         .ok()?;
     // What empty packs leave behind, and qualifiers that a parameter already had.
-    let gaps = [
+    let repairs = [
         (" const const", " const"),
         ("&&&", "&"),
         (", , ", ", "),
@@ -50,11 +50,11 @@ fn print(name: &str) -> Option<String> {
         ("<, ", "<"),
         ("(, ", "("),
     ];
-    let close = |text: String, (gap, closed): (&str, &str)| match text.contains(gap) {
-        true => text.replace(gap, closed),
+    let repair = |text: String, (from, to): (&str, &str)| match text.contains(from) {
+        true => text.replace(from, to),
         false => text,
     };
-    Some(gaps.into_iter().fold(qualifiers_last(text.out), close))
+    Some(repairs.into_iter().fold(qualifiers_last(text.out), repair))
 }
 
 /// cpp_demangle prints `const typename T::size_type&` as `T const::size_type&`.
@@ -140,16 +140,10 @@ impl Open {
         let abbreviated = previous.starts_with('S') && !self.is_nested_name;
         let retried = code == "I" && (abbreviated || (converts && previous.starts_with('T')));
         let retried = self.retried + usize::from(retried);
-        (in_expression
-            || is_literal
-            || matches!(code, "I" | "N" | "J" | "F" | "Z" | "Ul" | "sP" | "L_Z"))
-        .then_some(Self {
-            retried,
-            in_arguments: self.in_arguments || code == "I",
-            in_expression,
-            is_nested_name: code == "N",
-            is_literal,
-        })
+        let is_bracket = matches!(code, "I" | "N" | "J" | "F" | "Z" | "Ul" | "sP" | "L_Z");
+        let (in_arguments, is_nested_name) = (self.in_arguments || code == "I", code == "N");
+        let inner = Self { retried, in_arguments, in_expression, is_nested_name, is_literal };
+        (in_expression || is_literal || is_bracket).then_some(inner)
     }
 }
 

@@ -87,7 +87,7 @@ impl Name {
 
     /// The same as text, without template arguments.
     pub fn plain_scope(&self) -> String {
-        self.scope().iter().map(|segment| segment.name.as_str()).collect::<Vec<_>>().join("::")
+        self.scope().iter().map(|segment| &segment.name).join("::")
     }
 
     pub fn is_constructor(&self) -> bool {

@@ -9,6 +9,7 @@ use crate::model::{Reason, Result, text};
 use globset::{GlobBuilder, GlobMatcher};
 use memchr::memmem::Finder;
 use serde::Deserialize;
+use std::cmp::Reverse;
 use std::fmt;
 use std::iter::{once, once_with};
 use std::sync::LazyLock;
@@ -53,15 +54,12 @@ impl Pattern {
                 .map_err(|error| refuse(format!("is not a valid glob: {}", error.kind())))
         };
         let (plain, has_arguments, has_parameters) = outline(spelled);
+        let is_mangled = spelled.starts_with("_Z");
         Ok(Self {
             source: pattern.trim().to_owned(),
             glob: spelled.replace(' ', ""),
             literals: literals(pattern).iter().map(|word| Finder::new(word).into_owned()).collect(),
-            path_literals: if spelled.starts_with("_Z") {
-                Vec::new()
-            } else {
-                path_literals(&plain)
-            },
+            path_literals: if is_mangled { Vec::new() } else { path_literals(&plain) },
             plain: glob(&plain)?,
             detailed: (has_arguments || has_parameters).then(|| glob(spelled)).transpose()?,
             has_arguments,
@@ -189,7 +187,7 @@ fn literals(pattern: &str) -> Vec<String> {
     let mut words = runs(pattern, |c| c.is_ascii() && is_word(c as u8));
     let is_implied = |word: &str| WORDS.implied.iter().any(|implied| implied.contains(word));
     words.retain(|word| !is_implied(word) && !word.starts_with(|c: char| c.is_ascii_digit()));
-    words.sort_by_key(|word| std::cmp::Reverse(word.len()));
+    words.sort_by_key(|word| Reverse(word.len()));
     words
 }
 

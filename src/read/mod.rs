@@ -8,10 +8,11 @@ pub mod script;
 pub mod sites;
 pub mod zeros;
 
-use crate::model::{Archive, Arena, Module, Platform, Reason};
+use crate::model::{Archive, Arena, Binary, Module, Platform, Reason};
 pub use archive::OpenMember;
 use foldhash::HashSet;
 use script::Script;
+use std::path::Path;
 use std::sync::Arc;
 
 /// What a file turned out to be.
@@ -22,7 +23,18 @@ pub enum Contents<'a> {
     Script(Arc<Script>),
 }
 
-impl Contents<'_> {
+impl<'a> Contents<'a> {
+    /// The module, or each of the archive's that could be read.
+    pub fn binaries(&self, path: &Path) -> Vec<Binary<'a>> {
+        let path: Arc<Path> = path.into();
+        let binary = |module| Binary { path: path.clone(), module: Arc::clone(module) };
+        match self {
+            Self::Module(module) => vec![binary(module)],
+            Self::Archive(archive) => archive.modules().map(binary).collect(),
+            Self::Script(_) => Vec::new(),
+        }
+    }
+
     /// An archive's is that of its first object.
     pub fn platform(&self) -> Option<Platform> {
         match self {

@@ -48,11 +48,8 @@ fn file(page: &mut Page, diff: &FileDiff) {
         let added = diff.added.iter().map(|raw| readable(&demangled(raw)));
         added.for_each(|name| page.line(TEXT, &format!("+ {name}")));
     }
-    row(
-        page,
-        "needs",
-        [signed('+', &diff.needed_added), signed('-', &diff.needed_removed)].concat(),
-    );
+    let needs = [signed('+', &diff.needed_added), signed('-', &diff.needed_removed)];
+    row(page, "needs", needs.concat());
     row(page, "versions", diff.versions_raised.iter().map(step).collect());
     row(page, "GPU", [signed('+', &diff.gpu_gained), signed('-', &diff.gpu_lost)].concat());
     if !copies.is_empty() {

@@ -28,11 +28,8 @@ impl Section for Links {
                 (true, Some(true)) => "links and loads",
                 (true, None) => "links",
             };
-            page.wrapped(
-                (&format!("{:<7} ", verdict.name), BOLD),
-                (&format!("{outcome}{undefined}"), PLAIN),
-                10,
-            );
+            let head = format!("{:<7} ", verdict.name);
+            page.wrapped((&head, BOLD), (&format!("{outcome}{undefined}"), PLAIN), 10);
         }
     }
 }

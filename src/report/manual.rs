@@ -51,7 +51,7 @@ impl Section for Manual {
     }
 }
 
-/// The gate's causes and `unreadable` have no rule.
+/// The gate's causes have no rule.
 fn evidence(page: &mut Page, cause: Cause) {
     let sources = causes::evidence(cause).into_iter().map(|needs| match needs {
         Needs::Names | Needs::Files => "symbol tables",

@@ -198,9 +198,9 @@ impl<'t> Grid<'t> {
     fn columns(&self, style: Style) -> Vec<Column<'t>> {
         let mut cells = BTreeMap::<&str, Vec<_>>::new();
         for (at, row) in self.rows.iter().enumerate() {
-            row.cells
-                .iter()
-                .for_each(|&(value, mark)| cells.entry(value).or_default().push((at, mark)));
+            for &(value, mark) in &row.cells {
+                cells.entry(value).or_default().push((at, mark));
+            }
         }
         let column = |(value, cells)| Column { value, title: unqualified(&readable(value)), cells };
         let mut columns: Vec<Column> = cells.into_iter().map(column).collect();
@@ -224,10 +224,7 @@ impl<'t> Grid<'t> {
         let columns = self.columns(style);
         let labels = self.rows.iter().map(|row| row.label.width()).max().unwrap_or(0);
         let needs = |crowded| -> usize {
-            let widths = columns.iter().enumerate();
-            widths
-                .map(|(at, column)| column.width(&column.heading(at, crowded), style, crowded))
-                .sum()
+            columns.iter().enumerate().map(|(at, column)| column.width(at, style, crowded)).sum()
         };
         let least = labels.min(style.width * 3 / 8);
         let crowded = least + needs(false) > style.width;
@@ -240,7 +237,7 @@ impl<'t> Grid<'t> {
         while !rest.is_empty() && (style.verbose || shown == 0) {
             let mut used = 0;
             let fits = |(at, column): &(usize, &Column)| {
-                used += column.width(&column.heading(*at, crowded), style, crowded);
+                used += column.width(*at, style, crowded);
                 *at == 0 || used <= room
             };
             let (these, others) = rest.split_at(rest.iter().enumerate().take_while(fits).count());
@@ -284,9 +281,9 @@ impl Column<'_> {
         }
     }
 
-    fn width(&self, heading: &str, style: Style, crowded: bool) -> usize {
+    fn width(&self, position: usize, style: Style, crowded: bool) -> usize {
         let words = self.cells.iter().map(|cell| cell.1.word(style, crowded).len());
-        words.fold(heading.width(), usize::max) + usize::from(gap(crowded))
+        words.fold(self.heading(position, crowded).width(), usize::max) + usize::from(gap(crowded))
     }
 }
 
@@ -303,11 +300,8 @@ fn align(lines: &[(&str, Vec<&str>)], margin: usize, gap: u16) -> String {
     }
     for (at, column) in table.column_iter_mut().enumerate() {
         column.set_padding((if at == 0 { 0 } else { gap }, 0));
-        column.set_cell_alignment(if at == 0 {
-            CellAlignment::Left
-        } else {
-            CellAlignment::Center
-        });
+        let alignment = if at == 0 { CellAlignment::Left } else { CellAlignment::Center };
+        column.set_cell_alignment(alignment);
     }
     let finish = |((label, _), line): (&(&str, _), String)| match label.width() > margin {
         true => format!("{label}\n{}\n", line.trim_end()),
@@ -346,11 +340,8 @@ mod tests {
         let parsed =
             entries.iter().map(|(text, presence)| (Name::from_text(text).unwrap(), *presence));
         let parsed = parsed.collect_vec();
-        templates(
-            &names::templates(parsed.iter().map(|(name, presence)| (name, *presence))),
-            width,
-            verbose,
-        )
+        let all = names::templates(parsed.iter().map(|(name, presence)| (name, *presence)));
+        templates(&all, width, verbose)
     }
 
     #[test]
@@ -365,10 +356,8 @@ phi::*Kernel<phi::GPU, T>   float   double   float16
 AddKernel                     ok             MISSING
 CastKernel                          HIDDEN
 ";
-        assert_eq!(
-            table(&entries.map(|(text, state)| (text.to_owned(), state)), 100, true),
-            expected
-        );
+        let entries = entries.map(|(text, state)| (text.to_owned(), state));
+        assert_eq!(table(&entries, 100, true), expected);
     }
 
     #[test]

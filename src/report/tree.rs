@@ -49,9 +49,8 @@ fn branches(libraries: &[&Dependency], deepest: usize) -> Vec<String> {
 fn describe(library: &Dependency) -> (String, Style) {
     let (name, path) = (&library.name, library.path.as_deref().unwrap_or_default());
     // The file's name is nearly always the needed name again.
-    let place = path
-        .strip_suffix(name.as_str())
-        .map_or(path, |dir| if dir.is_empty() { "./" } else { dir });
+    let folder = path.strip_suffix(name.as_str()).map(|it| if it.is_empty() { "./" } else { it });
+    let place = folder.unwrap_or(path);
     match &library.source {
         Source::Found { via } => (format!("{name}  {place}  [{via}]"), PLAIN),
         Source::Preloaded => (format!("{name}  {place}  [preloaded]"), PLAIN),

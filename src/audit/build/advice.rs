@@ -2,7 +2,7 @@
 
 use super::merge::Hit;
 use super::view::View;
-use crate::catalog::{Catalog, members};
+use crate::catalog::Catalog;
 use crate::causes::{ExportsNothing, Underlinked};
 use crate::input::build::files::locate;
 use crate::input::build::{Action, Step};
@@ -45,12 +45,8 @@ impl<'r, 'a> Adviser<'r, 'a> {
     /// A library that a link or load misses reads differently when the build itself makes it.
     pub fn reconsider(&self, mut diagnosis: Diagnosis) -> Diagnosis {
         if let Some(host) = self.host(&diagnosis) {
-            let note = Diagnosis::new(
-                Underlinked::PlugIn(host.target.clone()),
-                Severity::Note,
-                Stage::Load,
-            );
-            return in_place_of(diagnosis, note);
+            let problem = Underlinked::PlugIn(host.target.clone());
+            return in_place_of(diagnosis, Diagnosis::new(problem, Severity::Note, Stage::Load));
         }
         let is_absent =
             matches!(diagnosis.cause, Cause::LibraryNotFound | Cause::LibraryNotReachable);
@@ -74,17 +70,12 @@ impl<'r, 'a> Adviser<'r, 'a> {
     fn host(&self, diagnosis: &Diagnosis) -> Option<&'r Step> {
         let is_open = matches!(diagnosis.cause, Cause::MissingSymbol | Cause::MissingDefinition)
             && (diagnosis.stage, diagnosis.severity) == (Stage::Load, Severity::Warning);
-        let is_host = |&number: &usize| {
-            matches!(self.step(number).action, Action::Link(_))
-                && !self.step(number).is_library()
-                && diagnosis
-                    .symbols
-                    .iter()
-                    .all(|symbol| self.defines(number, symbol.name.as_bytes()))
+        let is_host = |&(number, step): &(usize, &Step)| {
+            matches!(step.action, Action::Link(_))
+                && !step.is_library()
+                && diagnosis.symbols.iter().all(|it| self.defines(number, it.name.as_bytes()))
         };
-        is_open
-            .then(|| (0..self.view.build.steps.len()).find(is_host))?
-            .map(|number| self.step(number))
+        Some(is_open.then(|| self.view.build.steps.iter().enumerate().find(is_host))??.1)
     }
 
     fn exports_nothing(&self, step: &Step, absent: Diagnosis) -> Diagnosis {
@@ -97,7 +88,7 @@ impl<'r, 'a> Adviser<'r, 'a> {
         in_place_of(absent, found)
     }
 
-    /// `number` is the step that `finding` is about.
+    /// `number` is the step that `diagnosis` is about.
     pub fn advise(&self, number: usize, mut diagnosis: Diagnosis, blocked: bool) -> Hit {
         let folder = self.view.shown(&self.step(number).folder);
         if let Some(proposal) = diagnosis.proposals.iter_mut().find(|p| p.command.is_some()) {
@@ -106,10 +97,9 @@ impl<'r, 'a> Adviser<'r, 'a> {
         let provider = self.provider(&diagnosis);
         let mut changes = Vec::new();
         if let Some(provider) = &provider {
-            let users = self.users(number, &diagnosis);
-            changes.extend(
-                users.into_iter().filter_map(|(user, pinned)| self.change(user, provider, pinned)),
-            );
+            for (user, pinned) in self.users(number, &diagnosis) {
+                changes.extend(self.change(user, provider, pinned));
+            }
         }
         if let Some(Provider::Target(provider)) = provider {
             diagnosis.library_target = Some(self.step(provider).target.clone());
@@ -130,10 +120,8 @@ impl<'r, 'a> Adviser<'r, 'a> {
                 _ => None,
             })
         };
-        steps
-            .find(|&step| self.defines(step, name))
-            .map(Provider::Target)
-            .or_else(|| added().map(Provider::Library))
+        let target = steps.find(|&step| self.defines(step, name));
+        target.map(Provider::Target).or_else(|| added().map(Provider::Library))
     }
 
     fn defines(&self, number: usize, name: &[u8]) -> bool {
@@ -141,9 +129,7 @@ impl<'r, 'a> Adviser<'r, 'a> {
         let has = |module: &Module| module.definitions.has(Key::new(name));
         match self.catalog.open(step.import_library.as_ref().unwrap_or(&step.output)) {
             Ok(Contents::Module(module)) => has(&module),
-            Ok(Contents::Archive(archive)) => {
-                members(&step.output, &archive).iter().flatten().any(|member| has(member))
-            }
+            Ok(Contents::Archive(archive)) => archive.modules().any(|member| has(member)),
             _ => false,
         }
     }
@@ -159,9 +145,8 @@ impl<'r, 'a> Adviser<'r, 'a> {
                 self.step(step).paths().any(|own| self.catalog.files.normal_path(own) == path)
             };
             let own = named.find(is_it).filter(|&step| !self.step(step).is_intermediate());
-            own.map_or((number, LibraryName::new(file).form == LibraryForm::Shared), |step| {
-                (step, false)
-            })
+            let is_shared = LibraryName::new(file).form == LibraryForm::Shared;
+            own.map_or((number, is_shared), |step| (step, false))
         };
         diagnosis.files.iter().map(user).unique().collect()
     }
@@ -185,27 +170,17 @@ impl<'r, 'a> Adviser<'r, 'a> {
             Provider::Library(word) => match (source_of(word), word.strip_prefix("-l")) {
                 // The object may be left from a source that was dropped, and gone from a clean build.
                 (Some(source), _) => {
-                    return Some(BuildChange::AddSource {
-                        target,
-                        source: source.display().to_string(),
-                    });
+                    let source = source.display().to_string();
+                    return Some(BuildChange::AddSource { target, source });
                 }
                 (_, Some(name)) => Linked::Named(name.into()),
-                _ => Linked::Path(self.absolute(user, word)),
+                _ => Linked::Path(locate(&self.step(user).folder, word).display().to_string()),
             },
         };
-        let is_archive = |step| matches!(self.step(step).action, Action::Archive { .. });
-        let is_kept = pinned && !matches!(*provider, Provider::Target(step) if is_archive(step));
-        (system != BuildSystem::Unknown).then_some(BuildChange::Link {
-            system,
-            target,
-            library,
-            is_kept,
-        })
-    }
-
-    fn absolute(&self, user: usize, word: &str) -> String {
-        locate(&self.step(user).folder, word).display().to_string()
+        let is_archive =
+            matches!(*provider, Provider::Target(step) if self.step(step).is_archive());
+        let change = BuildChange::Link { system, target, library, is_kept: pinned && !is_archive };
+        (system != BuildSystem::Unknown).then_some(change)
     }
 }
 

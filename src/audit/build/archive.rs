@@ -3,15 +3,14 @@
 use crate::catalog::Catalog;
 use crate::model::{Archive, Member, Reason, Result, ends_in, file_name};
 use crate::read::Contents;
+use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub fn predict<'a>(catalog: &Catalog<'a>, files: &[PathBuf], indexed: bool) -> Result<Archive<'a>> {
     let members: Vec<_> = files.par_iter().map(|file| members(catalog, file)).collect();
-    let members: Vec<_> =
-        members.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-    let mut archive = Archive::of(members);
+    let mut archive = Archive::of(members.into_iter().flatten_ok().try_collect()?);
     archive.index.take_if(|_| !indexed);
     Ok(archive)
 }

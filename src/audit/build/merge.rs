@@ -3,6 +3,7 @@
 use crate::model::{BuildChange, Diagnosis, FindingSymbol, Remedy, Severity, Template};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
+use std::cmp::Reverse;
 
 /// A finding about one link.
 pub struct Hit {
@@ -13,11 +14,16 @@ pub struct Hit {
     pub changes: Vec<BuildChange>,
 }
 
+impl Hit {
+    /// The least is the one that bites first.
+    fn urgency(&self) -> (Severity, bool) {
+        (self.diagnosis.severity, self.blocked)
+    }
+}
+
 pub fn merge(mut hits: Vec<Hit>) -> Vec<Diagnosis> {
     // The first of each group lends it its words, so it is the one that bites soonest and widest.
-    hits.sort_by_key(|hit| {
-        (hit.diagnosis.severity, hit.blocked, usize::MAX - hit.diagnosis.symbols.len())
-    });
+    hits.sort_by_key(|hit| (hit.urgency(), Reverse(hit.diagnosis.symbols.len())));
     let mut groups: Vec<Vec<&Hit>> = Vec::new();
     let mut by_subject = HashMap::default();
     let mut by_name = HashMap::<&str, Vec<usize>>::default();
@@ -33,8 +39,7 @@ pub fn merge(mut hits: Vec<Hit>) -> Vec<Diagnosis> {
         let subject = about.map(|about| (diagnosis.cause, about));
         let covers = |&group: &usize| {
             let first = groups[group][0];
-            let is_echo =
-                (first.diagnosis.severity, first.blocked) < (diagnosis.severity, hit.blocked);
+            let is_echo = first.urgency() < hit.urgency();
             let is_alike = (first.diagnosis.cause, &first.diagnosis.library)
                 == (diagnosis.cause, &diagnosis.library);
             (is_echo || is_alike) && names.iter().all(|name| names_of[group].contains(name))
@@ -60,11 +65,7 @@ pub fn merge(mut hits: Vec<Hit>) -> Vec<Diagnosis> {
 fn unite(hits: &[&Hit]) -> Diagnosis {
     let first = hits[0];
     // A library that links in spite of its holes is not a target that they break.
-    let peers = || {
-        hits.iter().filter(|hit| {
-            (hit.diagnosis.severity, hit.blocked) == (first.diagnosis.severity, first.blocked)
-        })
-    };
+    let peers = || hits.iter().filter(|hit| hit.urgency() == first.urgency());
     let mut diagnosis = first.diagnosis.clone();
     diagnosis.targets = peers().flat_map(|hit| &hit.diagnosis.targets).unique().cloned().collect();
     diagnosis.files = peers().flat_map(|hit| &hit.diagnosis.files).unique().cloned().collect();
@@ -82,14 +83,9 @@ fn unite(hits: &[&Hit]) -> Diagnosis {
 
 fn symbols<'f>(all: impl Iterator<Item = &'f FindingSymbol>) -> Vec<FindingSymbol> {
     let by_name = all.into_group_map_by(|symbol| (&symbol.demangled, &symbol.name));
-    let unite = |(_, same): (_, Vec<&FindingSymbol>)| FindingSymbol {
-        referenced_by: same
-            .iter()
-            .flat_map(|symbol| &symbol.referenced_by)
-            .unique()
-            .cloned()
-            .collect(),
-        ..same[0].clone()
+    let unite = |(_, same): (_, Vec<&FindingSymbol>)| {
+        let referrers = same.iter().flat_map(|symbol| &symbol.referenced_by);
+        FindingSymbol { referenced_by: referrers.unique().cloned().collect(), ..same[0].clone() }
     };
     by_name.into_iter().sorted_by_key(|(name, _)| *name).map(unite).collect()
 }
@@ -99,11 +95,9 @@ fn all_templates(hits: &[&Hit]) -> Vec<Template> {
     let by_name = tables.flatten().into_group_map_by(|template| &template.name);
     let unite = |(name, same): (&String, Vec<&Template>)| {
         let all = same.iter().flat_map(|template| &template.instantiations);
-        let sorted = all.sorted_by_key(|one| (&one.arguments, std::cmp::Reverse(one.state)));
-        Template {
-            name: name.clone(),
-            instantiations: sorted.dedup_by(|a, b| a.arguments == b.arguments).cloned().collect(),
-        }
+        let sorted = all.sorted_by_key(|one| (&one.arguments, Reverse(one.state)));
+        let instantiations = sorted.dedup_by(|a, b| a.arguments == b.arguments).cloned().collect();
+        Template { name: name.clone(), instantiations }
     };
     by_name.into_iter().sorted_by_key(|(name, _)| *name).map(unite).collect()
 }

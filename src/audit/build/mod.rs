@@ -9,16 +9,15 @@ mod run;
 pub mod symptoms;
 pub mod view;
 
+pub use run::Progress;
+
 use super::link::Linking;
 use super::{Audited, Sources};
 use crate::catalog::Catalog;
 use crate::input::build::{self as input, Build};
 use crate::input::link::Trust;
 use crate::model::{Reason, Result, Results, TargetOutcome, list};
-
 use itertools::Itertools;
-
-pub use run::Progress;
 use run::Tally;
 use std::path::Path;
 use view::View;

@@ -45,9 +45,8 @@ impl Pending {
             }
             Self::Unexported(need) => {
                 let need = view.name(&view.build.steps[*need]);
-                vec![format!(
-                    "GCC's LTO objects do not show what {need} exports. Build {need} first"
-                )]
+                let why = format!("GCC's LTO objects do not show what {need} exports");
+                vec![format!("{why}. Build {need} first")]
             }
             Self::Files(files) => {
                 vec![format!("{}. Run: {}", state(files), command(view, step, files))]

@@ -8,12 +8,13 @@ use super::view::View;
 use super::{archive, exports};
 use crate::audit::count_references;
 use crate::audit::link::{Choice, Linking};
-use crate::catalog::{Catalog, members};
+use crate::catalog::Catalog;
 use crate::formats::HasFormat;
 use crate::input::build::{Action, Step};
 use crate::input::link::Command;
+use crate::model::Cause::{MissingDefinition, MissingInstantiation, MissingSymbol};
 use crate::model::{
-    Binary, Cause, Error, Kind, LtoKind, Note, Reason, Result, Results, TargetOutcome,
+    Archive, Binary, Error, Kind, LtoKind, Note, Reason, Result, Results, TargetOutcome,
     TargetVerdict,
 };
 use crate::read::Contents;
@@ -71,7 +72,7 @@ struct State<'a> {
     /// The file on disk is what the step would write, so later steps read that.
     on_disk: bool,
     output: Option<Contents<'a>>,
-    import_library: Option<(PathBuf, Contents<'a>)>,
+    import_library: Option<(PathBuf, Arc<Archive<'a>>)>,
     /// GCC's LTO symbol table does not say which names are marked `dllexport`.
     exports_unknown: bool,
     /// None if there is nothing to diagnose.
@@ -82,7 +83,6 @@ struct State<'a> {
 
 impl State<'_> {
     fn new(verdict: TargetVerdict) -> Self {
-        let files = Vec::new();
         Self {
             verdict,
             pending: None,
@@ -91,7 +91,7 @@ impl State<'_> {
             import_library: None,
             exports_unknown: false,
             symptoms: None,
-            files,
+            files: Vec::new(),
             references: 0,
         }
     }
@@ -134,7 +134,7 @@ impl<'a> Run<'_, '_, 'a> {
     fn publish(&self, step: &Step, state: &State<'a>) {
         let Some(output) = state.output.as_ref().filter(|_| !state.on_disk) else { return };
         if let Some((path, library)) = &state.import_library {
-            self.catalog.predict(path, library.clone());
+            self.catalog.predict(path, Contents::Archive(library.clone()));
         }
         for path in std::iter::once(&step.output).chain(&step.other_paths) {
             self.catalog.predict(path, output.clone());
@@ -193,12 +193,9 @@ impl<'a> Run<'_, '_, 'a> {
         };
         Ok(State {
             output: Some(Contents::Module(link.output.module.clone())),
-            import_library: link
-                .import_library
-                .clone()
-                .map(|(path, library)| (path, Contents::Archive(library))),
+            import_library: link.import_library.clone(),
             exports_unknown: link.succeeds()
-                && link.output.format().properties().exports_only_marked
+                && link.output.properties().exports_only_marked
                 && link.resolution.binaries().any(|binary| binary.kind == Kind::Lto(LtoKind::Gcc)),
             symptoms: Symptoms::of(&attempt),
             files: link.inputs.list.iter().map(|input| input.path.clone()).collect(),
@@ -208,16 +205,15 @@ impl<'a> Run<'_, '_, 'a> {
     }
 
     fn command(&self, step: &Step) -> Result<Command> {
-        match &step.action {
+        let why = match &step.action {
             Action::Link(words) => {
                 let words = exports::spelled_out(self.catalog, step, words)?;
-                self.linking.sources.command(&words, &self.view.shown(&step.folder))
+                return self.linking.sources.command(&words, &self.view.shown(&step.folder));
             }
-            Action::Unknown(why) => Err(Reason::Usage((*why).into()).about("its command")),
-            Action::Archive { .. } => {
-                Err(Reason::Usage("only archives".into()).about("its command"))
-            }
-        }
+            Action::Unknown(why) => why,
+            Action::Archive { .. } => "only archives",
+        };
+        Err(Reason::Usage(why.into()).about("its command"))
     }
 
     /// Steps with the same symptoms share one diagnosis.
@@ -225,9 +221,8 @@ impl<'a> Run<'_, '_, 'a> {
         let steps = &self.view.build.steps;
         let symptoms = |step: &usize| self.state(*step).symptoms.as_ref();
         // A fix is shown for a target that the build would reach, if there is one.
-        let reached_first = faulty
-            .iter()
-            .sorted_by_key(|&&step| self.state(step).verdict == TargetVerdict::Blocked);
+        let is_blocked = |step| self.state(step).verdict == TargetVerdict::Blocked;
+        let reached_first = faulty.iter().sorted_by_key(|&&step| is_blocked(step));
         let firsts = reached_first.unique_by(|step| symptoms(step)).collect_vec();
         self.progress.expect(firsts.len());
         let diagnose = |&number: &usize| {
@@ -237,34 +232,23 @@ impl<'a> Run<'_, '_, 'a> {
             self.progress.advance();
             Ok(report)
         };
-        let reports: HashMap<_, Result<Results>> = firsts
-            .par_iter()
-            .map(|step| (symptoms(step), diagnose(step)))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect();
+        let reports = firsts.par_iter().map(|step| (symptoms(step), diagnose(step)));
+        let reports: HashMap<_, Result<Results>> = reports.collect();
         let unseen = self.unseen_libraries();
         let adviser = Adviser::new(self.view, self.catalog);
         for &number in faulty {
-            let report = match &reports[&symptoms(&number)] {
-                Ok(report) => report,
-                Err(error) => {
-                    tally.holes.push(error.clone());
-                    continue;
-                }
-            };
-            tally.holes.extend(report.holes.iter().cloned());
-            for diagnosis in &report.diagnoses {
-                let mut diagnosis = diagnosis.clone();
+            let report = reports[&symptoms(&number)].clone().unwrap_or_else(Results::refused);
+            tally.holes.extend(report.holes);
+            for mut diagnosis in report.diagnoses {
                 diagnosis.targets = vec![self.view.name(&steps[number])];
                 if matches!(
                     diagnosis.cause,
-                    Cause::MissingSymbol | Cause::MissingDefinition | Cause::MissingInstantiation
+                    MissingSymbol | MissingDefinition | MissingInstantiation
                 ) {
                     diagnosis.notes.extend(unseen.clone());
                 }
-                let blocked = self.state(number).verdict == TargetVerdict::Blocked;
-                tally.hits.push(adviser.advise(number, adviser.reconsider(diagnosis), blocked));
+                let diagnosis = adviser.reconsider(diagnosis);
+                tally.hits.push(adviser.advise(number, diagnosis, is_blocked(number)));
             }
         }
     }
@@ -285,21 +269,10 @@ impl<'a> Run<'_, '_, 'a> {
             return;
         }
         let (name, output) = (self.view.name(step), self.view.shown(&step.output));
-        let reasons = state.pending.iter().flat_map(|pending| pending.explain(self.view, step));
-        tally
-            .holes
-            .extend(reasons.map(|why| Reason::Usage(format!("not judged: {why}")).about(&name)));
-        match &state.output {
-            Some(Contents::Module(module)) => {
-                tally
-                    .binaries
-                    .push(Binary { path: output.as_path().into(), module: module.clone() });
-            }
-            Some(Contents::Archive(archive)) => {
-                tally.binaries.extend(members(&output, archive).into_iter().flatten());
-            }
-            _ => {}
+        for why in state.pending.iter().flat_map(|pending| pending.explain(self.view, step)) {
+            tally.holes.push(Reason::Usage(format!("not judged: {why}")).about(&name));
         }
+        tally.binaries.extend(state.output.iter().flat_map(|it| it.binaries(&output)));
         let folder = Path::new(".").join(self.view.shown(&step.folder));
         let (output, folder) =
             (output.display().to_string(), self.catalog.files.tidy(&folder).display().to_string());

@@ -2,7 +2,7 @@
 
 use crate::audit::link::Attempt;
 use crate::model::{Key, ModuleId, Resolution};
-use crate::resolve::link::{Body, Input};
+use crate::resolve::link::Input;
 use foldhash::HashSet;
 use itertools::Itertools;
 use std::collections::BTreeSet;
@@ -19,7 +19,7 @@ pub struct Symptoms {
     /// The inputs that define a missing name all the same, which changes the cause.
     providers: BTreeSet<PathBuf>,
     /// Where the fault is the link's own, its output; where it is one of search, its folder.
-    place: Option<PathBuf>,
+    location: Option<PathBuf>,
 }
 
 impl Symptoms {
@@ -27,11 +27,8 @@ impl Symptoms {
     pub fn of(attempt: &Attempt) -> Option<Self> {
         let link = &attempt.link;
         let all = || attempt.resolutions();
-        let unresolved = || {
-            all().flat_map(|r| {
-                r.unresolved.iter().map(|undef| (r.binary(undef.by), undef.symbol.name))
-            })
-        };
+        let unresolved =
+            || all().flat_map(|r| r.unresolved.iter().map(|it| (r.binary(it.by), it.symbol.name)));
         let absent = all().flat_map(|r| &r.missing_libraries).map(|library| library.name.clone());
         let libraries: BTreeSet<_> =
             absent.chain(all().flat_map(|r| &r.unreachable).map(|l| l.name.clone())).collect();
@@ -47,28 +44,19 @@ impl Symptoms {
             return None;
         }
         let keys = names.iter().map(|name| Key::new(name)).collect_vec();
-        let provides = |input: &&Input| match &input.body {
-            Body::Module(module) => {
-                module.is_linked() && keys.iter().any(|key| module.definitions.has(*key))
-            }
-            Body::Archive(archive) => {
-                archive.index.iter().flatten().any(|(name, _)| names.contains(name))
-            }
+        let provides = |input: &&Input| match input.shared() {
+            Some(library) => keys.iter().any(|key| library.definitions.has(*key)),
+            None => input.indexed().any(|name| names.contains(name)),
         };
         let folder = link.output.path.parent().filter(|_| !libraries.is_empty());
+        let providers = link.inputs.list.iter().filter(provides);
         Some(Self {
             links: attempt.links(),
             works: attempt.works(),
             undefs: unresolved().map(|(by, name)| (by.id(), name.to_vec())).collect(),
             libraries,
-            providers: link
-                .inputs
-                .list
-                .iter()
-                .filter(provides)
-                .map(|input| input.path.to_path_buf())
-                .collect(),
-            place: is_own.then_some(&*link.output.path).or(folder).map(Path::to_owned),
+            providers: providers.map(|input| input.path.to_path_buf()).collect(),
+            location: is_own.then_some(&*link.output.path).or(folder).map(Path::to_owned),
         })
     }
 }

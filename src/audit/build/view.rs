@@ -1,6 +1,6 @@
 //! A build, with its paths and names as the user is shown them.
 
-use crate::input::build::{Action, Build, Step};
+use crate::input::build::{Build, Step};
 use foldhash::HashSet;
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
@@ -18,11 +18,8 @@ impl<'v> View<'v> {
     pub fn all(builds: &'v [Build], folder: &'v Path) -> Vec<Self> {
         let view = |build: &'v Build| {
             let configuration = build.configuration().filter(|_| builds.len() > 1);
-            Self {
-                build,
-                folder,
-                suffix: configuration.map(|name| format!(":{name}")).unwrap_or_default(),
-            }
+            let suffix = configuration.map(|name| format!(":{name}")).unwrap_or_default();
+            Self { build, folder, suffix }
         };
         builds.iter().map(view).collect()
     }
@@ -41,16 +38,13 @@ impl<'v> View<'v> {
     /// archive, unless it only passes on what it took from that archive.
     pub fn providers(&self) -> impl Iterator<Item = PathBuf> {
         let steps = &self.build.steps;
-        let is_archive = |step: &Step| matches!(step.action, Action::Archive { .. });
-        let is_shared = |step: &&Step| step.is_library() && !is_archive(step);
-        let taken: HashSet<usize> =
-            steps.iter().filter(is_shared).flat_map(|step| step.needs.iter().copied()).collect();
+        let shared = steps.iter().filter(|step| step.is_library() && !step.is_archive());
+        let taken: HashSet<_> = shared.flat_map(|step| &step.needs).collect();
         let libraries = steps.iter().enumerate().filter(|(_, step)| step.is_library());
         let ranked = libraries.sorted_by_key(|(number, step)| {
-            (!(is_archive(step) && taken.contains(number)), is_archive(step))
+            (!(step.is_archive() && taken.contains(number)), step.is_archive())
         });
-        ranked
-            .flat_map(|(_, step)| step.import_library.iter().chain([&step.output]))
-            .map(|path| self.shown(path))
+        let outputs = ranked.flat_map(|(_, step)| step.import_library.iter().chain([&step.output]));
+        outputs.map(|path| self.shown(path))
     }
 }

@@ -100,10 +100,8 @@ impl<'s, 'a> Table<'s, 'a> {
         let has_interface =
             self.each().any(|export| is_visible(&export) && !export.symbol.is_weak());
         let is_met = |export: &Export| {
-            other
-                .named(export.name())
-                .iter()
-                .any(|o| export.is_met_by(o.binary, o.symbol, o.binary))
+            let namesakes = other.named(export.name());
+            namesakes.iter().any(|it| export.is_met_by(it.binary, it.symbol, it.binary))
         };
         let not_met_by =
             self.distinct().filter(|e| (is_visible(e) || !has_interface) && !is_met(e));

@@ -5,6 +5,7 @@ use super::{FileDiff, Step};
 use crate::audit::policy::{is_vendored, newest_needs, stable_name};
 use crate::knowledge::RuntimeVersion;
 use crate::model::{Binary, Cause, Diagnosis, Problem, Severity, Stage, Wording, text};
+use foldhash::HashSet;
 use itertools::Itertools;
 use std::collections::BTreeMap;
 
@@ -15,8 +16,7 @@ pub fn describe(old: &File, new: &File, diff: &mut FileDiff) {
         name => name,
     };
     let only = |a: &Binary, b: &Binary| {
-        let others: foldhash::HashSet<_> =
-            b.dynamic.needed.iter().map(|n| key(b, n.name)).collect();
+        let others: HashSet<_> = b.dynamic.needed.iter().map(|n| key(b, n.name)).collect();
         let names = a.dynamic.needed.iter().filter(|need| !others.contains(&key(a, need.name)));
         names.map(|need| text(need.name).into_owned()).sorted().dedup().collect()
     };
@@ -74,17 +74,13 @@ impl Problem for NewDependency {
     }
 
     fn wording(&self, about: &Diagnosis) -> Wording {
-        let in_place =
-            self.replaced.iter().map(|earlier| format!(", in place of {earlier}")).join("");
-        Wording::new(format!(
-            "{} {}{in_place}",
-            about.users_with("now needs", "now need"),
-            about.library()
-        ))
-        .why(match self.was_held {
-            true => "The old release held this library, and the new one does not.",
-            false => "The old release did not need it, and the new one does not hold it.",
-        })
-        .advise("ship it, declare it as a dependency of your package, or stop linking to it")
+        let in_place = self.replaced.iter().map(|old| format!(", in place of {old}")).join("");
+        let who_needs = about.users_with("now needs", "now need");
+        Wording::new(format!("{who_needs} {}{in_place}", about.library()))
+            .why(match self.was_held {
+                true => "The old release held this library, and the new one does not.",
+                false => "The old release did not need it, and the new one does not hold it.",
+            })
+            .advise("ship it, declare it as a dependency of your package, or stop linking to it")
     }
 }

@@ -59,19 +59,12 @@ pub fn diagnoses(pair: &Pair, changes: &Changes, release: &Release) -> Vec<Diagn
     let lost = by_removal.iter().map(|(&removal, lost)| {
         let uncalled = lost.iter().filter(|lost| lost.kind != ExportKind::Definition).count();
         let sonames = sonames.map(|(from, to)| (text(from).into(), text(to).into()));
-        let removed = Removed::Exports {
-            removal,
-            has_uncalled: uncalled > 0,
-            sonames,
-            is_linked: new.first().is_linked(),
-        };
+        let (has_uncalled, is_linked) = (uncalled > 0, new.first().is_linked());
+        let removed = Removed::Exports { removal, has_uncalled, sonames, is_linked };
         let problem =
             RemovedSymbol(removed, elsewhere(lost.iter().map(|lost| lost.export), new, release));
-        let severity = if removal == Removal::PerhapsInstantiation {
-            Severity::Warning
-        } else {
-            Severity::Error
-        };
+        let is_doubtful = removal == Removal::PerhapsInstantiation;
+        let severity = if is_doubtful { Severity::Warning } else { Severity::Error };
         let symbol =
             |lost: &Lost| FindingSymbol { twin: lost.twin.clone(), ..described(&lost.export) };
         let mut found = about(problem, new, severity, lost.par_iter().map(symbol).collect());
@@ -105,52 +98,39 @@ impl Problem for RemovedSymbol {
 
     fn wording(&self, about: &Diagnosis) -> Wording {
         let (file, n) = (about.users(), about.symbols.len());
+        let (exports, them) = (count(n, "export"), agree(n, "it", "them"));
+        let others = self.1.iter().map(|(file, n)| format!("{file}: {}", count(*n, "symbol")));
         let new = |summary: String, lead: &str| {
-            let elsewhere = self
-                .1
-                .iter()
-                .map(|(file, n)| format!("{file}: {}", count(*n, "symbol")))
-                .collect_vec();
             let title = "now in other files, where users that are already linked do not look";
-            Wording::new(format!("{file} {summary}")).lead(lead.to_owned()).list(title, &elsewhere)
+            let wording = Wording::new(format!("{file} {summary}")).lead(lead.to_owned());
+            wording.list(title, &others.collect_vec())
         };
         match &self.0 {
-            Removed::File => new(format!("is gone, with its {}", count(n, "export")), "Removed")
-                .advise(
-                    "restore it; if only the release itself used it, add an allowance for the file",
-                ),
-            Removed::Moved(libraries) => new(
-                format!("moved {} to {}, which it needs", count(n, "export"), list(libraries)),
-                "Moved",
-            )
-            .why("What is already linked still loads. A new link must name the other library too."),
+            Removed::File => new(format!("is gone, with its {exports}"), "Removed").advise(
+                "restore it; if only the release itself used it, add an allowance for the file",
+            ),
+            Removed::Moved(libraries) => {
+                let why = "What is already linked still loads. A new link must name the other library too.";
+                new(format!("moved {exports} to {}, which it needs", list(libraries)), "Moved")
+                    .why(why)
+            }
             Removed::Exports { removal, has_uncalled, sonames, is_linked } => {
-                let (wording, fix) = match removal {
-                    Removal::Gone => (
-                        new(format!("no longer exports {}", count(n, "symbol")), "Removed"),
-                        "restore",
-                    ),
-                    Removal::Changed => (
-                        new(format!("changed {}", count(n, "export")), "Changed"),
-                        "go on exporting",
-                    ),
-                    _ => (
-                        new(
-                            format!("no longer exports {}", count(n, "template instantiation")),
-                            "Removed",
-                        ),
-                        "instantiate",
-                    ),
+                let lost = |noun| format!("no longer exports {}", count(n, noun));
+                let (summary, lead, fix) = match removal {
+                    Removal::Gone => (lost("symbol"), "Removed", "restore"),
+                    Removal::Changed => {
+                        (format!("changed {exports}"), "Changed", "go on exporting")
+                    }
+                    _ => (lost("template instantiation"), "Removed", "instantiate"),
                 };
-                wording
-                    .whys(has_uncalled.then_some(
-                        "The old file never called these templates itself, so they were likely instantiated on purpose, for others to use.",
-                    ))
-                    .why(match sonames {
-                        Some((from, to)) => format!("The soname changed from {from} to {to}, so users must link again, and fail then."),
-                        None => format!("Whatever uses these fails to {} with the new file.", if *is_linked { "load" } else { "link" }),
-                    })
-                    .advise(format!("{fix} {}; if the break is meant, accept it with an allowance or a baseline", agree(n, "it", "them")))
+                let step = if *is_linked { "load" } else { "link" };
+                new(summary, lead)
+.whys(has_uncalled.then_some("The old file never called these templates itself, so they were likely instantiated on purpose, for others to use."))
+.why(match sonames {
+Some((from, to)) => format!("The soname changed from {from} to {to}, so users must link again, and fail then."),
+None => format!("Whatever uses these fails to {step} with the new file."),
+})
+.advise(format!("{fix} {them}; if the break is meant, accept it with an allowance or a baseline"))
             }
         }
     }
@@ -169,10 +149,8 @@ fn about(
 }
 
 fn described(export: &Export) -> FindingSymbol {
-    FindingSymbol {
-        version: export.version().map(|version| text(version).into()),
-        ..FindingSymbol::of(export.name())
-    }
+    let version = export.version().map(|version| text(version).into());
+    FindingSymbol { version, ..FindingSymbol::of(export.name()) }
 }
 
 /// The lost instantiations, beside those of the same templates that the new file has.

@@ -34,20 +34,11 @@ pub fn runs<'a>(
         let failures = attempt.failures.iter().filter(|f| !(has_detail && is_vague(f)));
         for (stage, failures) in group(failures.map(|failure| (failure.speaker.stage(), failure))) {
             let (resolution, messages) = (Resolution::new(stage), Vec::new());
-            let run = LoggedRun {
-                resolution,
-                messages,
-                target: target(attempt),
-                output: attempt.output,
-                names: names.all.clone(),
-            };
-            let mut builder = Builder {
-                run,
-                platform,
-                modules: Vec::new(),
-                indexes: HashMap::default(),
-                spellings: &mut spellings,
-            };
+            let (target, output) = (target(attempt), attempt.output);
+            let run = LoggedRun { resolution, messages, target, output, names: names.all.clone() };
+            let (modules, indexes) = Default::default();
+            let mut builder =
+                Builder { run, platform, modules, indexes, spellings: &mut spellings };
             builder.module(None);
             failures.into_iter().for_each(|failure| builder.add(failure, names));
             runs.push(builder.finish());
@@ -84,51 +75,36 @@ impl<'a> Builder<'_, 'a> {
         match failure.fault {
             Fault::NoLibrary(name) => {
                 let missing = MissingLibrary::new(base_name(name).into(), Vec::new());
-                self.run
-                    .resolution
-                    .missing_libraries
-                    .push(MissingLibrary { by: failure.file.map(|_| by), ..missing });
+                let missing = MissingLibrary { by: failure.file.map(|_| by), ..missing };
+                self.run.resolution.missing_libraries.push(missing);
             }
             Fault::NoVersion { version, library } => {
-                let missing = MissingVersion {
-                    by,
-                    library: self.module(Some(library)),
-                    version: version.as_bytes(),
-                    fatal: true,
-                };
+                let (library, version) = (self.module(Some(library)), version.as_bytes());
+                let missing = MissingVersion { by, library, version, fatal: true };
                 self.run.resolution.missing_versions.push(missing);
             }
             Fault::Duplicate(name, other) => {
-                let duplicate = Duplicate {
-                    name: names.find(name).1.spelled.text.as_bytes(),
-                    first: self.module(other),
-                    second: by,
-                };
-                self.run.resolution.duplicates.push(duplicate);
+                let (name, first) =
+                    (names.find(name).1.spelled.text.as_bytes(), self.module(other));
+                self.run.resolution.duplicates.push(Duplicate { name, first, second: by });
             }
-            fault => match spelled(fault) {
-                Some(name) => {
-                    let (index, name) = names.find(name);
-                    let mut symbol = Symbol { index, ..Symbol::new(name.raw, State::Undefined) };
-                    if let Some(version) = name.spelled.version {
-                        symbol.version.index = self.version(by, version.as_bytes());
-                    }
-                    if let Fault::NotIn(_, library) = fault {
-                        symbol.library = self.need(by, library);
-                    }
-                    self.run.resolution.unresolved.push(Unresolved { by, symbol });
+            fault => {
+                let Some(name) = spelled(fault) else {
+                    return self.run.messages.push((by, *failure));
+                };
+                let (index, name) = names.find(name);
+                let mut symbol = Symbol { index, ..Symbol::new(name.raw, State::Undefined) };
+                if let Some(name) = name.spelled.version.map(str::as_bytes) {
+                    let version = Version { name, ..Version::default() };
+                    let index = version.enter(&mut self.modules[by].1.versions);
+                    symbol.version.index = index.try_into().unwrap_or_default();
                 }
-                None => self.run.messages.push((by, *failure)),
-            },
+                if let Fault::NotIn(_, library) = fault {
+                    symbol.library = self.need(by, library);
+                }
+                self.run.resolution.unresolved.push(Unresolved { by, symbol });
+            }
         }
-    }
-
-    fn version(&mut self, by: ModuleIndex, name: &'a [u8]) -> u16 {
-        let versions = &mut self.modules[by].1.versions;
-        // The first two entries mean that there is none.
-        versions.resize(versions.len().max(2), Version::default());
-        versions.push(Version { name, ..Version::default() });
-        u16::try_from(versions.len() - 1).unwrap_or_default()
     }
 
     fn need(&mut self, by: ModuleIndex, library: &'a str) -> Option<u16> {

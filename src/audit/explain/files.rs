@@ -45,7 +45,7 @@ pub fn audit(
     let views = builds.iter().flat_map(|(builds, folder)| View::all(builds, folder)).collect_vec();
     let mut linking = Linking::new(catalog, sources, Trust::Log);
     linking.set_built(views.iter().flat_map(View::providers));
-    let auditor = Auditor::new(catalog, sources, folder, linking, &views);
+    let auditor = Auditor::new(catalog, folder, linking, &views);
     let reports = auditor.reports(attempts);
     let (mut hits, mut note, mut files) = (Vec::new(), None, 0);
     for (attempt, report) in attempts.iter_mut().zip(reports) {
@@ -74,7 +74,6 @@ fn unaudited(error: &Error, attempt: &Attempt) -> Note {
 
 struct Auditor<'s, 'a> {
     catalog: &'s Catalog<'a>,
-    sources: &'s Sources,
     folder: &'s Path,
     linking: Linking<'s, 'a>,
     /// The build folders that the log ran in.
@@ -98,7 +97,6 @@ enum Case {
 impl<'s, 'a> Auditor<'s, 'a> {
     fn new(
         catalog: &'s Catalog<'a>,
-        sources: &'s Sources,
         folder: &'s Path,
         linking: Linking<'s, 'a>,
         views: &'s [View],
@@ -108,17 +106,14 @@ impl<'s, 'a> Auditor<'s, 'a> {
             let steps = view.build.steps.iter().enumerate();
             steps.map(move |(number, step)| (&*step.output, (build, number)))
         });
-        Self { catalog, sources, folder, linking, builds, steps: steps.collect() }
+        Self { catalog, folder, linking, builds, steps: steps.collect() }
     }
 
     fn reports(&self, attempts: &[Attempt]) -> Vec<Option<Result<Arc<Results>>>> {
         let cases: Vec<_> = attempts.par_iter().map(|attempt| self.case(attempt)).collect();
         let firsts = cases.iter().flatten().flatten().unique_by(|(case, _)| case).collect_vec();
-        let diagnosed: Vec<_> = firsts
-            .par_iter()
-            .map(|(case, command)| (case, self.diagnose(case, command.as_ref())))
-            .collect();
-        let diagnosed: HashMap<_, _> = diagnosed.into_iter().collect();
+        let diagnosed = firsts.par_iter().map(|(it, command)| (it, self.diagnose(it, command)));
+        let diagnosed: HashMap<_, _> = diagnosed.collect();
         let report = |case: &Result<(Case, _)>| {
             case.as_ref().map_err(Error::clone).and_then(|(case, _)| diagnosed[case].clone())
         };
@@ -129,14 +124,14 @@ impl<'s, 'a> Auditor<'s, 'a> {
         match attempt.failures[0].speaker {
             Speaker::ElfLoader | Speaker::WindowsLoader => {
                 let file = attempt.output?.replace('\\', "/");
-                let mut places = bases(self.folder, attempt)
-                    .map(|base| self.catalog.files.tidy(&base.join(&file)));
-                Some(Ok((Case::Load(places.find(|file| self.catalog.exists(file))?), None)))
+                let mut paths =
+                    bases(self.folder, attempt).map(|it| self.catalog.files.tidy(&it.join(&file)));
+                Some(Ok((Case::Load(paths.find(|path| self.catalog.exists(path))?), None)))
             }
             Speaker::GnuLinker | Speaker::OtherElfLinker | Speaker::MsvcLinker => {
                 let (words, folder) =
                     self.shown_command(attempt).or_else(|| self.built_command(attempt))?;
-                Some(self.sources.command(&words, &folder).and_then(|command| {
+                Some(self.linking.sources.command(&words, &folder).and_then(|command| {
                     let linked = self.linking.attempt(&command, None)?;
                     match linked.link.resolution.holes.first() {
                         Some(hole) => Err(hole.clone()),
@@ -148,10 +143,10 @@ impl<'s, 'a> Auditor<'s, 'a> {
         }
     }
 
-    fn diagnose(&self, case: &Case, command: Option<&Command>) -> Result<Arc<Results>> {
+    fn diagnose(&self, case: &Case, command: &Option<Command>) -> Result<Arc<Results>> {
         let report = match (case, command) {
             (Case::Load(file), _) => {
-                load(self.catalog, std::slice::from_ref(file), self.sources).0.report
+                load(self.catalog, std::slice::from_ref(file), &self.linking.sources).0.report
             }
             (Case::Link(Some(_)), Some(command)) => {
                 self.linking.diagnose(command, &self.linking.attempt(command, None)?, Choice::Own)
@@ -175,10 +170,8 @@ impl<'s, 'a> Auditor<'s, 'a> {
             needed.extend(line.inputs.iter().find(is_file).map(|input| input.word.as_str()));
         }
         // make names `tools/app` where the command, run in `tools`, names `app`.
-        let below = attempt
-            .output
-            .zip(command.output)
-            .and_then(|(whole, end)| whole.strip_suffix(end.trim_start_matches("./")));
+        let outputs = attempt.output.zip(command.output);
+        let below = outputs.and_then(|(all, end)| all.strip_suffix(end.trim_start_matches("./")));
         let owner =
             attempt.makefile.and_then(|makefile| Some(makefile.split_once("CMakeFiles")?.0));
         let inner = || command.folder.into_iter().chain(owner).chain(below).chain([""]);

@@ -30,15 +30,8 @@ pub fn spelled(fault: Fault<'_>) -> Option<Spelled<'_>> {
 /// The same for one symbol, mangled or not, whichever tool demangled it.
 pub fn key(spelling: &[u8]) -> String {
     let demangled = demangle(spelling);
-    match parts(&demangled) {
-        Some(name) => format!(
-            "{}{}{}",
-            name.special.map_or("", |s| s.title()),
-            name.qualified(),
-            name.signature()
-        ),
-        None => c_identifier(&demangled).into(),
-    }
+    let Some(name) = parts(&demangled) else { return c_identifier(&demangled).into() };
+    format!("{}{}{}", name.special.map_or("", |it| it.title()), name.qualified(), name.signature())
 }
 
 /// None for a C name.
@@ -76,27 +69,19 @@ impl<'a> LoggedNames<'a> {
         searched: &'b [Binary<'a>],
         arena: &'a Arena,
     ) -> (Self, Option<&'b Binary<'a>>) {
-        let failures = attempts
-            .iter()
-            .flat_map(|attempt| attempt.failures.iter().map(move |failure| (attempt, failure)));
+        let failures = attempts.iter().flat_map(|it| it.failures.iter().map(move |f| (it, f)));
         let named = failures
             .filter_map(|(attempt, failure)| Some((spelled(failure.fault)?, attempt, failure)));
         let by_text = group(named.map(|mention| (mention.0.text, mention)));
-        let whole = by_text
-            .iter()
-            .filter(|(_, all)| all.iter().any(|m| !m.0.cut))
-            .map(|(text, _)| *text)
-            .sorted()
-            .collect_vec();
+        let whole = by_text.iter().filter(|(_, all)| all.iter().any(|m| !m.0.cut));
+        let whole = whole.map(|(text, _)| *text).sorted().collect_vec();
         // A name that is cut short is the whole one that starts so, if there is one.
         let completed = |text: &'a str| {
             let next = whole.get(whole.partition_point(|other| *other < text));
             next.copied().filter(|other| other.starts_with(text)).unwrap_or(text)
         };
-        let keyed: Vec<_> = by_text
-            .into_par_iter()
-            .map(|(text, all)| (key(completed(text).as_bytes()), all))
-            .collect();
+        let with_key = |(text, all)| (key(completed(text).as_bytes()), all);
+        let keyed: Vec<_> = by_text.into_par_iter().map(with_key).collect();
         let (keys, mentions): (Vec<_>, Vec<_>) =
             group(keyed).into_iter().map(|(key, all)| (key, all.concat())).unzip();
         let lines = Memo::default();
@@ -104,11 +89,10 @@ impl<'a> LoggedNames<'a> {
             mentions.par_iter().map(|mentions| name(mentions, &lines, arena)).collect();
         let providers = providers(searched, all.iter().map(|name| name.outline.stem).collect());
         let mut first = None;
-        for (name, &(raw, binary)) in
-            all.iter_mut().zip(&keys).filter_map(|(name, key)| Some((name, providers.get(key)?)))
-        {
-            (name.raw, name.provider, first) =
-                (raw, Some(LibraryName::of(&binary.path)), first.or(Some(binary)));
+        for (name, key) in all.iter_mut().zip(&keys) {
+            let Some(&(raw, binary)) = providers.get(key) else { continue };
+            (name.raw, name.provider) = (raw, Some(LibraryName::of(&binary.path)));
+            first = first.or(Some(binary));
         }
         let by_spelling =
             mentions.iter().zip(0..).flat_map(|(all, at)| all.iter().map(move |m| (m.0.text, at)));
@@ -128,20 +112,16 @@ fn name<'a>(
     lines: &Memo<usize, Option<Arc<LinkLine>>>,
     arena: &'a Arena,
 ) -> LoggedName<'a> {
-    let spellings =
-        mentions.iter().map(|mention| mention.0).unique_by(|name| (name.text, name.cut));
-    let spelled = spellings
-        .min_by_key(|name| (name.cut, demangle(name.text.as_bytes()) == name.text))
-        .unwrap_or(mentions[0].0);
+    let spellings = mentions.iter().map(|it| it.0).unique_by(|name| (name.text, name.cut));
+    let rank = |name: &Spelled| (name.cut, demangle(name.text.as_bytes()) == name.text);
+    let spelled = spellings.min_by_key(rank).unwrap_or(mentions[0].0);
     let says_more =
         |failure: &Failure| matches!(failure.fault, Fault::Indirect(..) | Fault::Hidden(_));
-    let best = mentions
-        .iter()
-        .min_by_key(|(_, attempt, failure)| (!says_more(failure), attempt.command.is_none()));
+    let best = mentions.iter().min_by_key(|(_, it, f)| (!says_more(f), it.command.is_none()));
     let &(_, attempt, &message) = best.unwrap_or(&mentions[0]);
     let line = attempt.command.as_ref().and_then(|command| {
-        lines
-            .get_or(&Arc::as_ptr(command).addr(), || LinkLine::new(&command.words()?).map(Arc::new))
+        let parse = || LinkLine::new(&command.words()?).map(Arc::new);
+        lines.get_or(&Arc::as_ptr(command).addr(), parse)
     });
     let (raw, demangled) =
         (spelled.text.as_bytes(), demangle(spelled.text.as_bytes()).into_owned());
@@ -158,14 +138,10 @@ fn providers<'b, 'a>(
     stems: HashSet<&[u8]>,
 ) -> HashMap<String, (&'a [u8], &'b Binary<'a>)> {
     let within = |binary: &'b Binary<'a>| {
-        let usable = binary
-            .definitions
-            .all()
-            .iter()
-            .filter(|s| s.visibility != Visibility::Hidden || !binary.is_linked());
-        usable
-            .filter(|s| stems.contains(outline(s.name, binary).stem))
-            .map(move |s| (key(s.name), (s.name, binary)))
+        let all = binary.definitions.all().iter();
+        let usable = all.filter(|s| s.visibility != Visibility::Hidden || !binary.is_linked());
+        let alike = usable.filter(|s| stems.contains(outline(s.name, binary).stem));
+        alike.map(move |s| (key(s.name), (s.name, binary)))
     };
     searched.par_iter().flat_map_iter(within).collect::<Vec<_>>().into_iter().rev().collect()
 }

@@ -110,10 +110,8 @@ impl Problem for Unfit {
         ));
         let numbers = cards.iter().map(|card| card.0).join(";");
         let capabilities = cards.iter().map(|card| card.capability()).join(";");
-        let flags = cards
-            .iter()
-            .map(|Card(sm)| format!("-gencode arch=compute_{sm},code=sm_{sm}"))
-            .join(" ");
+        let flag = |Card(sm): &Card| format!("-gencode arch=compute_{sm},code=sm_{sm}");
+        let flags = cards.iter().map(flag).join(" ");
         let advice = format!(
             "add {numbers} to CMAKE_CUDA_ARCHITECTURES or {capabilities} to TORCH_CUDA_ARCH_LIST, or give nvcc"
         );
@@ -162,10 +160,8 @@ impl Problem for NoCode {
     }
 
     fn wording(&self, _: &Diagnosis) -> Wording {
-        let (name, cards) = (
-            self.input.as_deref().unwrap_or("the audited set"),
-            self.cards.iter().unique().join(" or "),
-        );
+        let name = self.input.as_deref().unwrap_or("the audited set");
+        let cards = self.cards.iter().unique().join(" or ");
         Wording::new(format!("{name} has no GPU code at all, so nothing runs on {cards}"))
             .whys(self.runtime.iter().map(|name| format!("It links to {name}, but the CUDA runtime holds none of your kernels.")))
             .why("There is no fat binary with a kernel in it.")
@@ -177,11 +173,9 @@ impl Problem for NoCode {
 /// For an input that must have GPU code and has none.
 pub fn absent(input: Option<&Path>, binaries: &[Binary], cards: &[Card]) -> Diagnosis {
     let only_file = binaries.iter().map(|binary| &*binary.path).all_equal_value().ok();
-    let mut needed = binaries
-        .iter()
-        .flat_map(|binary| &binary.dynamic.needed)
-        .map(|n| text(n.name).into_owned());
-    let runtime = needed.find(|name| name.to_ascii_lowercase().contains("cudart"));
+    let needed = binaries.iter().flat_map(|it| &it.dynamic.needed).map(|it| text(it.name));
+    let runtime =
+        needed.map(String::from).find(|name| name.to_ascii_lowercase().contains("cudart"));
     let input = input.or(only_file).map(|path| path.display().to_string());
     // A folder's name changes from build to build, so only a file is named.
     Diagnosis::new(NoCode { input, cards: cards.to_vec(), runtime }, Severity::Error, Stage::Policy)
@@ -210,19 +204,11 @@ impl Problem for Lost {
             ([], slower) => format!("now runs on {} only through PTX", list(slower)),
             (dropped, _) => format!("no longer runs on {}", list(dropped)),
         };
+        let (old, new) = (self.before.iter().join(" "), self.after.iter().join(" "));
+        let uneven = "Some of its fat binaries have fewer targets than the rest.";
         Wording::new(format!("{} {lost}", about.users()))
-            .list(
-                "targets",
-                &[
-                    format!("old: {}", self.before.iter().join(" ")),
-                    format!("new: {}", self.after.iter().join(" ")),
-                ],
-            )
-            .whys(
-                self.gone
-                    .is_empty()
-                    .then_some("Some of its fat binaries have fewer targets than the rest."),
-            )
+            .list("targets", &[format!("old: {old}"), format!("new: {new}")])
+            .whys(self.gone.is_empty().then_some(uneven))
     }
 }
 
@@ -246,14 +232,8 @@ pub fn lost(old: &GpuFile, new: &GpuFile) -> Option<Diagnosis> {
         [] => Severity::Note,
         _ => Severity::Warning,
     };
-    let details = gone
-        .iter()
-        .chain(&dropped)
-        .chain(&slower)
-        .unique()
-        .cloned()
-        .map(Detail::LostTarget)
-        .collect_vec();
+    let all = gone.iter().chain(&dropped).chain(&slower);
+    let details = all.unique().cloned().map(Detail::LostTarget).collect_vec();
     let found =
         Diagnosis::new(Lost { before, after, gone, dropped, slower }, severity, Stage::Policy);
     (!details.is_empty()).then(|| found.with_files([new.path.display()]).with_details(details))

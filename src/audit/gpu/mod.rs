@@ -66,9 +66,8 @@ fn read(catalog: &Catalog, binary: &Binary) -> Result<Vec<Fatbin>, Reason> {
     let found = fatbins(binary.data, catalog.arena)?;
     let registers = || binary.imports.iter().any(|s| s.name.starts_with(b"__cudaRegister"));
     if found.is_empty() && matches!(binary.kind, Kind::Lto(_)) && registers() {
-        return Err(Reason::Unmodelled(
-            "its GPU code lies inside the host compiler's LTO IR".into(),
-        ));
+        let what = "its GPU code lies inside the host compiler's LTO IR";
+        return Err(Reason::Unmodelled(what.into()));
     }
     Ok(found)
 }
@@ -115,13 +114,9 @@ impl GpuFile {
 
 impl Counts {
     fn of(&self, code: Code) -> Self {
-        Self(
-            self.0
-                .iter()
-                .filter(|(target, _)| target.code == code)
-                .map(|(t, n)| (*t, *n))
-                .collect(),
-        )
+        let mut counts = self.0.clone();
+        counts.retain(|target, _| target.code == code);
+        Self(counts)
     }
 }
 

@@ -5,7 +5,7 @@ use crate::formats::HasFormat;
 use crate::model::{Diagnosis, Error, Kind, Resolution, Severity, Stage, Verdict, text};
 use crate::resolve::link::Link;
 use crate::resolve::link::plan::Linker;
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 /// A link, and the load of its output if there would be one.
 pub struct Attempt<'a> {
@@ -15,21 +15,13 @@ pub struct Attempt<'a> {
     pub load: Option<Resolution<'a>>,
 }
 
-/// The gravest of each kind of fault.
-fn severities(all: &Faults) -> Vec<Severity> {
-    fn of<T>(faults: &[Fault<T>]) -> Option<Severity> {
-        faults.iter().map(|fault| fault.severity).min()
+/// The severity of the gravest fault.
+fn gravest(all: &Faults) -> Option<Severity> {
+    fn of<T>(faults: &[Fault<T>]) -> impl Iterator<Item = Severity> {
+        faults.iter().map(|fault| fault.severity)
     }
-
-    let gravest = [
-        of(&all.undefs),
-        of(&all.absences),
-        of(&all.versions),
-        of(&all.unreachable),
-        of(&all.duplicates),
-        of(&all.diagnostics).filter(|&severity| severity == Severity::Error),
-    ];
-    gravest.into_iter().flatten().collect()
+    let libraries = chain!(of(&all.absences), of(&all.versions), of(&all.unreachable));
+    chain!(libraries, of(&all.undefs), of(&all.duplicates), of(&all.diagnostics)).min()
 }
 
 impl<'a> Attempt<'a> {
@@ -46,15 +38,12 @@ impl<'a> Attempt<'a> {
     pub(super) fn faults(&self) -> Faults<'_, 'a> {
         let mut faults = Faults::default();
         faults.add(&self.link.resolution, |_| Some(Severity::Error));
-        // What loads a library may fill its holes; and those of its dependencies are their own.
+        // What loads a library may define what it lacks; and its dependencies' faults are their own.
         let is_program = self.link.output.kind == Kind::Program;
         if let Some(load) = &self.load {
-            faults.add(load, |by| {
-                if is_program {
-                    Some(Severity::Error)
-                } else {
-                    (by == Some(0)).then_some(Severity::Warning)
-                }
+            faults.add(load, |by| match is_program {
+                true => Some(Severity::Error),
+                false => (by == Some(0)).then_some(Severity::Warning),
             });
         }
         faults
@@ -64,14 +53,12 @@ impl<'a> Attempt<'a> {
     fn loads(&self) -> Option<bool> {
         let (load, mut faults) = (self.load.as_ref()?, Faults::default());
         faults.add(load, |_| Some(Severity::Error));
-        let fails = severities(&faults).contains(&Severity::Error) || self.fails_check(Stage::Load);
+        let fails = gravest(&faults) == Some(Severity::Error) || self.fails_check(Stage::Load);
         (fails || load.holes.is_empty()).then_some(!fails)
     }
 
     pub(super) fn has_faults(&self) -> bool {
-        let faults = self.faults();
-        !severities(&faults).is_empty()
-            || !faults.diagnostics.is_empty()
+        gravest(&self.faults()).is_some()
             || !self.link.refusals.is_empty()
             || !self.checked.is_empty()
     }
@@ -94,21 +81,18 @@ impl<'a> Attempt<'a> {
     pub fn works(&self) -> bool {
         self.links()
             && !self.fails_check(Stage::Load)
-            && !severities(&self.faults()).contains(&Severity::Error)
+            && gravest(&self.faults()) != Some(Severity::Error)
     }
 
     pub fn verdict(&self) -> Verdict {
         let failures = self.load.as_ref().unwrap_or(&self.link.resolution).unresolved.iter();
+        let names = failures.map(|undef| text(undef.symbol.name).into_owned());
         Verdict {
             linker: self.link.plan.linker.id(),
             name: self.link.plan.linker.to_string(),
             links: self.links(),
             loads: self.loads(),
-            undefined: failures
-                .map(|undef| text(undef.symbol.name).into_owned())
-                .sorted()
-                .dedup()
-                .collect(),
+            undefined: names.sorted().dedup().collect(),
         }
     }
 }

@@ -2,16 +2,17 @@
 
 use super::attempt::Attempt;
 use crate::audit::Sources;
-use crate::catalog::{Catalog, Gathered, members};
+use crate::catalog::{Catalog, Gathered};
 use crate::causes;
 use crate::diagnose::{Context, Job};
 use crate::formats::{Loader, resolve_link};
 use crate::input::link::{self as input, Command, Drivers, Trust};
 use crate::model::{Binary, Diagnosis, Error, Memo, Reason, Resolution, Result};
 use crate::resolve::link::plan::Linker;
-use crate::resolve::link::{Body, Link, Names};
+use crate::resolve::link::{Link, Names};
 use crate::resolve::load::{LibrarySet, LoadOptions, LoaderSettings, Precedence};
 use itertools::{Either, Itertools};
+use std::iter::repeat;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -19,7 +20,7 @@ use std::sync::Arc;
 pub struct Linking<'c, 'a> {
     catalog: &'c Catalog<'a>,
     pub sources: Sources,
-    /// Places to look for what is missing. They are not opened until something is.
+    /// Where to look for what is missing. They are not opened until something is.
     search: Vec<PathBuf>,
     /// How many of them, at the front, are the libraries of a build.
     built: usize,
@@ -59,10 +60,8 @@ impl<'c, 'a> Linking<'c, 'a> {
         let toolchain = own.map(|folder| link.plan.rooted_path(&folder.path)).collect_vec();
         self.loaders.get_or(&toolchain, || {
             let settings = LoaderSettings::new(self.sources.environment.clone());
-            Arc::new(Loader::new(
-                self.catalog,
-                LoaderSettings { toolchain: toolchain.clone(), ..settings },
-            ))
+            let settings = LoaderSettings { toolchain: toolchain.clone(), ..settings };
+            Arc::new(Loader::new(self.catalog, settings))
         })
     }
 
@@ -86,15 +85,12 @@ impl<'c, 'a> Linking<'c, 'a> {
         let libraries = on_line.chain(opened).collect_vec();
         let set =
             LibrarySet::new(libraries.iter().chain(provided.clone()), Precedence::AfterSearch);
-        let mut load = self
-            .loader(link)
-            .load(&link.output, LoadOptions { set: Some(&set), hosts: &self.hosts });
+        let options = LoadOptions { set: Some(&set), hosts: &self.hosts };
+        let mut load = self.loader(link).load(&link.output, options);
         // To give a library with `--with` is to say that it will be found.
-        let is_provided = |place: usize| {
-            provided.clone().any(|binary| binary.id() == load.modules[place].binary.id())
-        };
-        let unreachable = std::mem::take(&mut load.unreachable).into_iter();
-        load.unreachable = unreachable.filter(|miss| !is_provided(miss.library)).collect();
+        load.unreachable.retain(|it| {
+            provided.clone().all(|binary| binary.id() != load.modules[it.library].binary.id())
+        });
         load
     }
 
@@ -105,17 +101,10 @@ impl<'c, 'a> Linking<'c, 'a> {
         if link.resolution.holes.iter().any(is_blind) || !attempt.has_faults() {
             return Vec::new();
         }
-        let mut set = Vec::new();
-        for input in link.inputs.list.iter().unique_by(|input| &input.path) {
-            match &input.body {
-                Body::Module(module) => {
-                    set.push(Binary { path: input.path.clone(), module: module.clone() })
-                }
-                Body::Archive(archive) => {
-                    set.extend(members(&input.path, archive).into_iter().flatten())
-                }
-            }
-        }
+        let inputs = link.inputs.list.iter().unique_by(|input| &input.path);
+        let modules = inputs.flat_map(|input| repeat(&input.path).zip(input.modules()));
+        let set = modules.map(|(path, it)| Binary { path: path.clone(), module: it.clone() });
+        let set = set.collect_vec();
         let loader = self.loader(link);
         let mut cx = Context::new(Job::Link, &loader, &set, &self.search);
         (cx.link, cx.built) = (Some(link), &self.search[..self.built]);

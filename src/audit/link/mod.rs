@@ -99,11 +99,8 @@ impl<'a> Linking<'_, 'a> {
         let mut chains = Vec::new();
         for name in why {
             let found = why::chains(&own.link, name)?;
-            let absent = || {
-                Reason::Usage("is no symbol, member or library of this link".into())
-                    .about(format!("--why {name}"))
-            };
-            report.holes.extend(found.is_empty().then(absent));
+            let absent = Reason::Usage("is no symbol, member or library of this link".into());
+            report.holes.extend(found.is_empty().then(|| absent.about(format!("--why {name}"))));
             chains.extend(found);
         }
         verdicts.retain(|_| own.link.resolution.holes.is_empty());
@@ -129,11 +126,8 @@ fn depends_on_linker(diagnosis: &Diagnosis) -> bool {
 /// Adds what only another linker finds.
 fn merge(results: &mut Results, other: Results, linker: Linker) {
     for mut found in other.diagnoses {
-        if !results
-            .diagnoses
-            .iter()
-            .any(|known| (known.cause, &known.library) == (found.cause, &found.library))
-        {
+        let is_same = |it: &Diagnosis| (it.cause, &it.library) == (found.cause, &found.library);
+        if !results.diagnoses.iter().any(is_same) {
             found.notes.push(Note::OnlyWith(linker.to_string()));
             results.diagnoses.push(found);
         }

@@ -18,7 +18,6 @@ const ROUNDS: usize = 8;
 const MAX_REPEATED: usize = 200_000;
 
 /// A command, and how far it gets.
-#[derive(Clone)]
 struct Repair {
     strategy: usize,
     command: Command,
@@ -34,15 +33,12 @@ fn proposal(diagnosis: &Diagnosis, strategy: usize) -> Option<&Proposal> {
 }
 
 /// The command with one proposal of each finding applied, if any has one.
-fn apply<'f>(
-    command: &Command,
-    diagnoses: &'f [Diagnosis],
-    strategy: usize,
-) -> Option<(Command, Vec<&'f Proposal>)> {
-    let proposals = diagnoses.iter().filter_map(|diagnosis| proposal(diagnosis, strategy));
+fn apply(command: &Command, all: &[Diagnosis], strategy: usize) -> Option<(Command, Vec<Remedy>)> {
+    let proposals = all.iter().filter_map(|diagnosis| proposal(diagnosis, strategy));
     let fixes = proposals.unique_by(|fix| &fix.edits).collect_vec();
     let edits = fixes.iter().flat_map(|fix| fix.edits.clone()).collect_vec();
-    (!edits.is_empty()).then(|| (command.edited(&edits), fixes))
+    let remedies = fixes.iter().map(|fix| fix.remedy.clone()).collect();
+    (!edits.is_empty()).then(|| (command.edited(&edits), remedies))
 }
 
 struct Search<'s, 'c, 'a> {
@@ -53,31 +49,19 @@ struct Search<'s, 'c, 'a> {
 
 impl Search<'_, '_, '_> {
     /// The best command that one strategy reaches.
-    fn follow(
-        &self,
-        command: &Command,
-        diagnoses: &[Diagnosis],
-        strategy: usize,
-    ) -> Option<Repair> {
-        let (mut command, _) = apply(command, diagnoses, strategy)?;
+    fn follow(&self, command: &Command, found: &[Diagnosis], strategy: usize) -> Option<Repair> {
+        let (mut command, _) = apply(command, found, strategy)?;
         let (mut best, mut further, mut seen) = (None::<Repair>, Vec::new(), HashSet::default());
         for _ in 0..ROUNDS {
             let attempt = |linker: &Linker| self.linking.attempt(&command, Some(*linker)).ok();
-            let Some(own) = attempt(&self.own).filter(|own| own.link.resolution.holes.is_empty())
-            else {
-                break;
-            };
+            let own = attempt(&self.own).filter(|own| own.link.resolution.holes.is_empty());
+            let Some(own) = own else { break };
             let left = self.linking.diagnoses(&own);
             let others = self.peers.par_iter().filter(|&&peer| peer != self.own && own.works());
             let others: Vec<Attempt> = others.filter_map(attempt).collect();
-            let working = [&own]
-                .into_iter()
-                .chain(&others)
-                .filter(|attempt| attempt.works())
-                .map(|a| a.link.plan.linker)
-                .collect_vec();
-            let works_with =
-                self.peers.iter().copied().filter(|peer| working.contains(peer)).collect();
+            let working = others.iter().chain([&own]).filter(|attempt| attempt.works());
+            let working = working.map(|attempt| attempt.link.plan.linker).collect_vec();
+            let works_with = self.peers.iter().copied().filter(|it| working.contains(it)).collect();
             let repair = Repair {
                 strategy,
                 command: command.clone(),
@@ -86,14 +70,10 @@ impl Search<'_, '_, '_> {
                 works_with,
             };
             // What fails under the audited linker comes first; then what fails under another.
-            let failing = others
-                .iter()
-                .filter(|other| !other.works())
-                .map(|other| self.linking.diagnoses(other));
-            let next = [repair.left.clone()].into_iter().chain(failing).find_map(|diagnoses| {
-                let (command, fixes) = apply(&command, &diagnoses, strategy)?;
-                Some((command, fixes.iter().map(|fix| fix.remedy.clone()).collect_vec()))
-            });
+            let failing =
+                others.iter().filter(|it| !it.works()).map(|it| self.linking.diagnoses(it));
+            let mut all = [repair.left.clone()].into_iter().chain(failing);
+            let next = all.find_map(|found| apply(&command, &found, strategy));
             best = better(best, repair);
             match next {
                 Some((edited, remedies)) if seen.insert(edited.words.clone()) => {
@@ -116,7 +96,7 @@ fn better(best: Option<Repair>, other: Repair) -> Option<Repair> {
 /// What a finding is about, in terms that outlast an edit to the command.
 fn subjects(diagnosis: &Diagnosis) -> Vec<(Option<Cause>, &str)> {
     match diagnosis.symbols.as_slice() {
-        [] => vec![(Some(diagnosis.cause), diagnosis.library.as_deref().unwrap_or_default())],
+        [] => vec![(Some(diagnosis.cause), diagnosis.library())],
         symbols => {
             let cause = (diagnosis.cause == Cause::DuplicateSymbol).then_some(diagnosis.cause);
             symbols.iter().map(|symbol| (cause, symbol.name.as_str())).collect()
@@ -153,15 +133,8 @@ pub fn verify<'a>(
     let after: HashSet<_> = repair.left.iter().flat_map(subjects).collect();
     let counted = repair.left.iter().filter(|diagnosis| diagnosis.severity != Severity::Note);
     let adds_none = counted.flat_map(subjects).all(|subject| before.contains(&subject));
-    let works = if for_all_linkers {
-        repair.works_with == search.peers
-    } else {
-        !repair.works_with.is_empty()
-    };
-    let cured = diagnoses
-        .iter()
-        .map(|diagnosis| !subjects(diagnosis).iter().any(|s| after.contains(s)))
-        .collect_vec();
+    let works =
+        !repair.works_with.is_empty() && (!for_all_linkers || repair.works_with == search.peers);
     let proposed =
         diagnoses.iter().filter_map(|diagnosis| proposal(diagnosis, repair.strategy)).count();
     let cure = Cure {
@@ -175,11 +148,11 @@ pub fn verify<'a>(
     };
     let words = repair.command.spelled();
     let mut copies = std::iter::repeat_n(&words, MAX_REPEATED.div_ceil(words.len()));
-    for (diagnosis, is_cured) in diagnoses.iter_mut().zip(cured) {
+    for diagnosis in diagnoses {
         let Some(mut fix) = proposal(diagnosis, repair.strategy).cloned() else { continue };
         diagnosis.proposals.retain(|fix| fix.edits.is_empty());
         fix.trial = Some(Trial::NotEnough);
-        if is_cured {
+        if !subjects(diagnosis).iter().any(|subject| after.contains(subject)) {
             (fix.command, fix.trial) = (copies.next().cloned(), Some(Trial::Cured(cure.clone())));
         }
         diagnosis.proposals.insert(0, fix);

@@ -37,35 +37,24 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
         undef.is_in_coff_object() && undef.resolution.missing_libraries.is_empty()
     };
     let Some(first) = faults.undefs.iter().find(|undef| is_open(undef)) else { return Vec::new() };
-    let paths = cx
-        .nearby
-        .paths(Reach::Close, first.binary().platform)
-        .into_iter()
-        .filter(|path| !is_object(path));
+    let paths = cx.nearby.paths(Reach::Close, first.platform());
+    let paths = paths.into_iter().filter(|path| !is_object(path));
     let (dlls, libraries): (Vec<_>, Vec<_>) = paths.partition(|path| ends_in(path, &["dll"]));
     let diagnoses = among(cx, faults, &libraries);
     let dlls = cx.nearby.open(&dlls, |_| true).concat();
     let groups = claim(&mut faults.undefs, |undef| {
         let exports = |dll: &Binary| {
-            dll.platform.fits(undef.binary().platform) && export_for(dll, undef.name()).is_some()
+            dll.platform.fits(undef.platform()) && export_for(dll, undef.name()).is_some()
         };
         dlls.iter().position(exports).filter(|_| is_open(undef))
     });
-    diagnoses
-        .into_iter()
-        .chain(groups.iter().map(|(at, undefs)| describe(cx, &dlls[*at], undefs)))
-        .collect()
+    [diagnoses, describe_each(groups, |at, undefs| describe(cx, &dlls[at], undefs))].concat()
 }
 
 fn describe(cx: &Context, dll: &Binary, undefs: &[UndefinedSymbol]) -> Diagnosis {
     let name = dll.name();
-    let names_it = |binary: &&Binary| {
-        binary
-            .coff
-            .as_ref()
-            .and_then(|facts| facts.dll)
-            .is_some_and(|dll| dll.eq_ignore_ascii_case(name.as_bytes()))
-    };
+    let names_it =
+        |it: &&Binary| it.dll().is_some_and(|dll| dll.eq_ignore_ascii_case(name.as_bytes()));
     let stale = cx.set.iter().find(names_it).map(|binary| file_name(&binary.path));
     let mingw = cx.link.filter(|link| !link.plan.linker.is_msvc());
     undefined(OnlyTheDll { dll: dll.label(), stale }, undefs)

@@ -1,11 +1,12 @@
 //! The library is found by its definitions, named by the linker, or known by its names.
 
 use crate::diagnose::edits::{add_input, add_last};
+use crate::diagnose::family::is_loose;
 use crate::diagnose::nearby::Reach;
 use crate::diagnose::prelude::*;
 use crate::diagnose::providers::{Provider, by_name};
 use crate::input::log::{self, Speaker};
-use crate::knowledge::{Library, RUNTIMES};
+use crate::knowledge::RUNTIMES;
 use crate::model::{Inclusion, is_object};
 
 #[derive(Default)]
@@ -24,32 +25,21 @@ impl Problem for NotLinked {
     }
 
     fn wording(&self, about: &Diagnosis) -> Wording {
-        Wording::new(format!(
-            "{} {}, which is not linked",
-            about.who_needs(),
-            about.library_and_target()
-        ))
-        .lead(match &self.path {
-            Some(path) => format!("{} defines {}", path.display(), about.symbol_count()),
-            None => format!(
-                "{} {} from it",
-                about.symbol_count(),
-                agree(about.symbols.len(), "comes", "come")
-            ),
-        })
-        .whys(
-            self.is_indirect.then_some(
-                "It is only a dependency of another library, and a link may not use those.",
-            ),
-        )
-        .advise_each(
-            self.flag.iter().map(|flag| format!("link with {flag}, and give it here with --with")),
-        )
+        let (who_needs, number) = (about.who_needs(), about.symbol_count());
+        let indirect = "It is only a dependency of another library, and a link may not use those.";
+        let advice = |flag| format!("link with {flag}, and give it here with --with");
+        Wording::new(format!("{who_needs} {}, which is not linked", about.library_and_target()))
+            .lead(match &self.path {
+                Some(path) => format!("{} defines {number}", path.display()),
+                None => format!("{number} {} from it", agree(about.symbols.len(), "comes", "come")),
+            })
+            .whys(self.is_indirect.then_some(indirect))
+            .advise_each(self.flag.as_ref().map(advice))
     }
 }
 
 pub fn close_by<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let Some(platform) = faults.undefs.first().map(|undef| undef.binary().platform) else {
+    let Some(platform) = faults.undefs.first().map(|undef| undef.platform()) else {
         return Vec::new();
     };
     // The likeliest are asked first, and alone, which is also quick.
@@ -67,7 +57,7 @@ pub fn close_by<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Ve
 }
 
 pub fn on_the_system<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let Some(platform) = faults.undefs.first().map(|undef| undef.binary().platform) else {
+    let Some(platform) = faults.undefs.first().map(|undef| undef.platform()) else {
         return Vec::new();
     };
     let mut paths = cx.nearby.paths(Reach::System, platform);
@@ -77,8 +67,7 @@ pub fn on_the_system<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) 
     paths.retain(|path| !is_object(path) && (wants_sanitizer || !file_name(path).contains("san.")));
     // A library that is being built is not mended by linking it to an installed copy of itself.
     let output = cx.link.map(|link| &link.output).filter(|output| output.kind == Kind::Shared);
-    let own: HashSet<_> =
-        cx.built_flags().chain(output.map(|output| LibraryName::of(&output.path).flag())).collect();
+    let own: HashSet<_> = cx.built_flags().chain(output.map(|output| output.flag())).collect();
     paths.retain(|path| !own.contains(&LibraryName::of(path).flag()));
     among(cx, faults, &paths)
 }
@@ -108,7 +97,7 @@ fn claim_provided<'s, 'a>(
     let provider_of = by_name(&providers);
     let describe = |(at, undefs): (usize, Vec<UndefinedSymbol>)| {
         let (provider, is_object) = (&providers[at].binary, !undefs[0].binary().is_linked());
-        let flag = LibraryName::of(&provider.path).flag();
+        let flag = provider.flag();
         let advised = (cx.job == Job::Check && is_object).then(|| flag.clone());
         let problem =
             NotLinked { path: Some(provider.path.to_path_buf()), is_indirect, flag: advised };
@@ -128,53 +117,42 @@ fn claim_provided<'s, 'a>(
 }
 
 fn is_another_program(provider: &Provider) -> bool {
-    let is_object = !provider.binary.is_linked() && provider.binary.member.is_none();
-    is_object
+    is_loose(&provider.binary)
         && provider.binary.definitions.has(Key::new(b"main"))
         && !provider.names.contains(&b"main"[..])
 }
 
 /// GNU ld's "DSO missing from command line".
-pub fn stated<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn stated(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     let groups = faults.claim_logged(|name| match name.message.fault {
         log::Fault::Indirect(_, path) => Some(path),
         _ => None,
     });
-    let describe = |(path, undefs): (&str, Vec<UndefinedSymbol>)| {
-        let (library, problem) = (
-            LibraryName::new(path),
-            NotLinked { path: Some(path.into()), is_indirect: true, flag: None },
-        );
-        let word =
-            Some(library.flag()).filter(|flag| flag.starts_with("-l")).unwrap_or(path.into());
-        add_to_log(undefined(problem, &undefs).with_library(library.to_string()), &[word], &undefs)
-    };
-    groups.into_iter().map(describe).collect()
+    describe_each(groups, |path, undefs| {
+        let library = LibraryName::new(path);
+        let problem = NotLinked { path: Some(path.into()), is_indirect: true, flag: None };
+        let word = Some(library.flag()).filter(|it| it.starts_with("-l")).unwrap_or(path.into());
+        add_to_log(undefined(problem, undefs).with_library(library.to_string()), &[word], undefs)
+    })
 }
 
-pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let describe = |(library, undefs): (&Library, Vec<UndefinedSymbol>)| {
-        add_to_log(
-            undefined(NotLinked::default(), &undefs).with_library(&library.name),
-            &library.link,
-            &undefs,
-        )
-    };
+pub fn guess(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     // With the C++ runtime there, what is left of its names are templates.
     let groups = faults.claim_logged(|name| name.owner().filter(|_| !name.has_cxx_runtime()));
-    groups.into_iter().map(describe).collect()
+    describe_each(groups, |library, undefs| {
+        let found = undefined(NotLinked::default(), undefs).with_library(&library.name);
+        add_to_log(found, &library.link, undefs)
+    })
 }
 
-/// `ways` are the words that would each link the library.
-fn add_to_log(found: Diagnosis, ways: &[String], undefs: &[UndefinedSymbol]) -> Diagnosis {
+/// Any one of `words` would link the library.
+fn add_to_log(found: Diagnosis, words: &[String], undefs: &[UndefinedSymbol]) -> Diagnosis {
     let is_msvc =
         undefs[0].logged().is_some_and(|name| name.message.speaker == Speaker::MsvcLinker);
     let (users, stage) = (found.user_names(), found.stage);
-    let propose = |(at, way): (usize, &String)| {
-        let word = way
-            .strip_prefix("-l")
-            .filter(|_| is_msvc)
-            .map_or(way.clone(), |stem| format!("{stem}.lib"));
+    let propose = |(at, word): (usize, &String)| {
+        let stem = word.strip_prefix("-l").filter(|_| is_msvc);
+        let word = stem.map_or(word.clone(), |stem| format!("{stem}.lib"));
         let proposal = match logged_line(undefs).filter(|_| at == 0) {
             _ if stage == Stage::Load => Remedy::LinkInto(word, users.clone()).into(),
             Some(line) => line.applied(add_last(word)),
@@ -182,5 +160,5 @@ fn add_to_log(found: Diagnosis, ways: &[String], undefs: &[UndefinedSymbol]) -> 
         };
         Proposal { is_alternative: at > 0, ..proposal }
     };
-    found.propose_each(ways.iter().enumerate().map(propose))
+    found.propose_each(words.iter().enumerate().map(propose))
 }

@@ -19,11 +19,9 @@ impl Problem for NoRuntime {
     }
 
     fn wording(&self, about: &Diagnosis) -> Wording {
-        let wording = Wording::new(format!(
-            "{} the runtime of {}, which is not linked",
-            about.who_needs(),
-            self.sanitizer.name
-        ));
+        let (who_needs, name) = (about.who_needs(), &self.sanitizer.name);
+        let wording =
+            Wording::new(format!("{who_needs} the runtime of {name}, which is not linked"));
         match self.is_for_library {
             true => wording
                 .why("A shared library can leave that to the program, and with clang it does.")
@@ -48,9 +46,8 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
         return Vec::new();
     }
     let is_for_library = link.output.kind == Kind::Shared;
-    let describe = |(sanitizer, undefs): (&'static Library, Vec<_>)| {
-        undefined(NoRuntime { sanitizer, is_for_library }, &undefs)
+    describe_each(claim(&mut faults.undefs, sanitizer), |sanitizer, undefs| {
+        undefined(NoRuntime { sanitizer, is_for_library }, undefs)
             .propose_each((!is_for_library).then(|| add_word(&sanitizer.link[0])))
-    };
-    claim(&mut faults.undefs, sanitizer).into_iter().map(describe).collect()
+    })
 }

@@ -12,13 +12,13 @@ impl Problem for Forwarded {
     }
 
     fn wording(&self, about: &Diagnosis) -> Wording {
+        let needs = about.needs();
         let wording = match &about.library {
-            Some(dll) => Wording::new(format!(
-                "{} forwarded to {dll}, and not exported there",
-                about.needs()
-            ))
-            .advise(format!("use the {dll} that the forwarding DLL was built for")),
-            None => Wording::new(format!("{} forwarded in a circle", about.needs()))
+            Some(dll) => {
+                Wording::new(format!("{needs} forwarded to {dll}, and not exported there"))
+                    .advise(format!("use the {dll} that the forwarding DLL was built for"))
+            }
+            None => Wording::new(format!("{needs} forwarded in a circle"))
                 .advise("make one of the DLLs define it"),
         };
         wording.list("forwarders", &self.0)
@@ -29,24 +29,18 @@ fn dead_end<'s>(undef: &UndefinedSymbol<'s, '_>) -> Option<&'s BrokenForwarder> 
     undef.resolution.broken_forwarders.get(&(undef.by, undef.name()))
 }
 
-pub fn find<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn find(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     // An absent DLL's own diagnosis takes the names that were forwarded to it.
-    let absent = |undef: &UndefinedSymbol<'_, '_>| {
-        matches!(dead_end(undef), Some(BrokenForwarder { end: ForwarderEnd::NoLibrary(_), .. }))
-    };
-    for undef in faults.undefs.extract_if(.., |undef| absent(undef)).collect_vec() {
-        if let Some(BrokenForwarder { end: ForwarderEnd::NoLibrary(name), .. }) = dead_end(&undef) {
-            faults.lost.entry(name).or_default().push(undef);
-        }
-    }
+    faults.undefs.retain(|undef| {
+        let Some(ForwarderEnd::NoLibrary(name)) = dead_end(undef).map(|it| &it.end) else {
+            return true;
+        };
+        faults.lost.entry(name).or_default().push(*undef);
+        false
+    });
     // The forwarding DLL's own audit finds the same fault, as a warning.
-    let failing: HashSet<_> = faults
-        .undefs
-        .iter()
-        .filter(|undef| undef.symbol.library.is_some())
-        .filter_map(dead_end)
-        .map(|end| &end.chain)
-        .collect();
+    let imports = faults.undefs.iter().filter(|undef| undef.symbol.library.is_some());
+    let failing: HashSet<_> = imports.filter_map(dead_end).map(|end| &end.chain).collect();
     faults.undefs.retain(|undef| {
         undef.symbol.library.is_some()
             || dead_end(undef).is_none_or(|end| !failing.contains(&end.chain))
@@ -55,10 +49,7 @@ pub fn find<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Dia
         ForwarderEnd::NoExport(place) => Some(Some(undef.resolution.binary(place).name())),
         _ => Some(None),
     };
-    claim(&mut faults.undefs, last)
-        .into_iter()
-        .map(|(last, undefs)| describe(last, &undefs))
-        .collect()
+    describe_each(claim(&mut faults.undefs, last), describe)
 }
 
 fn describe(last: Option<String>, undefs: &[UndefinedSymbol]) -> Diagnosis {
@@ -67,7 +58,6 @@ fn describe(last: Option<String>, undefs: &[UndefinedSymbol]) -> Diagnosis {
         let rest = dead_end(undef).map(|end| end.chain.join(" -> ")).unwrap_or_default();
         format!("{first}!{} -> {rest}", text(undef.name()))
     };
-    let mut found = undefined(Forwarded(undefs.iter().map(chain).unique().collect()), undefs);
-    found.library = last;
-    found
+    undefined(Forwarded(undefs.iter().map(chain).unique().collect()), undefs)
+        .with_known_library(last)
 }

@@ -5,9 +5,8 @@ pub mod host;
 
 use crate::diagnose::prelude::*;
 use crate::diagnose::spelling::near_spellings;
-use crate::input::log;
 use crate::knowledge::{Library, WORDS};
-use crate::model::{Question, Sentence, State, ends_in};
+use crate::model::{State, ends_in};
 use crate::names::is_rust;
 use crate::resolve::link::plan::Linker;
 
@@ -20,8 +19,6 @@ enum Missing {
     },
     InRust,
     OnlyWeak,
-    /// Windows does not say which.
-    Unnamed,
 }
 
 impl Problem for Missing {
@@ -55,8 +52,6 @@ impl Problem for Missing {
             Self::OnlyWeak => Wording::new(format!("{needs} that {library} defines only weakly"))
                 .why("On Windows, GNU ld binds only weak references to a weak definition.")
                 .advise(format!("drop __attribute__((weak)) from the definition in {library}, or put it on every declaration")),
-            Self::Unnamed => Wording::new(format!("{} a function that its DLL does not export", about.who_needs()))
-                .why("Windows does not say which. Most often another release of the DLL was found first."),
         }
     }
 }
@@ -71,18 +66,17 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
     let is_in_library = |undef: &UndefinedSymbol| {
         undef.resolution.stage == Stage::Load && undef.resolution.binary(0).kind == Kind::Shared
     };
-    let describe = |((owner, _), undefs): (_, Vec<UndefinedSymbol<'s, 'a>>)| {
-        let similar = near_spellings(&RelevantFiles::new(cx, &undefs), &undefs);
-        let (may_be_plug_in, is_logged) =
-            (undefs.iter().any(is_in_library), cx.job == Job::Explain);
-        undefined(Missing::Unknown { similar, owner, may_be_plug_in, is_logged }, &undefs)
-    };
-    groups.into_iter().map(describe).collect()
+    describe_each(groups, |(owner, _), undefs| {
+        let similar = near_spellings(&RelevantFiles::new(cx, undefs), undefs);
+        let may_be_plug_in = undefs.iter().any(is_in_library);
+        let is_logged = cx.job == Job::Explain;
+        undefined(Missing::Unknown { similar, owner, may_be_plug_in, is_logged }, undefs)
+    })
 }
 
 /// Every program and library from rustc holds private copies of the crates that it uses, so the
 /// rules that follow would take any of them for the name's home.
-pub fn in_rust<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn in_rust(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     let groups = claim(&mut faults.undefs, |undef| {
         // A linker prints a Rust function's path with no parameters.
         let is_path =
@@ -110,20 +104,7 @@ pub fn only_weak<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> V
     let groups = claim(&mut faults.undefs, |undef| {
         definers.get(undef.name()).filter(|_| undef.is_in_coff_object())
     });
-    groups
-        .iter()
-        .map(|(path, undefs)| undefined(Missing::OnlyWeak, undefs).with_library(file_name(path)))
-        .collect()
-}
-
-pub fn unnamed<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let describe = |((), messages): ((), Vec<_>)| {
-        let found = diagnosis(Missing::Unnamed, &messages);
-        let whole = Detail::Whole(Sentence::SomeFunction(found.user_names()));
-        found.with_details([whole]).propose_each(load_to_learn(Question::Which, &messages))
-    };
-    claim(&mut faults.messages, |m| (m.fault == log::Fault::SomeName).then_some(()))
-        .into_iter()
-        .map(describe)
-        .collect()
+    describe_each(groups, |path, undefs| {
+        undefined(Missing::OnlyWeak, undefs).with_library(file_name(path))
+    })
 }

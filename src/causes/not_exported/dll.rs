@@ -61,14 +61,11 @@ impl Problem for ExportsNothing {
             }
             None => "or, in CMake, set WINDOWS_EXPORT_ALL_SYMBOLS on its target".to_owned(),
         };
-        Wording::new(format!(
-            "{} does not exist, because {} exports nothing",
-            self.import_library,
-            about.library_and_target()
-        ))
-        .why("link.exe writes an import library only for a DLL that has exports.")
-        .advise(export_them(about.library()))
-        .advise_each(self.may_be_cmake.then_some(all))
+        let (library, dll) = (&self.import_library, about.library_and_target());
+        Wording::new(format!("{library} does not exist, because {dll} exports nothing"))
+            .why("link.exe writes an import library only for a DLL that has exports.")
+            .advise(export_them(about.library()))
+            .advise_each(self.may_be_cmake.then_some(all))
     }
 }
 
@@ -106,11 +103,9 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
         };
         is_asked.then_some((dll, proof))
     });
-    diagnoses.extend(
-        groups.iter().map(|((dll, proof), undefs)| {
-            undefined(Proof::clone(proof), undefs).with_library(*dll)
-        }),
-    );
+    diagnoses.extend(describe_each(groups, |(dll, proof), undefs| {
+        undefined(proof.clone(), undefs).with_library(dll)
+    }));
     diagnoses
 }
 
@@ -124,21 +119,16 @@ fn in_use<'d, 'a>(
     undefs: &[UndefinedSymbol<'d, 'a>],
 ) -> Vec<&'d Binary<'a>> {
     // Microsoft's import libraries name each member after the DLL.
-    let named = cx.set.iter().filter_map(|binary| binary.coff.as_ref()?.dll.or(binary.member));
+    let named = cx.set.iter().filter_map(|binary| binary.dll().or(binary.member));
     let mut named: HashSet<_> = named.dedup().map(<[u8]>::to_ascii_lowercase).collect();
     // lld-link's has no member at all if the DLL exports nothing, which leaves only its own name.
     let inputs = cx.link.iter().flat_map(|link| &link.inputs.list);
-    named.extend(
-        inputs.map(|input| {
-            format!("{}.dll", library_stem(&input.path.to_string_lossy())).into_bytes()
-        }),
-    );
+    let stems = inputs.map(|input| library_stem(&input.path.to_string_lossy()));
+    named.extend(stems.map(|stem| format!("{stem}.dll").into_bytes()));
     let linked = dlls.iter().filter(|dll| named.contains(dll.name().to_lowercase().as_bytes()));
 
-    linked
-        .chain(undefs.iter().filter_map(UndefinedSymbol::bound_library))
-        .unique_by(|dll| dll.id())
-        .collect()
+    let bound = undefs.iter().filter_map(UndefinedSymbol::bound_library);
+    linked.chain(bound).unique_by(|dll| dll.id()).collect()
 }
 
 fn holders<'s, 'a>(
@@ -150,23 +140,13 @@ fn holders<'s, 'a>(
     let wanted: HashSet<_> =
         undefs.iter().map(|undef| plain_name(undef.name(), undef.binary())).collect();
     let used = in_use(cx, dlls, undefs);
-    let stubs = cx
-        .set
-        .iter()
-        .filter_map(|b| Some((b.stub()?.export, text(b.coff.as_ref()?.dll?).into_owned())));
-    let tables =
-        used.iter().flat_map(|dll| dll.definitions.all().iter().map(|s| (s.name, dll.name())));
+    let stubs = cx.set.iter().filter_map(|b| Some((b.stub()?.export, text(b.dll()?).into_owned())));
+    let tables = used.iter().flat_map(|dll| dll.definitions.names().map(|name| (name, dll.name())));
     let exporters: HashMap<_, _> = stubs.chain(tables).collect();
     let mut holders = HashMap::default();
     for dll in &used {
-        for name in dll
-            .format()
-            .local_symbols(dll)
-            .iter()
-            .map(|symbol| symbol.name)
-            .filter(|name| wanted.contains(name))
-        {
-            holders.entry(name).or_insert_with(|| (dll.name(), Proof::OwnTable));
+        for symbol in dll.local_symbols().iter().filter(|symbol| wanted.contains(symbol.name)) {
+            holders.entry(symbol.name).or_insert_with(|| (dll.name(), Proof::OwnTable));
         }
     }
     let bare = used.iter().find(|dll| dll.definitions.all().is_empty()).map(|dll| dll.name());
@@ -215,10 +195,9 @@ fn no_import_library(dlls: &[Binary], faults: &mut Faults) -> Vec<Diagnosis> {
         };
         Some((dlls.iter().find(is_its)?.name(), absence.item.name.as_str()))
     });
-    let describe = |((dll, library), absences): ((String, &str), Vec<_>)| {
+    describe_each(groups, |(dll, library), absences| {
         let undefs = faults.undefs.extract_if(.., |undef| undef.is_in_coff_object()).collect_vec();
         let problem = ExportsNothing { import_library: library.into(), may_be_cmake: true };
-        diagnosis(problem, &absences).with_symbols(symbols(&undefs)).with_library(dll)
-    };
-    groups.into_iter().map(describe).collect()
+        diagnosis(problem, absences).with_symbols(symbols(&undefs)).with_library(dll)
+    })
 }

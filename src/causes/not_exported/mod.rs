@@ -86,19 +86,15 @@ impl Problem for How {
                     .advise("mark it __attribute__((visibility(\"default\"))), or link it into the library that uses it");
             }
         };
+        let lead = "These instantiations exist, and only need exporting".to_owned();
         Wording::new(format!("{needs} that {file} defines, but does not export"))
-            .lead(
-                about
-                    .templates
-                    .as_ref()
-                    .map(|_| "These instantiations exist, and only need exporting".to_owned()),
-            )
+            .lead(about.templates.is_some().then_some(lead))
             .why(why)
             .advise(advice)
     }
 }
 
-pub fn stated<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn stated(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     let groups = faults
         .claim_logged(|name| matches!(name.message.fault, log::Fault::Hidden(_)).then_some(()));
     groups.iter().map(|((), undefs)| undefined(How::Stated, undefs)).collect()
@@ -124,12 +120,10 @@ pub fn by_the_output<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) 
     let groups = claim(&mut faults.undefs, |undef| {
         (at_load(undef) && defined.contains(undef.name())).then_some(())
     });
-    let describe = |((), undefs): ((), Vec<_>)| {
-        undefined(How::Unasked(link.plan.linker), &undefs)
-            .with_library(link.output.name())
-            .propose(add_option("--export-dynamic"))
-    };
-    groups.into_iter().map(describe).collect()
+    describe_each(groups, |(), undefs| {
+        let found = undefined(How::Unasked(link.plan.linker), undefs);
+        found.with_library(link.output.name()).propose(add_option("--export-dynamic"))
+    })
 }
 
 /// With more of a well-known library's names than this, a file has linked that library in.
@@ -137,7 +131,7 @@ const WHOLE_COPY: usize = 32;
 
 type Holders<'s, 'a> = HashMap<&'a [u8], Vec<(&'s Binary<'a>, Symbol<'a>)>>;
 
-/// What `symbols` lists in each binary, under a undef's name or, for an internal C++ name, its stem.
+/// What `symbols` lists in each binary, under an undef's name or, for an internal C++ name, its stem.
 fn holders<'s, 'a>(
     binaries: Vec<&'s Binary<'a>>,
     undefs: &[UndefinedSymbol<'s, 'a>],
@@ -171,7 +165,7 @@ fn holders<'s, 'a>(
 fn embeds(binary: &Binary, locals: &[Symbol], known: &'static Library) -> bool {
     let mut own = locals.iter().filter(|symbol| Library::of(symbol.name) == Some(known));
     binary.is_linked()
-        && !LibraryName::of(&binary.path).flag().starts_with(&known.link[0])
+        && !binary.flag().starts_with(&known.link[0])
         && own.nth(WHOLE_COPY).is_some()
 }
 
@@ -223,8 +217,7 @@ fn locate<'s, 'a>(
 pub fn by_a_library<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
     let files = RelevantFiles::new(cx, &faults.undefs);
     let linked = files.binaries.iter().copied().filter(|b| b.is_linked() && !is_runtime(b));
-    let holders =
-        holders(linked.collect(), &faults.undefs, |binary| binary.format().local_symbols(binary));
+    let holders = holders(linked.collect(), &faults.undefs, |it| it.local_symbols());
     let is_hit = |undef: &&UndefinedSymbol<'s, 'a>| {
         locate(&holders, &files, undef).is_some_and(|(_, how)| how == How::Local)
     };
@@ -233,11 +226,8 @@ pub fn by_a_library<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -
     report(faults, |undef| {
         let found = locate(&holders, &files, undef).filter(|(_, how)| *how == How::Local);
         // Another release of the holder itself does not make its copy a private one.
-        let is_private = |holder: &Binary| {
-            exported
-                .get(undef.name())
-                .is_some_and(|flag| *flag != LibraryName::of(&holder.path).flag())
-        };
+        let is_private =
+            |holder: &Binary| exported.get(undef.name()).is_some_and(|flag| *flag != holder.flag());
         let found = found.filter(|(holder, _)| !is_private(holder) && is_meant(undef));
         found.or_else(|| hidden_reference(&files, undef))
     })
@@ -269,16 +259,11 @@ fn exported_elsewhere<'a>(
     cx: &Context<'_, 'a>,
     undefs: &[UndefinedSymbol<'_, 'a>],
 ) -> HashMap<&'a [u8], String> {
-    let Some(platform) = undefs.first().map(|undef| undef.binary().platform) else {
-        return HashMap::default();
-    };
+    let Some(platform) = undefs.first().map(Fault::platform) else { return HashMap::default() };
     let mut paths = [Reach::Close, Reach::System].map(|r| cx.nearby.paths(r, platform)).concat();
     paths.retain(|path| LibraryName::of(path).form == LibraryForm::Shared);
     let providers = cx.nearby.providers(&paths, undefs);
-    let names = providers.iter().flat_map(|provider| {
-        provider.names.iter().map(|&name| (name, LibraryName::of(&provider.binary.path).flag()))
-    });
-    names.collect()
+    providers.iter().flat_map(|it| it.names.iter().map(|&name| (name, it.binary.flag()))).collect()
 }
 
 /// Any object may have a static function of some short name, so this comes after the libraries.
@@ -288,7 +273,7 @@ pub fn by_an_object<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -
     let holders = holders(own.collect(), &faults.undefs, |binary| {
         let defined = binary.definitions.all().iter().copied();
         let hidden = defined.filter(|symbol| symbol.visibility == Visibility::Hidden);
-        binary.format().local_symbols(binary).into_iter().chain(hidden).collect()
+        binary.local_symbols().into_iter().chain(hidden).collect()
     });
     report(faults, |undef| locate(&holders, &files, undef).filter(|_| is_meant(undef)))
 }

@@ -23,63 +23,46 @@ impl Problem for Shadowed {
 
     fn wording(&self, about: &Diagnosis) -> Wording {
         let (winner, number) = (self.winner.0.display(), about.symbol_count());
-        let [wrong, right] = [&self.winner, &self.loser].map(|(path, via)| {
-            format!(
-                "{}{}",
-                folder_of(path).display(),
-                via.iter().map(|via| format!(" ({via})")).join("")
-            )
+        let [wrong, right] = [&self.winner, &self.loser].map(|(path, via)| match via {
+            Some(via) => format!("{} ({via})", folder_of(path).display()),
+            None => folder_of(path).display().to_string(),
         });
-        let wording = match &self.flag {
-            Some(flag) => Wording::new(format!(
-                "{flag} finds the wrong copy: {winner} lacks {number}"
-            ))
-            .why(match wrong == right {
-                true => {
-                    format!("{winner} wins because a shared library is preferred to an archive.")
-                }
-                false => format!(
-                    "{winner} wins because {wrong} comes before {right} on the library path (-L)."
-                ),
-            }),
-            None => Wording::new(format!(
-                "{} is found as the wrong copy: {winner} lacks {number}",
-                about.library()
-            ))
-            .why(format!("{wrong} is searched before {right}.")),
+        let (finds, why) = match &self.flag {
+            None => (
+                format!("{} is found as", about.library()),
+                format!("{wrong} is searched before {right}."),
+            ),
+            Some(flag) => {
+                let reason = match wrong == right {
+                    true => "a shared library is preferred to an archive".into(),
+                    false => format!("{wrong} comes before {right} on the library path (-L)"),
+                };
+                (format!("{flag} finds"), format!("{winner} wins because {reason}."))
+            }
         };
-        wording.lead(format!("{} what only {} has", about.who_needs(), self.loser.0.display()))
+        Wording::new(format!("{finds} the wrong copy: {winner} lacks {number}"))
+            .why(why)
+            .lead(format!("{} what only {} has", about.who_needs(), self.loser.0.display()))
     }
 }
 
 pub fn by_flag<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
     let Some(link) = cx.link.filter(|_| !faults.undefs.is_empty()) else { return Vec::new() };
-    let (catalog, searched) =
-        (cx.catalog, link.inputs.list.iter().filter(|input| input.words.is_some()));
+    let searched = link.inputs.list.iter().filter(|input| input.words.is_some());
     let searched = searched.filter_map(|input| Some((input.library.as_ref()?, input)));
     let copies = |(name, input): (&'s String, &'s Input<'a>)| {
-        let copies = link.inputs.folders.candidates(catalog, name, input.switches.static_only);
+        let copies = link.inputs.folders.candidates(cx.catalog, name, input.switches.static_only);
         copies.map(move |copy| (copy.1, input))
     };
     let searched = searched.unique_by(|entry| entry.0).collect_vec();
-    let describe = |(winner, copy, undefs): (&Input, PathBuf, Vec<_>)| {
+    let copies = searched.into_par_iter().flat_map_iter(copies).collect();
+    by_losing_copy(cx, faults, copies, |winner, copy| {
         let uses = link.inputs.list.iter().filter(|input| input.library == winner.library);
-        let proposal = replace(
-            uses.filter_map(|input| input.words.clone()),
-            &winner.word(),
-            spell_path(cx, link, &copy),
-        );
-        let problem = Shadowed {
-            flag: Some(winner.word()),
-            winner: (winner.path.to_path_buf(), None),
-            loser: (copy, None),
-        };
-        undefined(problem, &undefs).with_library(file_name(&winner.path)).propose(proposal)
-    };
-    by_losing_copy(cx, faults, searched.into_par_iter().flat_map_iter(copies).collect())
-        .into_iter()
-        .map(describe)
-        .collect()
+        let uses = uses.filter_map(|input| input.words.clone());
+        let proposal = replace(uses, &winner.word(), spell_path(cx, link, copy));
+        let (flag, winner) = (Some(winner.word()), winner.path.to_path_buf());
+        (Shadowed { flag, winner: (winner, None), loser: (copy.into(), None) }, proposal)
+    })
 }
 
 /// link.exe and lld-link take the first file of a name along their path.
@@ -94,38 +77,30 @@ pub fn by_file_name<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -
         (cx.loader.folders.join(cx.catalog, &folder.path, &input.spelling), input)
     });
     let with_via = |path: &Path| {
-        let folder =
-            folders.iter().find(|folder| cx.catalog.files.tidy(&folder.path) == folder_of(path));
+        let folder = folders.iter().find(|it| cx.catalog.files.tidy(&it.path) == folder_of(path));
         (path.to_owned(), folder.map(|folder| folder.via))
     };
-    let describe = |(winner, copy, undefs): (&Input, PathBuf, Vec<_>)| {
-        let path = spell_path(cx, link, &copy);
-        let proposal = match winner.words.clone() {
+    let copies = copies.filter(|(copy, _)| cx.catalog.exists(copy)).collect();
+    by_losing_copy(cx, faults, copies, |winner, copy| {
+        let path = spell_path(cx, link, copy);
+        let uses = winner.words.clone().filter(|_| !winner.switches.whole_archive);
+        let proposal = match winner.words {
             // A library on the line stands in for a default library of its name.
             None => add_word(&path),
-            words => replace(
-                words.into_iter().filter(|_| !winner.switches.whole_archive),
-                &winner.spelling,
-                path,
-            ),
+            Some(_) => replace(uses.into_iter(), &winner.spelling, path),
         };
-        let problem =
-            Shadowed { flag: None, winner: with_via(&winner.path), loser: with_via(&copy) };
-        undefined(problem, &undefs).with_library(file_name(&winner.path)).propose(proposal)
-    };
-    by_losing_copy(cx, faults, copies.filter(|(copy, _)| cx.catalog.exists(copy)).collect())
-        .into_iter()
-        .map(describe)
-        .collect()
+        (Shadowed { flag: None, winner: with_via(&winner.path), loser: with_via(copy) }, proposal)
+    })
 }
 
-/// Claims the undefs that another copy of an input would fill. `copies` are all that the search for
-/// each input could have found.
+/// Claims the undefs that another copy of an input would define. `copies` are all that the search
+/// for each input could have found. `explain` is given the input, and the copy that lost to it.
 fn by_losing_copy<'s, 'a>(
     cx: &Context<'s, 'a>,
     faults: &mut Faults<'s, 'a>,
     copies: Vec<(PathBuf, &'s Input<'a>)>,
-) -> Vec<(&'s Input<'a>, PathBuf, Vec<UndefinedSymbol<'s, 'a>>)> {
+    explain: impl Fn(&Input, &Path) -> (Shadowed, Proposal),
+) -> Vec<Diagnosis> {
     let copies = copies.into_iter().map(|(copy, input)| (cx.catalog.files.tidy(&copy), input));
     let losers = copies.filter(|(copy, input)| *copy != *input.path).collect_vec();
     let paths = losers.iter().map(|loser| loser.0.clone()).collect_vec();
@@ -138,5 +113,8 @@ fn by_losing_copy<'s, 'a>(
         let is_hidden = symbol.is_some_and(|symbol| symbol.visibility != Visibility::Default);
         (!is_hidden && undef.symbol.library.is_none()).then_some(&*provider.path)
     });
-    groups.into_iter().map(|(copy, undefs)| (winners[copy], copy.to_owned(), undefs)).collect()
+    describe_each(groups, |copy, undefs| {
+        let (problem, proposal) = explain(winners[copy], copy);
+        undefined(problem, undefs).with_library(file_name(&winners[copy].path)).propose(proposal)
+    })
 }

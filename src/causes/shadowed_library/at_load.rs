@@ -38,30 +38,20 @@ impl Problem for Shadowed {
         let (name, via, winner, loser) =
             (about.library(), self.via, self.winner.display(), self.loser.display());
         let (wrong, right) = (folder_of(&self.winner).display(), folder_of(&self.loser).display());
-        let (reason, fix) = match self.losing_via {
-            _ if via == Via::Beside => (
-                format!("the folder of {} is searched first", self.root),
-                format!("copy {loser} over it"),
-            ),
-            Some(other) if other == via => (
-                format!("{wrong} comes before {right} in {via}"),
-                format!("put {right} first in {via}"),
-            ),
-            Some(other) if matches!(via, Via::LibraryPath | Via::SearchPath | Via::Rpath) => {
-                (format!("{via} is searched before {other}"), format!("take {wrong} out of {via}"))
-            }
-            Some(other) => (
-                format!("{via} is searched before {other}"),
-                format!("put {right} on the search path ahead of {wrong}"),
-            ),
-            None if self.is_misnamed => (
-                format!("{right} has no link named {name}"),
-                format!("link {name} to {loser}, and search {right} first"),
-            ),
-            None => (
-                format!("it is found through {via}, and {right} is not searched"),
-                format!("put {right} on the search path ahead of {wrong}"),
-            ),
+        let reason = match self.losing_via {
+            _ if via == Via::Beside => format!("the folder of {} is searched first", self.root),
+            Some(other) if other == via => format!("{wrong} comes before {right} in {via}"),
+            Some(other) => format!("{via} is searched before {other}"),
+            None if self.is_misnamed => format!("{right} has no link named {name}"),
+            None => format!("it is found through {via}, and {right} is not searched"),
+        };
+        let is_editable = matches!(via, Via::LibraryPath | Via::SearchPath | Via::Rpath);
+        let fix = match self.losing_via {
+            _ if via == Via::Beside => format!("copy {loser} over it"),
+            Some(other) if other == via => format!("put {right} first in {via}"),
+            Some(_) if is_editable => format!("take {wrong} out of {via}"),
+            None if self.is_misnamed => format!("link {name} to {loser}, and search {right} first"),
+            _ => format!("put {right} on the search path ahead of {wrong}"),
         };
         // Much else depends on the system's own copy.
         let is_systems = matches!(via, Via::Cache | Via::Default | Via::System);
@@ -93,10 +83,8 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
         if hosts.of(cx, undef).is_some() {
             return None;
         }
-        pick(undef.resolution, &|loser| match undef
-            .bound_name()
-            .filter(|_| undef.symbol.library.is_some())
-        {
+        let dll = undef.bound_name().filter(|_| undef.symbol.library.is_some());
+        pick(undef.resolution, &|loser| match dll {
             Some(dll) => {
                 undef.resolution.dependency(undef.by, dll) == Some(loser.winner)
                     && loser.copy.export(undef.name()).is_some()
@@ -108,20 +96,14 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
         let has_it = |loser: &Loser| loser.copy.defined_versions().any(|v| v == missing.version);
         pick(missing.resolution, &|loser| loser.winner == missing.library && has_it(loser))
     });
-    let mut diagnoses = Vec::new();
-    for (pair, versions) in versions {
-        let names =
-            versions.iter().map(|missing| text(missing.version).into_owned()).unique().collect();
-        let undefs: Vec<_> =
-            undefs.extract_if(.., |group| group.0 == pair).flat_map(|group| group.1).collect();
-        diagnoses
-            .push(describe(cx, &versions, &by_pair[&pair], names).with_symbols(symbols(&undefs)));
-    }
-    for (pair, undefs) in undefs {
-        diagnoses.push(
-            describe(cx, &undefs, &by_pair[&pair], Vec::new()).with_symbols(symbols(&undefs)),
-        );
-    }
+    let mut diagnoses = describe_each(versions, |pair, versions| {
+        let names = versions.iter().map(|it| text(it.version).into_owned()).unique().collect();
+        let undefs = undefs.extract_if(.., |it| it.0 == pair).flat_map(|it| it.1).collect_vec();
+        describe(cx, versions, &by_pair[&pair], names).with_symbols(symbols(&undefs))
+    });
+    diagnoses.extend(describe_each(undefs, |pair, undefs| {
+        describe(cx, undefs, &by_pair[&pair], Vec::new()).with_symbols(symbols(undefs))
+    }));
     diagnoses
 }
 
@@ -138,11 +120,8 @@ fn losers_in<'a>(cx: &Context<'_, 'a>, resolution: &Resolution<'a>) -> Vec<Rc<Lo
             continue;
         }
         let platform = placed.binary.platform;
-        let on_path = cx
-            .loader
-            .copies(resolution, *by, name)
-            .into_iter()
-            .map(|(copy, via)| (copy, Some(via)));
+        let on_path = cx.loader.copies(resolution, *by, name).into_iter();
+        let on_path = on_path.map(|(copy, via)| (copy, Some(via)));
         let off_path = cx.nearby.copies(name, platform).into_iter().map(|copy| (copy, None));
         let copies = on_path.chain(off_path).unique_by(|(copy, _)| copy.id());
         let copies = copies
@@ -169,10 +148,8 @@ fn describe<T>(
     let link = cx.link.filter(|_| !is_misnamed && via != Via::Beside);
     let (winner, loser, root) =
         (winner.binary.path.to_path_buf(), copy.path.to_path_buf(), resolution.binary(0).name());
+    let proposals = link.map(|link| reach(cx, link, copy, resolution.binary(by), Position::First));
     diagnosis(Shadowed { winner, loser, via, losing_via, is_misnamed, root, versions }, faults)
         .with_library(name)
-        .propose_each(
-            link.into_iter()
-                .flat_map(|link| reach(cx, link, copy, resolution.binary(by), Position::First)),
-        )
+        .propose_each(proposals.unwrap_or_default())
 }

@@ -3,7 +3,7 @@
 use crate::diagnose::prelude::*;
 use crate::formats::elf::load::is_musl;
 use crate::input::log;
-use crate::model::{Format, Platform, Resolution, Sentence, group};
+use crate::model::{Format, ModuleId, Platform, Resolution, Sentence, group};
 use rayon::prelude::*;
 
 enum WrongPlatform {
@@ -31,36 +31,28 @@ impl Problem for WrongPlatform {
 
     fn wording(&self, about: &Diagnosis) -> Wording {
         let (name, who_needs) = (about.library(), about.who_needs());
+        let users_are = about.users_with("is", "are");
         match self {
             Self::Machine { path, found, wanted, needed } => {
-                Wording::new(format!("{name} is built for {found}, not {wanted}")).why(match needed
-                {
-                    Some(needed) => format!(
-                        "{who_needs} {needed} for {wanted}. {} was passed over.",
-                        path.display()
-                    ),
-                    None => format!(
-                        "{who_needs} code for {wanted}. Only {} defines these names.",
-                        path.display()
-                    ),
-                })
+                let path = path.display();
+                let why = match needed {
+                    Some(needed) => format!("{needed} for {wanted}. {path} was passed over."),
+                    None => format!("code for {wanted}. Only {path} defines these names."),
+                };
+                Wording::new(format!("{name} is built for {found}, not {wanted}"))
+                    .why(format!("{who_needs} {why}"))
             }
             Self::CLibrary { theirs, ours, root } => {
                 Wording::new(format!("{name} is built for {theirs}, but {root} uses {ours}"))
                     .why("A process has one C library, and the two are not interchangeable.")
             }
             Self::NoCLibrary(platform) => Wording::new(format!(
-                "{} built for {platform}, which this system lacks",
-                about.users_with("is", "are")
+                "{users_are} built for {platform}, which this system lacks"
             ))
             .why("No C library for that platform is installed, so nothing else can be judged.")
             .advise("give the target system's root folder with --sysroot"),
             Self::Stated => {
-                let files = if about.files.is_empty() {
-                    "a file is".into()
-                } else {
-                    about.users_with("is", "are")
-                };
+                let files = if about.files.is_empty() { "a file is" } else { &users_are };
                 Wording::new(format!("{files} built for another machine"))
                     .lead(format!("{} cannot be judged without it", about.symbol_count()))
                     .advise("use a build for the target's processor and word size")
@@ -69,16 +61,14 @@ impl Problem for WrongPlatform {
     }
 }
 
-pub fn stated<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn stated(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     let groups =
         claim(&mut faults.messages, |m| (m.fault == log::Fault::WrongPlatform).then_some(()));
-    let describe = |((), messages): ((), Vec<_>)| {
-        let found = diagnosis(WrongPlatform::Stated, &messages)
-            .with_symbols(symbols(&faults.take_with(&messages)));
+    describe_each(groups, |(), messages| {
+        let found = diagnosis(WrongPlatform::Stated, messages);
         let whole = Detail::Whole(Sentence::OtherMachine(found.files.clone()));
-        found.with_details([whole])
-    };
-    groups.into_iter().map(describe).collect()
+        found.with_details([whole]).with_symbols(symbols(&faults.take_with(messages)))
+    })
 }
 
 /// Takes the symbols that `hit` accepts, for a diagnosis that accounts for them.
@@ -96,11 +86,8 @@ fn c_library(binary: &Binary) -> Option<&'static str> {
 }
 
 /// A library for glibc in a program for musl, or the other way round.
-pub fn mixed_c_libraries<'s, 'a>(
-    _: &Context<'s, 'a>,
-    faults: &mut Faults<'s, 'a>,
-) -> Vec<Diagnosis> {
-    fn clash<T>(fault: &Fault<T>) -> Option<(crate::model::ModuleId, Diagnosis)> {
+pub fn mixed_c_libraries(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
+    fn clash<T>(fault: &Fault<T>) -> Option<(ModuleId, Diagnosis)> {
         let (library, root) = (fault.referrer?, fault.resolution.binaries().next()?);
         let (theirs, ours) = (c_library(library)?, c_library(root)?);
         (fault.resolution.stage == Stage::Load && theirs != ours).then(|| {
@@ -125,7 +112,7 @@ pub fn mixed_c_libraries<'s, 'a>(
 }
 
 /// The system has no C library for a file at all, so nothing that it needs can be found.
-pub fn no_c_library<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn no_c_library(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     let stranded = |resolution: &Resolution| {
         let root = resolution.binaries().next()?;
         let is_libc =
@@ -134,15 +121,14 @@ pub fn no_c_library<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) ->
         (resolution.stage == Stage::Load && lacks).then(|| (root.platform, is_musl(root)))
     };
     let groups = claim(&mut faults.absences, |absence| stranded(absence.resolution));
-    let describe = |(key, absences): ((Platform, bool), Vec<Absence>)| {
+    describe_each(groups, |key, absences| {
         let platform = format!("{} with {}", key.0, if key.1 { "musl" } else { "glibc" });
-        let found = diagnosis(WrongPlatform::NoCLibrary(platform.clone()), &absences);
+        let found = diagnosis(WrongPlatform::NoCLibrary(platform.clone()), absences);
         let whole = Detail::Whole(Sentence::NoCLibrary { files: found.user_names(), platform });
         with_undefs(found.with_details([whole]), &mut faults.undefs, |undef| {
             stranded(undef.resolution) == Some(key)
         })
-    };
-    groups.into_iter().map(describe).collect()
+    })
 }
 
 /// The only files of a needed name are for another machine.
@@ -159,19 +145,20 @@ pub fn unfit_libraries<'s, 'a>(
         let in_set = copies.first().map(|copy| (copy.path.to_path_buf(), copy.platform));
         Some((absence.item.name.as_str(), absence.unfit.first().cloned().or(in_set)?, wanted))
     };
-    let groups = claim(&mut faults.absences, unfit);
-    let describe = |(key, absences): (_, Vec<Absence>)| {
-        let (name, (path, platform), wanted): (&str, (PathBuf, _), _) = key;
-        let hit: HashSet<_> =
-            absences.iter().map(|absence| absence.referrer.map(Binary::id)).collect();
-        let found = mismatch(&absences, &path, platform, wanted, Some(name.into()));
-        with_undefs(found, &mut faults.undefs, |undef| {
-            let is_asker = hit.contains(&None) || hit.contains(&Some(undef.binary().id()));
-            let is_bound = undef.bound_name() == Some(name.as_bytes());
-            is_asker && (is_bound || undef.absent_providers().any(|missing| missing.name == name))
-        })
-    };
-    groups.into_iter().map(describe).collect()
+    describe_each(
+        claim(&mut faults.absences, unfit),
+        |(name, (path, platform), wanted), absences| {
+            let hit: HashSet<_> =
+                absences.iter().map(|absence| absence.referrer.map(Binary::id)).collect();
+            let found = mismatch(absences, &path, platform, wanted, Some(name.into()));
+            with_undefs(found, &mut faults.undefs, |undef| {
+                let is_asker = hit.contains(&None) || hit.contains(&Some(undef.binary().id()));
+                let is_bound = undef.bound_name() == Some(name.as_bytes());
+                is_asker
+                    && (is_bound || undef.absent_providers().any(|missing| missing.name == name))
+            })
+        },
+    )
 }
 
 /// A file in the set defines the name, but for another machine.
@@ -179,13 +166,12 @@ pub fn unfit_definitions<'s, 'a>(
     cx: &Context<'s, 'a>,
     faults: &mut Faults<'s, 'a>,
 ) -> Vec<Diagnosis> {
-    let by_platform =
-        group(faults.undefs.iter().map(|undef| (undef.binary().platform, undef.name())));
+    let by_platform = group(faults.undefs.iter().map(|undef| (undef.platform(), undef.name())));
     let rivals = by_platform
         .into_iter()
         .map(|(wanted, names)| (wanted, only_unfit(cx.set, wanted, HashSet::from_iter(names))));
     let rivals: HashMap<_, _> = rivals.collect();
-    defined_elsewhere(faults, |undef| rivals[&undef.binary().platform].get(undef.name()).copied())
+    defined_elsewhere(faults, |undef| rivals[&undef.platform()].get(undef.name()).copied())
 }
 
 /// Those of `names` that only files unfit for `wanted` define, each with the first such file.
@@ -223,14 +209,11 @@ pub fn defined_elsewhere<'s, 'a>(
     rival: impl Fn(&UndefinedSymbol<'s, 'a>) -> Option<&'s Binary<'a>>,
 ) -> Vec<Diagnosis> {
     let groups = claim(&mut faults.undefs, |undef| {
-        rival(undef).map(|b| (&b.path, b.platform, undef.binary().platform))
+        rival(undef).map(|b| (&b.path, b.platform, undef.platform()))
     });
-    groups
-        .iter()
-        .map(|&((path, found, wanted), ref undefs)| {
-            mismatch(undefs, path, found, wanted, None).with_symbols(symbols(undefs))
-        })
-        .collect()
+    describe_each(groups, |(path, found, wanted), undefs| {
+        mismatch(undefs, path, found, wanted, None).with_symbols(symbols(undefs))
+    })
 }
 
 fn mismatch<T>(

@@ -1,4 +1,4 @@
-//! `wrong-platform`: another machine, word size or C library. It explains every other miss.
+//! `wrong-platform`: another machine, word size or C library. It explains every other failure.
 
 mod mismatch;
 pub mod other_compiler;

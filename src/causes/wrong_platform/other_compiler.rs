@@ -25,7 +25,7 @@ impl Compiler {
 
     /// The compiler that calls this helper of its own accord.
     fn of_helper(undef: &UndefinedSymbol) -> Option<Self> {
-        let name = plain(undef.name(), undef.binary().platform.machine);
+        let name = plain(undef.name(), undef.platform().machine);
         let mingw = WORDS.mingw_helpers.contains(name).then_some(Self::MinGw);
         mingw.or(WORDS.msvc_helpers.contains(name).then_some(Self::Msvc))
     }
@@ -64,7 +64,7 @@ impl Problem for OtherCompiler {
 /// The same C++ name is defined, mangled in the other compiler's way.
 pub fn names<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
     let scheme = |undef: &UndefinedSymbol| {
-        Compiler::of_name(undef.name()).filter(|_| undef.binary().platform.format == Format::Coff)
+        Compiler::of_name(undef.name()).filter(|_| undef.platform().format == Format::Coff)
     };
     let mut wanted = HashMap::<_, Vec<&[u8]>>::default();
     for undef in &faults.undefs {
@@ -75,22 +75,12 @@ pub fn names<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<D
     if wanted.is_empty() {
         return Vec::new();
     }
-    let loaded = faults
-        .undefs
-        .iter()
-        .map(|undef| undef.resolution)
-        .unique_by(|r| std::ptr::from_ref(*r))
-        .flat_map(|r| r.binaries());
+    let loads = faults.undefs.iter().unique_by(|undef| undef.resolution_id());
+    let binaries = cx.set.iter().chain(loads.flat_map(|undef| undef.resolution.binaries()));
     let identity = |raw: &[u8]| Name::of(raw).map(|name| (name.plain(), name.special));
     let mut defined = HashMap::default();
-    for binary in cx
-        .set
-        .iter()
-        .chain(loaded)
-        .filter(|b| b.platform.format == Format::Coff)
-        .unique_by(|b| b.id())
-    {
-        for name in binary.definitions.all().iter().map(|symbol| symbol.name) {
+    for binary in binaries.filter(|b| b.platform.format == Format::Coff).unique_by(|b| b.id()) {
+        for name in binary.definitions.names() {
             let Some((scheme, outline)) = Compiler::of_name(name).zip(Outline::of(name)) else {
                 continue;
             };
@@ -107,42 +97,38 @@ pub fn names<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<D
         let scheme = scheme(undef)?;
         twin(undef.name(), scheme).map(|(binary, _): &(&Binary, _)| (&*binary.path, scheme))
     });
-    let describe = |((path, scheme), undefs): ((&Path, Compiler), Vec<UndefinedSymbol>)| {
+    describe_each(groups, |(path, scheme), undefs| {
         let mut found =
-            undefined(OtherCompiler::Names(scheme), &undefs).with_library(file_name(path));
+            undefined(OtherCompiler::Names(scheme), undefs).with_library(file_name(path));
         for symbol in &mut found.symbols {
             symbol.twin = twin(symbol.name.as_bytes(), scheme)
                 .map(|(binary, raw)| Twin::new(raw, binary, symbol.name.clone(), text(raw).into()));
         }
         found
-    };
-    groups.into_iter().map(describe).collect()
+    })
 }
 
 /// An object calls its compiler's helpers, in a link of the other compiler's objects.
-pub fn runtime<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
+pub fn runtime(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
     let mut first_is_mingw = HashMap::default();
     let mut strangers = HashMap::default();
     for undef in faults.undefs.iter().filter(|undef| undef.is_in_coff_object()) {
         let Some(compiler) = Compiler::of_helper(undef) else { continue };
-        let resolution = undef.resolution;
-        let mingw = *first_is_mingw
-            .entry(std::ptr::from_ref(resolution))
-            .or_insert_with(|| is_mingw(resolution.binary(0)));
+        let read = || is_mingw(undef.resolution.binary(0));
+        let mingw = *first_is_mingw.entry(undef.resolution_id()).or_insert_with(read);
         if mingw != (compiler == Compiler::MinGw) {
             strangers.insert(undef.binary().path.clone(), compiler);
         }
     }
     let is_runtimes = |undef: &UndefinedSymbol, compiler| {
         Compiler::of_name(undef.name()) == Some(compiler)
-            || plain(undef.name(), undef.binary().platform.machine).starts_with(b"_")
+            || plain(undef.name(), undef.platform().machine).starts_with(b"_")
     };
     let groups = claim(&mut faults.undefs, |undef| {
         strangers.get(&undef.binary().path).copied().filter(|&c| is_runtimes(undef, c))
     });
-    let describe = |(compiler, undefs): (Compiler, Vec<UndefinedSymbol>)| {
-        undefined(OtherCompiler::Runtime(compiler), &undefs)
-            .with_library(file_name(&undefs[0].binary().path))
-    };
-    groups.into_iter().map(describe).collect()
+    describe_each(groups, |compiler, undefs| {
+        let library = file_name(&undefs[0].binary().path);
+        undefined(OtherCompiler::Runtime(compiler), undefs).with_library(library)
+    })
 }

@@ -23,19 +23,17 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
         faults.undefs.iter().map(|undef| (identity(undef.name(), undef.binary()), Vec::new()));
     let mut definers: HashMap<_, Vec<&Binary>> = wanted.collect();
     for binary in binaries() {
-        for symbol in binary.definitions.all() {
-            let known = definers.get_mut(&identity(symbol.name, binary));
-            if let Some(known) =
-                known.filter(|all| all.iter().all(|b| b.platform != binary.platform))
-            {
+        for name in binary.definitions.names() {
+            let Some(known) = definers.get_mut(&identity(name, binary)) else { continue };
+            if known.iter().all(|other| other.platform != binary.platform) {
                 known.push(binary);
             }
         }
     }
     defined_elsewhere(faults, |undef| {
         let all = &definers[&identity(undef.name(), undef.binary())];
-        let is_lost = undef.is_in_coff_object()
-            && all.iter().all(|b| !b.platform.fits(undef.binary().platform));
+        let is_lost =
+            undef.is_in_coff_object() && all.iter().all(|b| !b.platform.fits(undef.platform()));
         all.first().copied().filter(|_| is_lost)
     })
 }

@@ -11,12 +11,11 @@ pub mod system;
 pub mod toolchain;
 
 use super::format::{BinaryFormat, Properties};
-use crate::catalog::Catalog;
 use crate::model::coff::{CoffFacts, unimported};
 use crate::model::{Arena, Binary, Format, Module, Reason, Resolution, Result, Site, Symbol};
 use crate::read::sites::{self, SiteRules};
+use crate::resolve::link::LinkFormat;
 use crate::resolve::link::plan::{Linker, Plan};
-use crate::resolve::link::{Link, LinkFormat, Names};
 use crate::resolve::load::{DynamicLoader, LoadContext};
 use std::sync::Arc;
 
@@ -85,15 +84,6 @@ impl BinaryFormat for Coff {
 
     fn link_format(&self) -> &'static dyn LinkFormat {
         &link::CoffLink
-    }
-
-    fn resolve_link<'a>(
-        &self,
-        catalog: &Catalog<'a>,
-        names: &Names<'a>,
-        plan: Plan,
-    ) -> Result<Link<'a>> {
-        link::resolve(catalog, names, plan)
     }
 
     fn loader<'c, 'a>(&self, context: Arc<LoadContext<'c, 'a>>) -> Box<dyn DynamicLoader<'a> + 'c> {

@@ -112,9 +112,8 @@ pub fn assume<'a>(
         let machine = resolution.binary(by).platform.machine;
         match *guesses.entry(symbol.name).or_insert_with(|| guess(symbol.name, machine)) {
             Guess::From(supplier) if absent(supplier) => {
-                resolution
-                    .diagnostics
-                    .push(DiagnosticKind::AssumedName(symbol.name).about(by, false));
+                let kind = DiagnosticKind::AssumedName(symbol.name);
+                resolution.diagnostics.push(kind.about(by, false));
             }
             Guess::Maybe(supplier) if absent(supplier) && !is_near(symbol.name) => {
                 doubts.push(reference)

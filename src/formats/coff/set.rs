@@ -169,8 +169,8 @@ impl<'r, 'a> Providers<'r, 'a> {
             };
             match definer.filter(is_in_link) {
                 Some(definer) => {
-                    diagnostics
-                        .push(DiagnosticKind::LocalImport { name, definer }.about(by, false));
+                    let kind = DiagnosticKind::LocalImport { name, definer };
+                    diagnostics.push(kind.about(by, false));
                 }
                 None => references.push(Unresolved { by, symbol }),
             }
@@ -206,10 +206,7 @@ impl<'r, 'a> Providers<'r, 'a> {
         });
         let [our_names, their_names] = [&ours, &theirs].map(|side| {
             let definitions = side.iter().flat_map(|binary| binary.definitions.all());
-            definitions
-                .filter(|symbol| !symbol.is_weak())
-                .map(|symbol| symbol.name)
-                .collect::<HashSet<_>>()
+            definitions.filter(|it| !it.is_weak()).map(|it| it.name).collect::<HashSet<_>>()
         });
         let needs = |side: &[&Binary], own: &HashSet<&[u8]>, other: &HashSet<&[u8]>| {
             let mut imports = side.iter().flat_map(|binary| &binary.imports);

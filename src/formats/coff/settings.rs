@@ -36,10 +36,8 @@ pub fn mismatches<'m, 'a: 'm>(
             }
             let (other, other_value) = *first.entry(key).or_insert((by, value));
             if other_value != value {
-                diagnostics.push(
-                    DiagnosticKind::Mismatch { key, value, other, other_value }
-                        .about(by, key != DEFAULT_RUNTIME),
-                );
+                let kind = DiagnosticKind::Mismatch { key, value, other, other_value };
+                diagnostics.push(kind.about(by, key != DEFAULT_RUNTIME));
             }
         }
     }

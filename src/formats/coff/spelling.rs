@@ -59,6 +59,5 @@ pub fn library_stem(name: &str) -> String {
 
 /// A library's file name: `.lib` is added to a name with no extension.
 pub fn library_file(name: &str) -> String {
-    let has_extension = name.rsplit(['/', '\\']).next().is_some_and(|file| file.contains('.'));
-    if has_extension { name.into() } else { format!("{name}.lib") }
+    if last_part(name).contains('.') { name.into() } else { format!("{name}.lib") }
 }

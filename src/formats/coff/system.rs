@@ -2,10 +2,9 @@
 //! that a host without them does not call them missing.
 
 use crate::knowledge::{NameSet, embedded};
-use serde::Deserialize;
-
 use crate::model::Supplier;
 use regex::Regex;
+use serde::Deserialize;
 use std::sync::{LazyLock, OnceLock};
 
 #[derive(Deserialize)]

@@ -26,7 +26,7 @@ pub fn is_mingw(object: &Module) -> bool {
         name.starts_with(b"_Z") || name.starts_with(b"__Z") || name.ends_with(b"__main")
     };
     let is_imported = |name: &[u8]| object.imports.iter().any(|s| s.name == name && !s.is_weak());
-    let defined = || object.definitions.all().iter().map(|symbol| symbol.name);
+    let defined = || object.definitions.names();
     object.kind == Kind::Lto(LtoKind::Gcc)
         || object.imports.iter().map(|symbol| symbol.name).chain(defined()).any(is_marked)
         || defined().filter_map(|name| name.strip_prefix(b".refptr.")).take(8).any(is_imported)

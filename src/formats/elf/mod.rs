@@ -9,11 +9,10 @@ mod search_path;
 mod set;
 
 use super::format::{BinaryFormat, Properties};
-use crate::catalog::Catalog;
 use crate::model::{Arena, Binary, Format, Module, Reason, Resolution, Result, Site, Symbol};
 use crate::read::sites::{self, SiteRules};
-use crate::resolve::link::plan::{Linker, Plan};
-use crate::resolve::link::{Link, LinkFormat, Names};
+use crate::resolve::link::LinkFormat;
+use crate::resolve::link::plan::Linker;
 use crate::resolve::load::{DynamicLoader, LoadContext};
 use foldhash::HashSet;
 use std::sync::Arc;
@@ -67,15 +66,6 @@ impl BinaryFormat for Elf {
 
     fn link_format(&self) -> &'static dyn LinkFormat {
         &link::ElfLink
-    }
-
-    fn resolve_link<'a>(
-        &self,
-        catalog: &Catalog<'a>,
-        names: &Names<'a>,
-        plan: Plan,
-    ) -> Result<Link<'a>> {
-        link::resolve(catalog, names, plan)
     }
 
     fn loader<'c, 'a>(&self, context: Arc<LoadContext<'c, 'a>>) -> Box<dyn DynamicLoader<'a> + 'c> {

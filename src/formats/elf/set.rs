@@ -6,7 +6,7 @@ use super::platforms::LINUX;
 use super::read::retain_used;
 use crate::catalog::Catalog;
 use crate::model::{
-    Binary, Included, Key, Platform, Reason, Resolution, Stage, Symbol, Unresolved,
+    Binary, Included, Key, Platform, Reason, Resolution, Stage, Symbol, Unresolved, text,
 };
 use crate::resolve::load::DynamicLoader;
 use crate::resolve::set::participants;
@@ -28,8 +28,7 @@ pub fn resolve<'s, 'a>(
     resolution.modules = binaries.cloned().map(Included::named).collect();
 
     let (libraries, objects): (Vec<_>, Vec<_>) = resolution.binaries().partition(|b| b.is_linked());
-    let defined: HashSet<&[u8]> =
-        objects.iter().flat_map(|object| object.definitions.all()).map(|s| s.name).collect();
+    let defined: HashSet<&[u8]> = objects.iter().flat_map(|it| it.definitions.names()).collect();
     let outward = |object: &'s Binary<'a>| {
         let strong = object.imports.iter().filter(|s| !s.is_weak() && !defined.contains(s.name));
         strong.map(|symbol| (symbol, (symbol.name, object.version_of(symbol).map(|v| v.name))))
@@ -89,7 +88,7 @@ fn runtimes<'a>(
         LINUX.shared_runtimes.iter().filter_map(|name| shared(name)).collect();
     // The C library needs only the loader, which holds `__tls_get_addr`.
     let needs = runtimes.first().map(|libc| libc.dynamic.needed.clone()).unwrap_or_default();
-    runtimes.extend(needs.iter().filter_map(|need| shared(&crate::model::text(need.name))));
+    runtimes.extend(needs.iter().filter_map(|need| shared(&text(need.name))));
     runtimes.extend(LINUX.static_runtimes.iter().filter_map(|name| in_folders(name)).flatten());
     runtimes
 }

@@ -119,11 +119,8 @@ impl Build {
         let edited = self.jobs.iter().filter(|job| job.role == Role::Regenerate).find_map(|job| {
             let written = job.outputs.iter().filter_map(|file| files::modified(file)).max()?;
             let edited = |source: &&PathBuf| files::modified(source) > Some(written);
-            job.inputs
-                .iter()
-                .filter(|source| !source.starts_with(&self.folder))
-                .find(edited)
-                .cloned()
+            let mut sources = job.inputs.iter().filter(|source| !source.starts_with(&self.folder));
+            sources.find(edited).cloned()
         });
         edited.or_else(|| globs::changed_match(&self.folder))
     }

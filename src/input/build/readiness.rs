@@ -57,10 +57,8 @@ impl<'j> Readiness<'j> {
 
     /// If its folder is gone too, the build was copied away from its sources, to be audited.
     fn lost_source(&self, maker: &Job) -> Option<Flaw> {
-        let source = maker
-            .inputs
-            .iter()
-            .find(|input| !self.makers.contains_key(input.as_path()) && !input.exists())?;
+        let is_made = |input: &Path| self.makers.contains_key(input);
+        let source = maker.inputs.iter().find(|input| !is_made(input) && !input.exists())?;
         source.parent()?.exists().then(|| Flaw::Orphaned(source.clone()))
     }
 }

@@ -6,7 +6,7 @@ use super::step::{Action, Step};
 use super::tool::{self, Effect};
 use crate::input::{program::PROGRAMS, shell};
 use crate::model::Environment;
-use foldhash::HashMap;
+use itertools::Itertools;
 use rayon::prelude::*;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -22,10 +22,8 @@ struct Outputs {
 
 pub fn steps(jobs: &[Job], root: &Path, environment: &Environment) -> Vec<Step> {
     let read = |(number, job): (usize, &Job)| {
-        Some(
-            ScriptReader { job, number, root, outputs: Outputs::default() }
-                .run(job.script.as_ref()?, environment),
-        )
+        let reader = ScriptReader { job, number, root, outputs: Outputs::default() };
+        Some(reader.run(job.script.as_ref()?, environment))
     };
     let (mut steps, mut copies) = (Vec::new(), Vec::new());
     for outputs in jobs.par_iter().enumerate().filter_map(read).collect::<Vec<_>>() {
@@ -108,11 +106,8 @@ impl ScriptReader<'_> {
     }
 
     fn action_for(&mut self, output: &Path) -> Option<&mut Action> {
-        self.outputs
-            .steps
-            .last_mut()
-            .filter(|step| step.output == output)
-            .map(|step| &mut step.action)
+        let last = self.outputs.steps.last_mut()?;
+        (last.output == output).then_some(&mut last.action)
     }
 
     fn add(&mut self, folder: &Path, output: Option<&str>, action: Action) {
@@ -156,11 +151,8 @@ fn copy(file: &Path, to: PathBuf) -> (PathBuf, PathBuf) {
 
 /// Meson makes a library's soname links when it configures, and they dangle until the link.
 fn links_on_disk(steps: &[Step]) -> Vec<(PathBuf, PathBuf)> {
-    let mut folders: Vec<&Path> = steps.iter().filter_map(|step| step.output.parent()).collect();
-    folders.sort();
-    folders.dedup();
     let mut links = Vec::new();
-    for folder in folders {
+    for folder in steps.iter().filter_map(|step| step.output.parent()).unique() {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             if entry.file_type().is_ok_and(|kind| kind.is_symlink())
                 && let Ok(file) = fs::read_link(entry.path())
@@ -174,10 +166,7 @@ fn links_on_disk(steps: &[Step]) -> Vec<(PathBuf, PathBuf)> {
 }
 
 fn add_names(steps: &mut [Step], copies: Vec<(PathBuf, PathBuf)>) {
-    let mut copies_of = HashMap::<PathBuf, Vec<PathBuf>>::default();
-    for (file, copy) in copies {
-        copies_of.entry(file).or_default().push(copy);
-    }
+    let mut copies_of = copies.into_iter().into_group_map();
     for step in steps {
         let mut pending = vec![step.output.clone()];
         while let Some(file) = pending.pop() {

@@ -58,9 +58,13 @@ pub enum Flaw {
 }
 
 impl Step {
+    pub fn is_archive(&self) -> bool {
+        matches!(self.action, Action::Archive { .. })
+    }
+
     pub fn is_library(&self) -> bool {
         let is_shared = LibraryName::of(&self.output).form == LibraryForm::Shared;
-        is_shared || (matches!(self.action, Action::Archive { .. }) && !self.is_intermediate())
+        is_shared || (self.is_archive() && !self.is_intermediate())
     }
 
     /// Whether it only gathers objects for the next step, as CMake's MinGW rules do.

@@ -26,12 +26,10 @@ pub fn line(arguments: &[Word], context: Context) -> Result<Line> {
         let text = word.text.as_str();
         let Some(option) = text.strip_prefix(['/', '-']).filter(|_| !is_input(text, context))
         else {
-            let is_def = text.to_lowercase().ends_with(".def");
-            words.push(if is_def {
-                word.with(format!("/def:{text}"))
-            } else {
-                input(word, context)?
-            });
+            match text.to_lowercase().ends_with(".def") {
+                true => words.push(word.with(format!("/def:{text}"))),
+                false => words.push(input(word, context)?),
+            }
             return Ok(());
         };
         let mut value = |name: &str| {

@@ -36,20 +36,16 @@ impl Command {
         let Invocation { mut words, folder, environment } = invocation;
         let tool = Tool::find(&words, reading)?;
         let (given, mut responses) = (words.split_off(tool.at + 1), vec![None; tool.at + 1]);
-        let context = Context {
-            folder: &folder,
-            environment: &environment,
-            tool_environment: &environment,
-            reading,
-        };
-        for (word, expanded) in
-            given.iter().zip(response::expand(given.iter(), context, tool.responses)?)
-        {
+        let environment = &environment;
+        let context =
+            Context { folder: &folder, environment, tool_environment: environment, reading };
+        let expanded = response::expand(given.iter(), context, tool.responses)?;
+        for (word, expanded) in given.iter().zip(expanded) {
             let response = || Arc::new(Response { spelling: word.clone(), length: expanded.len() });
             responses.resize(words.len() + expanded.len(), word.starts_with('@').then(response));
             words.extend(expanded);
         }
-        Ok(Self { words, folder, environment, tool, responses })
+        Ok(Self { words, folder, environment: environment.clone(), tool, responses })
     }
 
     /// Its environment, with those of its own `NAME=value` words whose names are wanted.
@@ -120,12 +116,12 @@ impl Command {
             }
         }
         let added = |words: Vec<String>| words.into_iter().map(|word| (word, None));
-        let entries =
-            before.into_iter().zip(after).enumerate().flat_map(|(at, (before, after))| {
-                let own = (at < length && !removed[at])
-                    .then(|| (self.words[at].clone(), self.responses[at].clone()));
-                added(before).chain(own).chain(added(after))
-            });
+        let kept = |at: usize| {
+            (at < length && !removed[at])
+                .then(|| (self.words[at].clone(), self.responses[at].clone()))
+        };
+        let all = before.into_iter().zip(after).enumerate();
+        let entries = all.flat_map(|(at, (a, b))| added(a).chain(kept(at)).chain(added(b)));
         let (words, responses) = entries.unzip();
         let (folder, environment) = (self.folder.clone(), self.environment.clone());
         Self { words, responses, folder, environment, tool: self.tool.clone() }

@@ -73,11 +73,9 @@ impl Drivers {
             }
             _ => tool::on_path(tool::base_name(program), context.tool_environment),
         };
-        let absent = || {
-            Reason::Usage("is not installed here, and is needed to learn the real link line".into())
-                .about(program)
-        };
-        let path = path.filter(|path| path.is_file()).ok_or_else(absent)?;
+        let absent = "is not installed here, and is needed to learn the real link line";
+        let path = path.filter(|path| path.is_file());
+        let path = path.ok_or_else(|| Reason::Usage(absent.into()).about(program))?;
         let run = DryRun::new(path, switch, arguments, context.folder, context.tool_environment);
         let answer = self.answers.get_or(&run, Arc::default);
         answer.get_or_init(|| run.output().map_err(|reason| reason.about(program))).clone()
@@ -115,11 +113,7 @@ fn linker_of(words: &[String], answer: &str, context: Context) -> Result<Linker>
     // `-B` may put another linker ahead of the system's.
     let folders =
         answer.lines().find_map(|line| line.strip_prefix("COMPILER_PATH=")).unwrap_or_default();
-    let own = std::env::split_paths(folders)
-        .map(|dir| context.folder.join(dir).join("ld"))
-        .find(|path| path.is_file());
-    tool::linker_named(
-        &own.map_or("ld".into(), |path| path.to_string_lossy().into_owned()),
-        Context { folder: Path::new(""), ..context },
-    )
+    let mut paths = std::env::split_paths(folders).map(|dir| context.folder.join(dir).join("ld"));
+    let own = paths.find(|path| path.is_file()).unwrap_or("ld".into());
+    tool::linker_named(&own.to_string_lossy(), Context { folder: Path::new(""), ..context })
 }

@@ -122,12 +122,9 @@ impl Split {
 /// A path from the command, as it is from any folder. A plain name that is not there, such as
 /// `nano.specs`, is for the driver to find.
 pub fn anchored(path: &str, folder: &Path) -> String {
-    let whole = std::path::absolute(folder.join(path)).ok();
-    let is_path =
-        |whole: &_| !path.is_empty() && (path.contains(['/', '\\']) || Path::exists(whole));
-    whole
-        .filter(|whole| is_path(whole))
-        .map_or(path.to_owned(), |whole| whole.display().to_string())
+    let is_path = |whole: &Path| !path.is_empty() && (path.contains(['/', '\\']) || whole.exists());
+    let whole = std::path::absolute(folder.join(path)).ok().filter(|whole| is_path(whole));
+    whole.map_or(path.to_owned(), |whole| whole.display().to_string())
 }
 
 /// Whether a flag from a log may be passed on; an error if it may not, and yet matters.
@@ -137,8 +134,10 @@ fn is_harmless(flag: &str, is_read: bool) -> Result<bool> {
         return Ok(true);
     }
     let is_hardening = OPTIONS.hardening_folders.iter().any(|folder| flag.contains(folder));
-    let why = || {
-        Reason::Unmodelled("a flag from a log that could make the compiler run something".into())
-    };
-    if is_read && !is_hardening { Err(why().about(flag)) } else { Ok(false) }
+    let why = "a flag from a log that could make the compiler run something";
+    if is_read && !is_hardening {
+        Err(Reason::Unmodelled(why.into()).about(flag))
+    } else {
+        Ok(false)
+    }
 }

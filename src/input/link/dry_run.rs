@@ -52,13 +52,11 @@ impl DryRun {
         let printed = String::from_utf8_lossy(&output.stderr).into_owned();
         let complaint =
             printed.lines().find(|line| line.contains("error: ") || line.contains(" fatal "));
-        match complaint {
-            None if output.status.success() => Ok(printed),
-            _ => Err(Reason::Usage(format!(
-                "rejects the command: {}",
-                complaint.unwrap_or("it gives no reason")
-            ))),
+        if complaint.is_none() && output.status.success() {
+            return Ok(printed);
         }
+        let complaint = complaint.unwrap_or("it gives no reason");
+        Err(Reason::Usage(format!("rejects the command: {complaint}")))
     }
 }
 

@@ -13,10 +13,8 @@ use crate::resolve::link::windows_options::ImportLibrary;
 
 pub fn plan(given: &[Word], context: Context, syntax: Syntax) -> Result<Plan> {
     let expanded = response::expand(given.iter().map(|word| &word.text), context, syntax)?;
-    let words = given
-        .iter()
-        .zip(expanded)
-        .flat_map(|(word, texts)| texts.into_iter().map(|text| word.with(text)));
+    let words = given.iter().zip(expanded);
+    let words = words.flat_map(|(word, texts)| texts.into_iter().map(|text| word.with(text)));
     let mut plan = Plan::default();
     context.each_argument(&Vec::from_iter(words), |word, rest| {
         Argument { plan: &mut plan, context, rest, word: word.clone(), attached: None }.read(word)
@@ -48,14 +46,10 @@ impl<'w> Argument<'_, 'w> {
         if !is_library && self.option(name)? {
             return Ok(());
         }
-        if let Some((short, value)) =
-            option.split_at_checked(1).filter(|parts| "lLomuehTRzyOGIb".contains(parts.0))
-        {
-            self.attached = Some(value);
-            self.option(short)?;
-            return Ok(());
-        }
-        Err(unknown_option())
+        let split = option.split_at_checked(1).filter(|it| "lLomuehTRzyOGIb".contains(it.0));
+        let (short, value) = split.ok_or_else(unknown_option)?;
+        self.attached = Some(value);
+        self.option(short).map(drop)
     }
 
     fn push(&mut self, step: Step) {

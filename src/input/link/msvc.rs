@@ -115,9 +115,8 @@ impl Parser {
             ("wx", value) => self.warnings_fail = value != Some("no"),
             ("force", value) => {
                 options.allow_duplicates |= matches!(value, None | Some("multiple"));
-                options.undefined_policy.extend(
-                    matches!(value, None | Some("unresolved")).then_some(UndefinedPolicy::Forced),
-                );
+                let is_forced = matches!(value, None | Some("unresolved"));
+                options.undefined_policy.extend(is_forced.then_some(UndefinedPolicy::Forced));
             }
             ("start-lib", _) => self.push(Step::StartLib, word),
             ("end-lib", _) => self.push(Step::EndLib, word),
@@ -150,12 +149,10 @@ impl Parser {
                     given()?.to_lowercase().rsplit(',').find_map(setting).or(self.collects);
             }
             "wholearchive" => {
-                let steps = [
-                    Step::Set(Switch::WholeArchive, true),
-                    Step::File(library_file(&given()?)),
-                    Step::Set(Switch::WholeArchive, false),
-                ];
-                steps.into_iter().for_each(|step| self.push(step, word));
+                let file = library_file(&given()?);
+                self.push(Step::Set(Switch::WholeArchive, true), word);
+                self.push(Step::File(file), word);
+                self.push(Step::Set(Switch::WholeArchive, false), word);
             }
             "winsysroot" => self.sdk.root = Some(given()?),
             "vctoolsdir" => self.sdk.tools = Some(given()?),
@@ -185,17 +182,12 @@ impl Sdk {
             format!("{folder}/{}", version.unwrap_or_default())
         };
         let in_root = |path: &str| self.root.as_ref().map(|root| format!("{root}/{path}"));
-        let tools = self
-            .tools
-            .clone()
-            .or_else(|| Some(versioned(in_root("VC/Tools/MSVC")?, &self.tools_version)));
+        let usual_tools = || Some(versioned(in_root("VC/Tools/MSVC")?, &self.tools_version));
+        let tools = self.tools.clone().or_else(usual_tools);
         let kit = self.kit.clone().or_else(|| in_root("Windows Kits/10"));
         let kit = kit.map(|kit| versioned(format!("{kit}/Lib"), &self.kit_version));
-        let tools =
-            tools.iter().flat_map(|tools| [format!("{tools}/lib"), format!("{tools}/atlmfc/lib")]);
-        tools
-            .chain(kit.iter().flat_map(|kit| [format!("{kit}/ucrt"), format!("{kit}/um")]))
-            .collect()
+        let folders = [(&tools, "lib"), (&tools, "atlmfc/lib"), (&kit, "ucrt"), (&kit, "um")];
+        folders.iter().filter_map(|(top, name)| Some(format!("{}/{name}", top.as_ref()?))).collect()
     }
 }
 

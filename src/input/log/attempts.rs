@@ -95,19 +95,6 @@ impl<'t> Collector<'t> {
         }
     }
 
-    /// One failure for each file, or one with no file.
-    pub fn link_failures(
-        &mut self,
-        message: &Message<'t>,
-        fault: Fault<'t>,
-        speaker: Speaker,
-        files: Vec<&'t str>,
-    ) {
-        for file in files.iter().map(|file| Some(*file)).chain(files.is_empty().then_some(None)) {
-            self.link_failure(message, fault, speaker, file);
-        }
-    }
-
     pub fn load_failure(
         &mut self,
         root: Option<&'t str>,
@@ -248,15 +235,12 @@ impl<'t> Collector<'t> {
     ) -> Vec<Attempt<'t>> {
         let target = segment.job.target.or(file.and_then(cmake_target));
         let plain = Attempt { target, entered: segment.job.entered, ..Attempt::default() };
-        let named = named
-            .iter()
-            .filter(|job| target.is_none() || job.target.is_none_or(|own| Some(own) == target));
+        let fits =
+            |job: &&Attempt| target.is_none() || job.target.is_none() || job.target == target;
+        let named = named.iter().filter(fits);
         let uses = |command: &LinkCommand| file.is_some_and(|file| command.mentions(file));
-        let users = named
-            .clone()
-            .filter(|job| job.command.as_deref().is_some_and(uses))
-            .cloned()
-            .collect_vec();
+        let users = named.clone().filter(|job| job.command.as_deref().is_some_and(uses));
+        let users = users.cloned().collect_vec();
         if !users.is_empty() {
             return users;
         }
@@ -308,13 +292,6 @@ pub fn make_failed<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
         return;
     }
     let (target, entered) = (cmake_target(place), log.folders.last().copied());
-    let job = Attempt {
-        target,
-        output: Some(output),
-        makefile: Some(place),
-        entered,
-        ..Attempt::default()
-    };
     if name.ends_with(".o") || name.ends_with(".obj") {
         let compilation =
             log.others.last_mut().filter(|last| last.failures[0].speaker == Speaker::Compiler);
@@ -323,7 +300,9 @@ pub fn make_failed<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
     }
     log.end_segment();
     let shown = log.by_output.get(name).copied();
-    let job = Attempt { command: shown.map(|at| log.commands[at].clone()), ..job };
+    let command = shown.map(|at| log.commands[at].clone());
+    let (output, makefile) = (Some(output), Some(place));
+    let job = Attempt { target, output, makefile, entered, command, failures: Vec::new() };
     log.failed_commands.extend(shown.map(|at| (at, job.clone())));
     log.failed_jobs.extend(log.segments.len().checked_sub(1).map(|last| (job, last)));
 }

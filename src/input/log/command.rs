@@ -36,10 +36,8 @@ impl<'t> LinkCommand<'t> {
 
     /// Whether a file of this name is on the line.
     pub(super) fn mentions(&self, file: &str) -> bool {
-        let files = self
-            .files
-            .get_or_init(|| self.files().map(|file| base_name(file).to_owned()).collect());
-        files.contains(base_name(file))
+        let read = || self.files().map(|file| base_name(file).to_owned()).collect();
+        self.files.get_or_init(read).contains(base_name(file))
     }
 
     pub(super) fn spells(&self, file: &str) -> bool {

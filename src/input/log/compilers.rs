@@ -30,7 +30,7 @@ fn source(before: &str) -> Option<&str> {
     let digits = |c: char| c.is_ascii_digit();
     let place = tail(before, 1024).trim_end_matches("fatal ").strip_suffix(": ")?.trim_end();
     let file = match place.strip_suffix(')') {
-        Some(place) => place
+        Some(rest) => rest
             .strip_suffix(digits)?
             .trim_end_matches(|c| digits(c) || c == ',')
             .strip_suffix('(')?,

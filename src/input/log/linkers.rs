@@ -5,6 +5,7 @@ use super::message::Message;
 use super::pieces::{self, QUOTES, bare, binaries, first_word, last_binary, last_path, tail};
 use super::{Fault, Speaker, Spelled, loaders};
 use crate::input::program::program_name;
+use itertools::Itertools;
 
 /// The linker whose name stands last before a message.
 fn speaker(before: &str) -> Option<Speaker> {
@@ -19,6 +20,13 @@ fn speaker(before: &str) -> Option<Speaker> {
             _ => return None,
         })
     })
+}
+
+/// A message that names no file is still one failure.
+fn each_or_none<'t>(
+    files: impl IntoIterator<Item = &'t str>,
+) -> impl Iterator<Item = Option<&'t str>> {
+    files.into_iter().map(Some).pad_using(1, |_| None)
 }
 
 fn is_warning(message: &Message) -> bool {
@@ -115,7 +123,9 @@ pub fn undefined_symbol<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
         Some(before) => last_path(before).into_iter().collect(),
         None => noted_files(notes, "referenced by "),
     };
-    log.link_failures(message, Fault::Undefined(name), speaker, files);
+    for file in each_or_none(files) {
+        log.link_failure(message, Fault::Undefined(name), speaker, file);
+    }
 }
 
 /// ``hidden symbol `f' in a.o is referenced by DSO``
@@ -230,16 +240,14 @@ pub fn apple_undefined<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
     let notes = pieces::head(message.ahead, 64 << 10).split("ld: ").next().unwrap_or_default();
     let files = notes.split(" in ").skip(1).filter_map(first_word).filter(|f| pieces::is_binary(f));
     let fault = Fault::Undefined(Spelled::new(name));
-    log.link_failures(message, fault, Speaker::AppleLinker, files.collect());
+    each_or_none(files).for_each(|it| log.link_failure(message, fault, Speaker::AppleLinker, it));
 }
 
 /// `nvlink error   : Undefined reference to '_Z1fv' in 'a.o'`
 pub fn device<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
     let prefix = tail(message.before, 24);
     if let Some(name) = Spelled::quoted(message.after, message.ends_line)
-        && (prefix.contains("nvlink error")
-            || prefix.contains("nvlink fatal")
-            || prefix.contains("ptxas"))
+        && ["nvlink error", "nvlink fatal", "ptxas"].iter().any(|tool| prefix.contains(tool))
     {
         let file = message.after.split_once("' in ").and_then(|(_, file)| pieces::quoted(file));
         log.link_failure(message, Fault::Undefined(name), Speaker::DeviceLinker, file);

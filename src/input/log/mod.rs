@@ -21,7 +21,6 @@ mod tests;
 
 pub use attempts::Attempt;
 pub use clean::clean;
-
 pub use failure::{Failure, Fault, Speaker};
 pub use pieces::{base_name, is_binary, is_shared_library};
 pub use spelled::Spelled;

@@ -22,10 +22,8 @@ fn first_name<'t>(message: &Message<'t>) -> Option<Spelled<'t>> {
         if rest.starts_with('"') {
             let inside = rest.trim_start_matches('"');
             let Some((text, next)) = inside.split_once('"') else {
-                return Some(Spelled {
-                    cut: true,
-                    ..Spelled::unquoted(inside, message.ends_line)?
-                });
+                let name = Spelled::unquoted(inside, message.ends_line)?;
+                return Some(Spelled { cut: true, ..name });
             };
             let raw = next.strip_prefix(" (").and_then(|raw| raw.split_once(')'));
             return Some(whole(raw.map_or(text, |(raw, _)| raw)));

@@ -3,11 +3,12 @@
 use super::plan::OutputKind;
 use super::table::{Definer, Slot, Table, Use};
 use crate::catalog::Catalog;
-use crate::model::{Error, Key, Reason, Result, SyntaxFlaw, Visibility, file_name, text};
+use crate::model::{Key, Reason, Result, SyntaxFlaw, Visibility, file_name, text};
 use crate::names::demangle;
 use crate::read::script::{VersionNode, VersionPattern, read_versions};
 use foldhash::HashMap;
 use globset::{Glob, GlobSet};
+use std::borrow::Cow;
 use std::iter::repeat;
 use std::path::Path;
 use std::sync::Arc;
@@ -34,12 +35,11 @@ impl<T: Copy> Matcher<T> {
         };
         let is_rest =
             |pattern: &VersionPattern| pattern.is_glob && pattern.text == "*" && !pattern.demangled;
-        let language = |demangled| -> Result<Patterns<T>, Error> {
+        let language = |demangled| -> Result<Patterns<T>> {
             let (mut exact, mut globs, mut values) =
                 (HashMap::default(), GlobSet::builder(), Vec::new());
-            for (pattern, value) in
-                patterns.clone().filter(|p| p.0.demangled == demangled && !is_rest(p.0))
-            {
+            let own = patterns.clone().filter(|p| p.0.demangled == demangled && !is_rest(p.0));
+            for (pattern, value) in own {
                 if pattern.is_glob {
                     globs.add(Glob::new(&pattern.text).map_err(invalid)?);
                     values.push(value);
@@ -59,10 +59,9 @@ impl<T: Copy> Matcher<T> {
             if cxx.exact.is_empty() && cxx.values.is_empty() { "".into() } else { demangle(name) };
         let spellings = [text(name), demangled];
         let both = || self.languages.iter().zip(&spellings);
-        let glob = |(patterns, name): (&Patterns<T>, &std::borrow::Cow<str>)| {
-            let first = (!patterns.values.is_empty())
-                .then(|| patterns.globs.matches(name.as_ref()).into_iter().min());
-            first.flatten().map(|at| patterns.values[at])
+        let glob = |(patterns, name): (&Patterns<T>, &Cow<str>)| {
+            patterns.values.first()?;
+            Some(patterns.values[patterns.globs.matches(name.as_ref()).into_iter().min()?])
         };
         both()
             .find_map(|(patterns, name)| patterns.exact.get(name.as_ref()).copied())

@@ -1,7 +1,8 @@
 //! What the link engine asks of a binary format.
 
 use super::inputs::Input;
-use super::outcome::Refused;
+use super::names::Names;
+use super::outcome::{Link, Refused};
 use super::plan::{Options, Plan};
 use super::search::Folders;
 use super::table::Table;
@@ -11,6 +12,9 @@ use crate::read::Contents;
 use std::path::Path;
 
 pub trait LinkFormat: Sync {
+    fn resolve<'a>(&self, catalog: &Catalog<'a>, names: &Names<'a>, plan: Plan)
+    -> Result<Link<'a>>;
+
     /// Where `-lNAME` is sought, and under which names. The platform may not be known yet.
     fn library_search(&self, plan: &Plan, platform: Option<Platform>) -> Folders;
 

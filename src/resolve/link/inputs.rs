@@ -2,7 +2,6 @@
 
 use super::search::Folders;
 use crate::model::{Archive, Error, Member, MissingLibrary, Module, Platform, SyntaxFlaw, Words};
-
 use crate::read::script::{Assignment, VersionNode};
 use std::ops::Range;
 use std::path::Path;
@@ -43,6 +42,23 @@ impl<'a> Input<'a> {
             Body::Module(module) if module.is_linked() => Some(module),
             _ => None,
         }
+    }
+
+    pub fn archive(&self) -> Option<&Archive<'a>> {
+        if let Body::Archive(archive) = &self.body { Some(archive) } else { None }
+    }
+
+    /// Its module, or each of its members that could be read.
+    pub fn modules(&self) -> Vec<&Arc<Module<'a>>> {
+        match &self.body {
+            Body::Module(module) => vec![module],
+            Body::Archive(archive) => archive.modules().collect(),
+        }
+    }
+
+    /// The names in its index, if it is an archive.
+    pub fn indexed(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.archive().into_iter().flat_map(|it| it.index.iter().flatten()).map(|entry| entry.0)
     }
 
     /// `-lz`, or the path as the command has it.

@@ -41,7 +41,7 @@ impl<'a> Selector<'_, '_, 'a> {
             new.by_objects = new.by_objects.max(strength);
         }
         if new.definer == Definer::Lazy && strength == Use::Strong {
-            let member = Candidate { input: new.owner as usize, member: new.position as usize };
+            let member = Candidate::of(*new);
             self.take(member, extracted(old.referrer, text));
         }
     }
@@ -65,9 +65,7 @@ impl<'a> Selector<'_, '_, 'a> {
         let mut stack = Vec::new();
         let mut next = Some((candidate, inclusion));
         loop {
-            if let Some(index) =
-                next.take().and_then(|(candidate, inclusion)| self.include(candidate, inclusion))
-            {
+            if let Some(index) = next.take().and_then(|(it, why)| self.include(it, why)) {
                 let names = self.table.parts[index].names.clone();
                 stack.push((index, 0..names.imports.len(), names));
             }
@@ -79,9 +77,7 @@ impl<'a> Selector<'_, '_, 'a> {
             let (name, text) = self.table.refer(*index, names, position);
             let slot = self.table.slot(name);
             if slot.definer == Definer::Lazy && !names.module.imports[position].is_weak() {
-                let member =
-                    Candidate { input: slot.owner as usize, member: slot.position as usize };
-                next = Some((member, extracted(*index as u32, text)));
+                next = Some((Candidate::of(slot), extracted(*index as u32, text)));
             }
         }
     }

@@ -51,6 +51,14 @@ pub struct ArchiveNames<'a> {
     pub index: Vec<(Name, u32)>,
 }
 
+impl<'a> ArchiveNames<'a> {
+    /// Each name of an index that has no versions, with its member and its text.
+    pub fn entries(&self) -> impl Iterator<Item = (Name, u32, &'a [u8])> {
+        let texts = self.archive.index.iter().flatten();
+        self.index.iter().zip(texts).map(|(&(name, member), &(text, _))| (name, member, text))
+    }
+}
+
 /// An entry keeps its hash, so that neither a miss nor growing the table reads a name again.
 #[derive(Default)]
 struct Interner<'a> {
@@ -69,10 +77,8 @@ impl<'a> Interner<'a> {
     }
 
     fn at_version(&mut self, name: Name, version: &'a [u8]) -> Name {
-        *self
-            .versioned
-            .entry((name, version))
-            .or_insert_with(|| Self::next(&mut self.texts, version))
+        let next = || Self::next(&mut self.texts, version);
+        *self.versioned.entry((name, version)).or_insert_with(next)
     }
 
     fn next(texts: &mut Vec<&'a [u8]>, text: &'a [u8]) -> Name {

@@ -92,9 +92,7 @@ impl<'a> Opener<'_, 'a> {
                 self.add(OpenedFile::at(self.catalog, self.plan.rooted_path(path)), path, None, 0)?
             }
             Step::Library(name) => self.library(name, 0)?,
-            Step::Script(name) => {
-                self.add(self.find_file(name, None), name, None, 0)?;
-            }
+            Step::Script(name) => self.include(name, None, 0)?,
             Step::Exports(name) => {
                 let path = self.plan.path(name);
                 let contents = self.format.open_exports(self.catalog, &path);
@@ -154,8 +152,8 @@ impl<'a> Opener<'_, 'a> {
         Ok(())
     }
 
-    /// A file that a script names: beside the script, here, or on the library path.
-    fn find_file(&self, name: &str, script: Option<&Path>) -> OpenedFile<'a> {
+    /// Adds a file that a script names: it is beside the script, here, or on the library path.
+    fn include(&mut self, name: &str, script: Option<&Path>, depth: usize) -> Result<()> {
         let (plan, files) = (self.plan, &self.catalog.files);
         let sysroot = || files.normal_path(&plan.path(&plan.options.sysroot));
         let in_sysroot = |script: &Path| {
@@ -173,10 +171,8 @@ impl<'a> Opener<'_, 'a> {
         };
         let searched = self.inputs.folders.list.iter().map(|folder| folder.path.join(name));
         let mut locations = [first.clone(), plan.rooted_path(name)].into_iter().chain(searched);
-        OpenedFile::at(
-            self.catalog,
-            locations.find(|path| self.catalog.exists(path)).unwrap_or(first),
-        )
+        let path = locations.find(|path| self.catalog.exists(path)).unwrap_or(first);
+        self.add(OpenedFile::at(self.catalog, path), name, None, depth)
     }
 
     fn add(
@@ -188,9 +184,8 @@ impl<'a> Opener<'_, 'a> {
     ) -> Result<()> {
         self.files += 1;
         if self.files > MAX_FILES {
-            return Err(
-                Reason::Limit("a link may have a million inputs at most".into()).at(&found.path)
-            );
+            let limit = Reason::Limit("a link may have a million inputs at most".into());
+            return Err(limit.at(&found.path));
         }
         let body = match found.contents? {
             Contents::Script(script) => return self.script(&script, &found.path, depth + 1),
@@ -229,9 +224,7 @@ impl<'a> Opener<'_, 'a> {
                     self.end_group();
                     outcome?;
                 }
-                Command::Include(name) => {
-                    self.add(self.find_file(name, None), name, None, depth)?
-                }
+                Command::Include(name) => self.include(name, None, depth)?,
                 Command::SearchDir(folder) => {
                     self.inputs.folders.add(self.plan.rooted_path(folder))
                 }
@@ -254,9 +247,7 @@ impl<'a> Opener<'_, 'a> {
             self.switches.as_needed = outer.as_needed || input.as_needed;
             let outcome = match input.name.strip_prefix("-l") {
                 Some(name) => self.library(name, depth),
-                None => {
-                    self.add(self.find_file(&input.name, Some(script)), &input.name, None, depth)
-                }
+                None => self.include(&input.name, Some(script), depth),
             };
             self.switches = outer;
             outcome?;

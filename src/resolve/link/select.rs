@@ -5,7 +5,7 @@ use super::inputs::{Body, Input};
 use super::names::{ArchiveNames, ModuleNames};
 use super::outcome::{Refusal, Refused};
 use super::plan::Linker;
-use super::table::{Definer, Part, Table};
+use super::table::{Definer, Part, Slot, Table};
 use crate::model::{Binary, Inclusion, Kind, LtoKind, Module, ModuleIndex, Reason};
 use foldhash::HashSet;
 use itertools::Itertools;
@@ -24,6 +24,13 @@ pub enum InputNames<'a> {
 pub struct Candidate {
     pub input: usize,
     pub member: usize,
+}
+
+impl Candidate {
+    /// The member that a lazy slot offers.
+    pub fn of(slot: Slot) -> Self {
+        Self { input: slot.owner as usize, member: slot.position as usize }
+    }
 }
 
 pub struct Selector<'s, 't, 'a> {
@@ -118,18 +125,17 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
         let (linker, plugins) = (self.table.plan.linker, &self.table.plan.options.plugins);
         let has_plugin = |name: &str| plugins.iter().any(|plugin| plugin.contains(name));
         let is_lld = matches!(linker, Linker::Lld | Linker::LldLink);
+        let reads = |kind| match kind {
+            LtoKind::Msvc => linker == Linker::Link,
+            LtoKind::Gcc => !is_lld && has_plugin("lto_plugin"),
+            LtoKind::Llvm => is_lld || has_plugin("LLVMgold"),
+        };
         match module.kind {
             _ if !module.platform.fits(self.table.platform) => {
                 Some(Refused::Platform(module.platform))
             }
-            Kind::Lto(LtoKind::Msvc) if linker != Linker::Link => Some(Refused::Lto(LtoKind::Msvc)),
             Kind::Program => Some(Refused::Program),
-            Kind::Lto(LtoKind::Gcc) if is_lld || !has_plugin("lto_plugin") => {
-                Some(Refused::Lto(LtoKind::Gcc))
-            }
-            Kind::Lto(LtoKind::Llvm) if !is_lld && !has_plugin("LLVMgold") => {
-                Some(Refused::Lto(LtoKind::Llvm))
-            }
+            Kind::Lto(kind) if !reads(kind) => Some(Refused::Lto(kind)),
             _ => self.format.objection(self.table.plan, input, module),
         }
     }
@@ -145,8 +151,7 @@ impl<'s, 't, 'a> Selector<'s, 't, 'a> {
         }
         let input = self.input(candidate.input);
         let Some(names) = self.names(candidate) else {
-            let Body::Archive(archive) = &input.body else { return None };
-            let member = &archive.members[candidate.member];
+            let member = &input.archive()?.members[candidate.member];
             let reason = member.module.as_ref().err().filter(|&reason| *reason != Reason::Foreign);
             let hole = reason.map(|reason| member.fault(&input.path, reason));
             self.table.resolution.holes.extend(hole);

@@ -13,7 +13,7 @@ use crate::model::{
     Resolution, State, Supplier, SymbolKind, Unresolved,
 };
 use crate::names::demangle;
-use crate::resolve::link::Body;
+use crate::resolve::link::Input;
 use crate::resolve::link::names::Name;
 use crate::resolve::link::plan::{Linker, OutputKind, Plan, UndefinedPolicy};
 use crate::resolve::link::table::{Table, Use};
@@ -93,16 +93,13 @@ impl<'v, 't, 'a> Checker<'v, 't, 'a> {
     pub fn bind(&self, name: Name, text: &'a [u8]) -> Option<Bound> {
         let (table, rules) = (self.table, &self.requests.rules);
         let mingw = &table.plan.options.windows.mingw;
-        let made_up = || match self
-            .follow(table.names.of(pointee(text).filter(|_| rules.makes_pointers)?))?
-        {
-            Bound::To(name) => Some(Bound::MadeUp(name)),
-            other => Some(other),
+        let made_up = || {
+            let target = table.names.of(pointee(text).filter(|_| rules.makes_pointers)?);
+            self.follow(target)
+                .map(|it| if let Bound::To(to) = it { Bound::MadeUp(to) } else { it })
         };
-        let auto_imported = || {
-            let is_on = rules.is_mingw && !mingw.no_auto_import;
-            is_on.then(|| self.defined(table.arena.keep(pointer(text))))?.map(Bound::Patched)
-        };
+        let pointer = || self.defined(table.arena.keep(pointer(text)));
+        let auto_imported = || table.plan.auto_imports().then(pointer)?.map(Bound::Patched);
         let resized = || {
             (rules.is_mingw && !mingw.no_stdcall_fixup).then(|| self.resized(text))?.map(Bound::To)
         };
@@ -117,9 +114,9 @@ impl<'v, 't, 'a> Checker<'v, 't, 'a> {
         }
         let sized = self.unsized_names.get_or_init(|| {
             let objects = self.table.resolution.binaries().filter(|binary| !binary.is_linked());
-            let names =
-                objects.flat_map(|binary| binary.definitions.all()).map(|symbol| symbol.name);
-            let sized = names.filter(|name| without_size(name) != *name);
+            let sized = objects
+                .flat_map(|it| it.definitions.names())
+                .filter(|name| without_size(name) != *name);
             sized.map(|name| (without_size(name), self.table.names.of(name))).collect()
         });
         sized.get(text).copied()
@@ -164,8 +161,8 @@ impl<'v, 't, 'a> Checker<'v, 't, 'a> {
         }
         failures.duplicates = self.duplicates();
         if table.plan.linker == Linker::LldLink {
-            let is_descriptor = |object: &&Binary| {
-                object.definitions.all().iter().any(|s| s.name.starts_with(b"__IMPORT_DESCRIPTOR_"))
+            let is_descriptor = |it: &&Binary| {
+                it.definitions.names().any(|name| name.starts_with(b"__IMPORT_DESCRIPTOR_"))
             };
             let what = "is an import library taken whole, which lld-link 19 rejects";
             let whole = table.resolution.binaries().filter(is_descriptor);
@@ -173,9 +170,8 @@ impl<'v, 't, 'a> Checker<'v, 't, 'a> {
         }
         if !requests.rules.asks_relocations {
             let modules = table.resolution.binaries().map(|binary| &*binary.module).enumerate();
-            failures
-                .diagnostics
-                .extend(settings::mismatches(modules, |stem| requests.ignores(stem)));
+            let mismatches = settings::mismatches(modules, |stem| requests.ignores(stem));
+            failures.diagnostics.extend(mismatches);
         }
         failures
     }
@@ -213,9 +209,8 @@ impl<'v, 't, 'a> Checker<'v, 't, 'a> {
                 if reference.symbol.kind == SymbolKind::Function
                     && self.requests.machine == Machine::X86_64 =>
             {
-                failures
-                    .diagnostics
-                    .push(DiagnosticKind::PatchedCall(text).about(reference.by, false));
+                let kind = DiagnosticKind::PatchedCall(text);
+                failures.diagnostics.push(kind.about(reference.by, false));
             }
             None if counts() => {
                 failures.unresolved.push(reference);
@@ -228,24 +223,17 @@ impl<'v, 't, 'a> Checker<'v, 't, 'a> {
 
     /// Whether an object in the link, or a library's index, has the name.
     fn is_available(&self, text: &'a [u8]) -> bool {
-        let indexed = self.indexed.get_or_init(|| {
-            let archives = self.table.inputs.list.iter().filter_map(|input| match &input.body {
-                Body::Archive(archive) => archive.index.as_ref(),
-                Body::Module(_) => None,
-            });
-            archives.flatten().map(|entry| entry.0).collect()
-        });
-        self.defined(text).is_some() || indexed.contains(text)
+        let read = || self.table.inputs.list.iter().flat_map(Input::indexed).collect();
+        self.defined(text).is_some() || self.indexed.get_or_init(read).contains(text)
     }
 
     fn duplicates(&self) -> Vec<Duplicate<'a>> {
         let table = self.table;
         let clashes = table.clashes.iter().map(|clash| table.duplicate(clash));
-        let conflicts = self.requests.conflicts.iter().map(|conflict| Duplicate { ..*conflict });
         // `/FORCE:MULTIPLE` does not excuse two `/ALTERNATENAME`s.
         let is_strict = !table.plan.options.allow_duplicates;
-        let conflicts = conflicts
-            .filter(|conflict| is_strict || self.requests.alternates.contains_key(conflict.name));
+        let counts = |it: &Duplicate| is_strict || self.requests.alternates.contains_key(it.name);
+        let conflicts = self.requests.conflicts.iter().copied().filter(counts);
         clashes.filter(|_| is_strict).chain(conflicts).collect()
     }
 }

@@ -58,7 +58,7 @@ impl<'a> Checker<'_, '_, 'a> {
 
     fn automatic(&self, index: ModuleIndex, scopes: &Exports) -> Vec<Entry<'a>> {
         let (table, object) = (self.table, self.table.binary(index));
-        if is_runtime(object) || object.coff.as_ref().is_some_and(|facts| facts.dll.is_some()) {
+        if is_runtime(object) || object.dll().is_some() {
             return Vec::new();
         }
         let entry = |(id, Symbol { name: symbol, kind, .. })| {

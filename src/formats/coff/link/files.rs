@@ -140,12 +140,10 @@ impl<'o, 'a> Opener<'o, 'a> {
             self.inputs.folders.add(path);
         }
         if !options.ignores_lib_variable && options.sdk_folders.is_empty() {
-            let folder =
-                |path| Folder { path: self.plan.path(path), via: Via::LibVariable, words: None };
-            self.inputs
-                .folders
-                .list
-                .extend(lib_folders(&self.plan.environment).into_iter().map(folder));
+            for path in lib_folders(&self.plan.environment) {
+                let (path, via) = (self.plan.path(path), Via::LibVariable);
+                self.inputs.folders.list.push(Folder { path, via, words: None });
+            }
         }
     }
 
@@ -194,9 +192,9 @@ impl<'o, 'a> Opener<'o, 'a> {
                         other => other,
                     });
                     if let Some(at) = self.add(&path, contents, item.words.clone()) {
-                        self.inputs.list[at].spelling.clone_from(name);
-                        self.inputs.list[at].switches.whole_archive |=
-                            whole || plan.options.windows.all_whole;
+                        let input = &mut self.inputs.list[at];
+                        input.spelling.clone_from(name);
+                        input.switches.whole_archive |= whole || plan.options.windows.all_whole;
                     }
                 }
                 (Step::File(name), None) if name.to_lowercase().ends_with(".lib") => {
@@ -260,15 +258,9 @@ impl<'o, 'a> Opener<'o, 'a> {
                 };
                 defaults.waiting.extend(library.map(|library| (library_stem(&name), library)));
             }
-            names = match self.inputs.list.get(next).map(|input| &input.body) {
-                Some(Body::Module(module)) => default_libraries(module.directives()),
-                Some(Body::Archive(archive)) => {
-                    let modules =
-                        archive.members.iter().filter_map(|member| member.module.as_ref().ok());
-                    modules.flat_map(|module| default_libraries(module.directives())).collect()
-                }
-                None => return defaults,
-            };
+            let Some(input) = self.inputs.list.get(next) else { return defaults };
+            names =
+                input.modules().iter().flat_map(|it| default_libraries(it.directives())).collect();
             next += 1;
         }
     }
@@ -286,6 +278,10 @@ impl Plan {
     pub(super) fn directives<'a>(&self, arena: &'a Arena) -> Vec<Directive<'a>> {
         let words = self.options.windows.directives.iter();
         words.filter_map(|word| directive::parse(arena.keep(word.clone())).ok().flatten()).collect()
+    }
+
+    pub(super) fn auto_imports(&self) -> bool {
+        !self.linker.is_msvc() && !self.options.windows.mingw.no_auto_import
     }
 
     /// Whether the link runs on Windows, whichever host audits it.

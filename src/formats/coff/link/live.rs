@@ -45,8 +45,8 @@ impl<'a> Checker<'_, '_, 'a> {
                     let section = graphs[index].as_ref().map(|graph| &graph[at]);
                     let Some(section) = section.filter(|it| !is_debug(it)) else { continue };
                     pending.extend(section.keeps.iter().map(|&other| Node::Section(index, other)));
-                    pending
-                        .extend(section.names.iter().map(|&it| Node::Name(table.names.of(it), it)));
+                    let names = section.names.iter().map(|&it| Node::Name(table.names.of(it), it));
+                    pending.extend(names);
                 }
                 Node::Name(name, text) if seen.insert(name) => {
                     let Some(Bound::To(name) | Bound::MadeUp(name) | Bound::Patched(name)) =

@@ -53,51 +53,54 @@ impl LinkFormat for CoffLink {
     fn define(&self, table: &mut Table, index: ModuleIndex) {
         define::define(table, index);
     }
+
+    fn resolve<'a>(
+        &self,
+        catalog: &Catalog<'a>,
+        names: &Names<'a>,
+        mut plan: Plan,
+    ) -> Result<Link<'a>> {
+        // MinGW takes a .def file as it takes an object.
+        for item in plan.items.iter_mut().filter(|_| rules::of(plan.linker).is_mingw) {
+            if let Step::File(name) = &item.step
+                && name.to_lowercase().ends_with(".def")
+            {
+                item.step = Step::Exports(name.clone());
+            }
+        }
+        let (mut inputs, defaults, platform) = files::open(&CoffLink, catalog, names, &plan);
+        let mut table = start(&CoffLink, catalog.arena, names, &plan, &mut inputs, platform)?;
+        let mut requests = Requests::new(&table, defaults);
+        let mut selector = Selector::new(&mut table, &CoffLink);
+        CoffSelector::new(&mut selector, &mut requests).select();
+        let refusals = selector.finish();
+        let unknown = table.resolution.binaries().filter_map(ltcg_hole).collect::<Vec<_>>();
+        table.resolution.holes.extend(unknown);
+
+        let checker = Checker::new(&table, &requests);
+        let failures = checker.judge();
+        let prediction = checker.predict(catalog)?;
+        let mut origins: Vec<_> = table.parts.iter().map(|part| part.input).collect();
+        let mut resolution = table.resolution;
+        failures.record(&mut resolution, &plan);
+        resolution.diagnostics.extend(prediction.diagnostics);
+        if resolution.unresolved.is_empty() {
+            resolution.duplicates.extend(prediction.replaced);
+        }
+
+        let renumbered = drop_unused(&mut inputs, |input| requests.libraries.takes_part(input));
+        origins.iter_mut().flatten().for_each(|input| *input = renumbered[*input]);
+        let output = Binary { path: prediction.path.into(), module: prediction.module.into() };
+        let (dropped, import_library) = (Vec::new(), prediction.import_library);
+        Ok(Link { plan, inputs, resolution, origins, dropped, refusals, output, import_library })
+    }
 }
 
 impl Link<'_> {
     /// Whether the linker binds a reference to data to an import library's `__imp_` pointer.
     pub fn auto_imports(&self) -> bool {
-        self.output.platform.format == Format::Coff
-            && !self.plan.linker.is_msvc()
-            && !self.plan.options.windows.mingw.no_auto_import
+        self.output.platform.format == Format::Coff && self.plan.auto_imports()
     }
-}
-
-pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, mut plan: Plan) -> Result<Link<'a>> {
-    // MinGW takes a .def file as it takes an object.
-    for item in plan.items.iter_mut().filter(|_| rules::of(plan.linker).is_mingw) {
-        if let Step::File(name) = &item.step
-            && name.to_lowercase().ends_with(".def")
-        {
-            item.step = Step::Exports(name.clone());
-        }
-    }
-    let (mut inputs, defaults, platform) = files::open(&CoffLink, catalog, names, &plan);
-    let mut table = start(&CoffLink, catalog.arena, names, &plan, &mut inputs, platform)?;
-    let mut requests = Requests::new(&table, defaults);
-    let mut selector = Selector::new(&mut table, &CoffLink);
-    CoffSelector::new(&mut selector, &mut requests).select();
-    let refusals = selector.finish();
-    let unknown = table.resolution.binaries().filter_map(ltcg_hole).collect::<Vec<_>>();
-    table.resolution.holes.extend(unknown);
-
-    let checker = Checker::new(&table, &requests);
-    let failures = checker.judge();
-    let prediction = checker.predict(catalog)?;
-    let mut origins: Vec<_> = table.parts.iter().map(|part| part.input).collect();
-    let mut resolution = table.resolution;
-    failures.record(&mut resolution, &plan);
-    resolution.diagnostics.extend(prediction.diagnostics);
-    if resolution.unresolved.is_empty() {
-        resolution.duplicates.extend(prediction.replaced);
-    }
-
-    let renumbered = drop_unused(&mut inputs, |input| requests.libraries.takes_part(input));
-    origins.iter_mut().flatten().for_each(|input| *input = renumbered[*input]);
-    let output = Binary { path: prediction.path.into(), module: prediction.module.into() };
-    let (dropped, import_library) = (Vec::new(), prediction.import_library);
-    Ok(Link { plan, inputs, resolution, origins, dropped, refusals, output, import_library })
 }
 
 /// Takes out the default libraries that nothing in the link asked for, and gives the new numbers.

@@ -82,14 +82,11 @@ impl<'a> Checker<'_, '_, 'a> {
             Step::File(name) if !self.requests.rules.is_mingw => Some(name.replace('\\', "/")),
             _ => None,
         });
-        let after_first = || {
-            Path::new(&file_name(first.as_deref().unwrap_or("a").as_ref()))
-                .with_extension(self.ending())
-        };
+        let first = PathBuf::from(file_name(first.as_deref().unwrap_or("a").as_ref()));
         let name: PathBuf = match (&plan.options.output, self.requests.output_name) {
             (Some(name), _) => name.replace('\\', "/").into(),
             (None, Some(name)) => self.with_ending(&text(name)).into(),
-            (None, None) => after_first(),
+            (None, None) => first.with_extension(self.ending()),
         };
         plan.path(name)
     }
@@ -100,9 +97,8 @@ impl<'a> Checker<'_, '_, 'a> {
 
     /// What those who link with the import library will ask the loader for.
     fn import_name(&self, path: &Path) -> String {
-        self.requests
-            .output_name
-            .map_or_else(|| file_name(path), |name| self.with_ending(&text(name)))
+        let named = self.requests.output_name.map(|name| self.with_ending(&text(name)));
+        named.unwrap_or_else(|| file_name(path))
     }
 
     fn import_library_path(&self, output: &Path, has_exports: bool) -> Option<PathBuf> {
@@ -150,10 +146,9 @@ impl<'a> Checker<'_, '_, 'a> {
         let mut stubs =
             binaries.filter_map(|(index, binary)| Some((index, binary.stub()?))).collect_vec();
         // GNU ld keeps every import table whole.
-        if table.plan.options.gc_sections
-            && self.requests.rules.search != Search::InOrder
-            && !stubs.is_empty()
-        {
+        let collects =
+            table.plan.options.gc_sections && self.requests.rules.search != Search::InOrder;
+        if collects && !stubs.is_empty() {
             let reached = self.reached();
             stubs.retain(|(index, _)| reached.contains(index));
         }

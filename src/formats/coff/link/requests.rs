@@ -4,7 +4,7 @@ use super::files::DefaultLibraries;
 use super::rules::{self, Search, WindowsRules};
 use crate::formats::coff::spelling::{library_stem, prefixed, unprefixed, without_size};
 use crate::model::coff::{Directive, Export, Forward};
-use crate::model::{Duplicate, Machine, Module, ModuleIndex, Reason, text};
+use crate::model::{Duplicate, Machine, ModuleIndex, Reason, text};
 use crate::resolve::link::names::Name;
 use crate::resolve::link::plan::{Linker, OutputKind};
 use crate::resolve::link::table::{Definer, Table, Use};
@@ -29,6 +29,12 @@ pub struct Root<'a> {
     pub text: &'a [u8],
     /// A decorated spelling of it will do.
     pub is_loose: bool,
+}
+
+impl<'a> Root<'a> {
+    pub fn new(table: &Table<'_, 'a>, by: ModuleIndex, text: &'a [u8], is_loose: bool) -> Self {
+        Self { by, name: table.names.of(text), text, is_loose }
+    }
 }
 
 pub struct Exported<'a> {
@@ -91,15 +97,6 @@ impl<'a> Requests<'a> {
         table.arena.keep(prefixed(name, self.machine))
     }
 
-    pub fn root(
-        table: &Table<'_, 'a>,
-        by: ModuleIndex,
-        text: &'a [u8],
-        is_loose: bool,
-    ) -> Root<'a> {
-        Root { by, name: table.names.of(text), text, is_loose }
-    }
-
     pub fn of_command(&mut self, table: &Table<'_, 'a>) -> Vec<Request<'a>> {
         self.obey(table, 0, &table.plan.directives(table.arena))
     }
@@ -107,7 +104,7 @@ impl<'a> Requests<'a> {
     /// Takes note of what the module at `index` asks for.
     pub fn of_module(&mut self, table: &mut Table<'_, 'a>, index: ModuleIndex) -> Vec<Request<'a>> {
         let module = table.binary(index).module.clone();
-        self.note_weak_externals(table, index, &module);
+        self.note_weak_externals(table, index);
         let mut requests = self.obey(table, index, module.directives());
         if let Some(file) = module.coff.as_ref().and_then(|facts| facts.definition.as_ref()) {
             self.output_name = file.name;
@@ -116,20 +113,15 @@ impl<'a> Requests<'a> {
             }
             for &export in &file.exports {
                 let source = self.export(table, index, export, true);
-                requests.extend(
-                    source.filter(|_| self.rules.search == Search::InOrder).map(Request::Want),
-                );
+                let is_due = self.rules.search == Search::InOrder;
+                requests.extend(source.filter(|_| is_due).map(Request::Want));
             }
         }
         requests
     }
 
-    fn note_weak_externals(
-        &mut self,
-        table: &mut Table<'_, 'a>,
-        by: ModuleIndex,
-        module: &Module<'a>,
-    ) {
+    fn note_weak_externals(&mut self, table: &mut Table<'_, 'a>, by: ModuleIndex) {
+        let module = table.binary(by).module.clone();
         for alias in module.aliases() {
             let name = table.names.of(alias.name);
             let target = alias.default.map(|default| table.names.of(default));
@@ -171,10 +163,14 @@ impl<'a> Requests<'a> {
                 }
                 Directive::NoDefaultLib(None) => self.ignores_all = true,
                 Directive::Include(name) => {
-                    requests.push(Request::Want(Self::root(table, by, name, false)))
+                    requests.push(Request::Want(Root::new(table, by, name, false)))
                 }
                 Directive::AlternateName { name, default } => {
-                    self.alternate(table, by, name, default)
+                    let (other, first) = *self.alternates.entry(name).or_insert((default, by));
+                    // Microsoft's manual does not say what link.exe makes of two.
+                    if other != default && table.plan.linker != Linker::Link {
+                        self.conflicts.push(Duplicate { name, first, second: by });
+                    }
                 }
                 Directive::Entry(name) if by == 0 || self.entry.is_none() => {
                     self.entry = Some(name)
@@ -187,22 +183,6 @@ impl<'a> Requests<'a> {
         }
         requests.extend(libraries);
         requests
-    }
-
-    fn alternate(
-        &mut self,
-        table: &Table<'_, 'a>,
-        by: ModuleIndex,
-        name: &'a [u8],
-        default: &'a [u8],
-    ) {
-        match self.alternates.entry(name).or_insert((default, by)) {
-            // Microsoft's manual does not say what link.exe makes of two.
-            &mut (other, first) if other != default && table.plan.linker != Linker::Link => {
-                self.conflicts.push(Duplicate { name, first, second: by });
-            }
-            _ => {}
-        }
     }
 
     /// People write C names, which x86 decorates. Only MSVC's compiler writes symbols.
@@ -221,7 +201,7 @@ impl<'a> Requests<'a> {
         let (symbol, is_forwarder) =
             (spell(export.name), export.target.and_then(Forward::parse).is_some());
         let source = (!is_forwarder)
-            .then(|| Self::root(table, by, export.target.map_or(symbol, spell), is_written));
+            .then(|| Root::new(table, by, export.target.map_or(symbol, spell), is_written));
         if !is_mingw && !is_written && without_size(symbol) == symbol {
             export.name = unprefixed(symbol, self.machine);
         }
@@ -261,6 +241,6 @@ impl<'a> Requests<'a> {
                 format!("{called}CRTStartup")
             }
         };
-        Some(Self::root(table, 0, self.symbol(table, name.as_bytes()), true))
+        Some(Root::new(table, 0, self.symbol(table, name.as_bytes()), true))
     }
 }

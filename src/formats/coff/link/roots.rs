@@ -1,14 +1,13 @@
 //! What a Windows linker asks for once the files on its line are in.
 
 use super::define::define;
-use super::requests::{Fallback, Requests, Root};
+use super::requests::{Fallback, Root};
 use super::rules::Search;
 use super::select::CoffSelector;
 use crate::formats::coff::read::stub;
 use crate::formats::coff::spelling::{export_for, undecorated};
 use crate::model::coff::{ordinal, pointer, unimported};
 use crate::model::{Binary, DiagnosticKind, Inclusion, Machine, Module, ModuleIndex, SymbolKind};
-use crate::resolve::link::Body;
 use crate::resolve::link::table::{Definer, Use};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
@@ -19,21 +18,13 @@ impl<'a> CoffSelector<'_, '_, '_, 'a> {
     fn decorated(&self, plain: &HashSet<&[u8]>) -> HashMap<Vec<u8>, &'a [u8]> {
         let (table, machine) = (&self.selector.table, self.requests.machine);
         let mut found = HashMap::default();
-        let mut consider = |name: &'a [u8]| {
-            if let Some(bare) = undecorated(name, machine).filter(|bare| plain.contains(&bare[..]))
-            {
-                found.entry(bare).or_insert(name);
-            }
-        };
         let objects = table.resolution.binaries().filter(|binary| !binary.is_linked());
-        objects
-            .flat_map(|binary| binary.definitions.all())
-            .for_each(|symbol| consider(symbol.name));
-        for input in
-            (0..table.inputs.list.len()).filter(|&at| self.requests.libraries.takes_part(at))
-        {
-            if let Body::Archive(archive) = &table.inputs.list[input].body {
-                archive.index.iter().flatten().for_each(|entry| consider(entry.0));
+        let inputs = table.inputs.list.iter().zip(0..);
+        let inputs = inputs.filter(|&(_, at)| self.requests.libraries.takes_part(at));
+        let indexed = inputs.flat_map(|(input, _)| input.indexed());
+        for name in objects.flat_map(|it| it.definitions.names()).chain(indexed) {
+            if let Some(bare) = undecorated(name, machine).filter(|it| plain.contains(&it[..])) {
+                found.entry(bare).or_insert(name);
             }
         }
         found
@@ -43,13 +34,10 @@ impl<'a> CoffSelector<'_, '_, '_, 'a> {
         let table = &self.selector.table;
         let symbol = |name: &str| self.requests.symbol(table, name.as_bytes());
         let is_delaying = !table.plan.options.windows.delay_loads.is_empty();
-        let helper = if self.requests.machine == Machine::X86 {
-            "__delayLoadHelper2@8"
-        } else {
-            "__delayLoadHelper2"
-        };
-        let helper = is_delaying.then(|| Requests::root(table, 0, symbol(helper), false));
-        let config = Requests::root(table, 0, symbol("_load_config_used"), false);
+        let is_x86 = self.requests.machine == Machine::X86;
+        let helper = if is_x86 { "__delayLoadHelper2@8" } else { "__delayLoadHelper2" };
+        let helper = is_delaying.then(|| Root::new(table, 0, symbol(helper), false));
+        let config = Root::new(table, 0, symbol("_load_config_used"), false);
         let mains = ["main", "wmain", "WinMain", "wWinMain"].map(symbol);
         let is_here = |name: &&'a [u8]| table.slot(table.names.of(name)).definer != Definer::None;
         let mut here: HashSet<Vec<u8>> =
@@ -59,7 +47,7 @@ impl<'a> CoffSelector<'_, '_, '_, 'a> {
         }
         let named = table.plan.options.entry.as_deref();
         let entry = match self.requests.rules.is_mingw {
-            true => named.map(|name| Requests::root(table, 0, symbol(name), true)),
+            true => named.map(|name| Root::new(table, 0, symbol(name), true)),
             false => self.requests.entry(self.selector.table, |name| here.contains(name)),
         };
         entry.into_iter().chain(helper).for_each(|root| self.want(root));
@@ -101,7 +89,7 @@ impl<'a> CoffSelector<'_, '_, '_, 'a> {
         stand_ins.extend(alternates.filter(|entry| is_open(entry.0)));
         let pointers = self.wanted_pointers();
         for (at, (name, default, by)) in stand_ins.into_iter().enumerate() {
-            let root = Requests::root(self.selector.table, by, default, false);
+            let root = Root::new(self.selector.table, by, default, false);
             if let Some(plain) =
                 undecorated(default, self.requests.machine).filter(|_| at < spelled)
             {
@@ -130,12 +118,11 @@ impl<'a> CoffSelector<'_, '_, '_, 'a> {
     /// LLD's auto-import: the pointers on offer for names that are undefined.
     fn wanted_pointers(&self) -> Vec<Root<'a>> {
         let table = &self.selector.table;
-        if !self.requests.rules.is_mingw || table.plan.options.windows.mingw.no_auto_import {
+        if !table.plan.auto_imports() {
             return Vec::new();
         }
-        let pointer_to = |root: Root| {
-            Requests::root(table, root.by, table.arena.keep(pointer(root.text)), false)
-        };
+        let pointer_to =
+            |root: Root| Root::new(table, root.by, table.arena.keep(pointer(root.text)), false);
         let pointers = self.undefined().into_iter().map(pointer_to);
         pointers.filter(|root| table.slot(root.name).definer == Definer::Lazy).collect()
     }
@@ -160,11 +147,11 @@ impl<'a> CoffSelector<'_, '_, '_, 'a> {
             let Some((index, export)) = dlls.iter().find_map(exporter) else { continue };
             let (dll, name) = (table.binary(index), unimported(root.text));
             let slot = |name| table.slot(table.names.of(name));
+            let read = || taken_for_data(dll);
             let is_data = match self.requests.rules.search {
-                Search::InOrder => data_names
-                    .entry(index)
-                    .or_insert_with(|| taken_for_data(dll))
-                    .contains(export.name),
+                Search::InOrder => {
+                    data_names.entry(index).or_insert_with(read).contains(export.name)
+                }
                 _ => export.kind == SymbolKind::Data,
             };
             let file = table.arena.keep(dll.name());

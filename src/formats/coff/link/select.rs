@@ -10,6 +10,7 @@ use crate::resolve::link::table::{Definer, Use};
 use foldhash::HashSet;
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 
 enum Task<'a> {
     Input(usize),
@@ -123,8 +124,7 @@ impl<'w, 's, 't, 'a> CoffSelector<'w, 's, 't, 'a> {
     fn fetch(&mut self, name: Name, text: &'a [u8], by: ModuleIndex) {
         let slot = self.selector.table.slot(name);
         if slot.definer == Definer::Lazy && self.pending.insert(name) {
-            let member = Candidate { input: slot.owner as usize, member: slot.position as usize };
-            self.queue.push_back(Task::Member(member, extracted(by as u32, text)));
+            self.queue.push_back(Task::Member(Candidate::of(slot), extracted(by as u32, text)));
         }
     }
 
@@ -153,7 +153,7 @@ impl<'w, 's, 't, 'a> CoffSelector<'w, 's, 't, 'a> {
         self.selector.table.parts.len() > start
     }
 
-    fn index(&self, input: usize) -> Option<std::sync::Arc<ArchiveNames<'a>>> {
+    fn index(&self, input: usize) -> Option<Arc<ArchiveNames<'a>>> {
         match &self.selector.named[input] {
             InputNames::Archive(archive) => Some(archive.clone()),
             InputNames::Module(_) => None,
@@ -162,9 +162,7 @@ impl<'w, 's, 't, 'a> CoffSelector<'w, 's, 't, 'a> {
 
     fn offer(&mut self, input: usize) {
         let Some(names) = self.index(input) else { return };
-        for (&(name, member), &(text, _)) in
-            names.index.iter().zip(names.archive.index.iter().flatten())
-        {
+        for (name, member, text) in names.entries() {
             let slot = self.selector.table.slot(name);
             if slot.definer == Definer::None && !self.requests.fallbacks.contains_key(&name) {
                 let offer = self.selector.table.slot_mut(name);
@@ -181,14 +179,11 @@ impl<'w, 's, 't, 'a> CoffSelector<'w, 's, 't, 'a> {
         let Some(names) = self.index(input) else { return false };
         self.selector.require_index(input, &names);
         let table = &self.selector.table;
-        let auto_imports =
-            self.requests.rules.is_mingw && !table.plan.options.windows.mingw.no_auto_import;
+        let auto_imports = table.plan.auto_imports();
         let start = table.parts.len();
         loop {
             let before = self.selector.table.parts.len();
-            for (&(mut name, member), &(mut text, _)) in
-                names.index.iter().zip(names.archive.index.iter().flatten())
-            {
+            for (mut name, member, mut text) in names.entries() {
                 let slot = self.selector.table.slot(name);
                 // A pointer that nothing has mentioned is taken for the sake of what it points to.
                 let is_unknown = slot.is_undefined() && slot.by_objects == Use::None;

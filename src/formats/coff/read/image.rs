@@ -9,7 +9,7 @@ use crate::model::{
 };
 use crate::read::budget::Budget;
 use crate::read::zeros;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use object::pe::{
     IMAGE_DIRECTORY_ENTRY_BASERELOC as RELOCATIONS, IMAGE_DIRECTORY_ENTRY_EXCEPTION as UNWINDING,
     IMAGE_DIRECTORY_ENTRY_EXPORT as EXPORTS, IMAGE_DIRECTORY_ENTRY_IMPORT as IMPORTS,
@@ -46,7 +46,7 @@ pub fn locals<'a>(module: &Module<'a>) -> Result<Vec<Symbol<'a>>, Reason> {
         }
     }
     // The table also lists the thunks of what the image imports.
-    let imported: foldhash::HashSet<_> = module.imports.iter().map(|s| s.name).collect();
+    let imported: HashSet<_> = module.imports.iter().map(|s| s.name).collect();
     symbols.retain(|s| !module.definitions.has(Key::new(s.name)) && !imported.contains(s.name));
     Ok(symbols)
 }

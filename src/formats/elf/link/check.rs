@@ -75,9 +75,7 @@ impl<'a> Checker<'_, '_, 'a> {
             unresolved.extend(symbols.into_iter().map(|symbol| Unresolved { by, symbol }));
         }
         let ignored = &table.plan.options.ignored;
-        unresolved.retain(|reference| {
-            !ignored.iter().any(|name| name.as_bytes() == reference.symbol.name)
-        });
+        unresolved.retain(|it| !ignored.iter().any(|name| name.as_bytes() == it.symbol.name));
         unresolved
     }
 
@@ -210,9 +208,8 @@ impl<'a> Checker<'_, '_, 'a> {
         }
         let patterns =
             self.exports.nodes.iter().flat_map(|node| node.global.iter().chain(&node.local));
-        let names = patterns
-            .filter(|p| !p.is_glob && !p.demangled)
-            .map(|p| table.arena.keep(p.text.clone()));
+        let exact = patterns.filter(|pattern| !pattern.is_glob && !pattern.demangled);
+        let names = exact.map(|pattern| table.arena.keep(pattern.text.clone()));
         let is_defined = |text| {
             let name = table.names.of(text);
             !matches!(table.slot(name).definer, Definer::None | Definer::Library)

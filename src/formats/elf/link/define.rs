@@ -11,10 +11,15 @@ pub fn define(table: &mut Table, index: ModuleIndex) {
     let (symbols, is_library) = (names.module.definitions.all(), names.module.is_linked());
     for (position, name) in names.all_definitions() {
         let symbol = &symbols[position as usize];
-        if is_library {
-            table.define_in_library(name, symbol, index, position);
-        } else {
+        if !is_library {
             table.define_in_object(name, symbol, index, position);
+        } else if table.would_bind(&names.module, name, symbol) {
+            let slot = table.slot_mut(name);
+            if slot.definer == Definer::Common {
+                slot.by_objects = Use::Strong;
+            }
+            slot.bind(Definer::Library, index, position);
+            table.note_use(name);
         }
     }
 }
@@ -27,12 +32,10 @@ impl Table<'_, '_> {
             _ => Definer::Strong,
         };
         let held = self.slot(name);
-        let yields = definer == Definer::Common
-            && held.definer == Definer::Library
+        let overrides = |other| self.overrides_common(self.binary(held.owner()), other);
+        let yields = (definer, held.definer) == (Definer::Common, Definer::Library)
             && symbol.visibility == Visibility::Default
-            && self
-                .definition(held)
-                .is_some_and(|other| self.overrides_common(self.binary(held.owner()), other));
+            && self.definition(held).is_some_and(overrides);
         if (definer, held.definer) == (Definer::Strong, Definer::Strong) {
             self.clash(held, index, position);
         }
@@ -55,12 +58,7 @@ impl Table<'_, '_> {
     }
 
     /// Whether a library's definition would become the one that the name is bound to.
-    pub(super) fn library_would_define(
-        &self,
-        library: &Module,
-        name: Name,
-        symbol: &Symbol,
-    ) -> bool {
+    pub(super) fn would_bind(&self, library: &Module, name: Name, symbol: &Symbol) -> bool {
         let slot = self.slot(name);
         let displaces = match slot.definer {
             Definer::None | Definer::Lazy => true,
@@ -73,23 +71,6 @@ impl Table<'_, '_> {
         };
         // A hidden name must be defined within the output.
         displaces && slot.visibility == Visibility::Default
-    }
-
-    fn define_in_library(
-        &mut self,
-        name: Name,
-        symbol: &Symbol,
-        index: ModuleIndex,
-        position: u32,
-    ) {
-        if self.library_would_define(self.binary(index), name, symbol) {
-            let slot = self.slot_mut(name);
-            if slot.definer == Definer::Common {
-                slot.by_objects = Use::Strong;
-            }
-            slot.bind(Definer::Library, index, position);
-            self.note_use(name);
-        }
     }
 }
 

@@ -7,6 +7,7 @@ use crate::resolve::link::rules::{Extraction, Keeping};
 use crate::resolve::link::select::{Candidate, InputNames, Selector, extracted};
 use crate::resolve::link::table::{Definer, Use};
 use foldhash::HashSet;
+use std::sync::Arc;
 
 impl<'a> Selector<'_, '_, 'a> {
     pub(super) fn in_order(&mut self) {
@@ -83,10 +84,9 @@ impl<'a> Selector<'_, '_, 'a> {
 
     fn replaces_common(&self, member: Candidate, name: Name) -> bool {
         let key = || Key::new(self.spelling(member, name));
-        self.table.rules.extracts_for_common
-            && self
-                .names(member)
-                .is_some_and(|n| n.module.definitions.find(key(), is_real_data).is_some())
+        let has_data =
+            |it: Arc<ModuleNames>| it.module.definitions.find(key(), is_real_data).is_some();
+        self.table.rules.extracts_for_common && self.names(member).is_some_and(has_data)
     }
 
     fn consider(&mut self, input: usize, names: &ModuleNames<'a>, listed: &mut Listed<'a>) {
@@ -101,7 +101,7 @@ impl<'a> Selector<'_, '_, 'a> {
             let is_used = slot.by_objects == Use::Strong
                 || slot.definer == Definer::Common
                 || (slot.by_libraries == Use::Strong && !is_listed);
-            is_used && self.table.library_would_define(&names.module, name, names.symbol(position))
+            is_used && self.table.would_bind(&names.module, name, names.symbol(position))
         };
         let is_kept = !(self.table.rules.keeping == Keeping::InPlace && file.switches.as_needed)
             || names.all_definitions().any(serves);

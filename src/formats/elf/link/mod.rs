@@ -46,41 +46,57 @@ impl LinkFormat for ElfLink {
     fn define(&self, table: &mut Table, index: ModuleIndex) {
         define::define(table, index);
     }
-}
 
-pub fn resolve<'a>(catalog: &Catalog<'a>, names: &Names<'a>, plan: Plan) -> Result<Link<'a>> {
-    let platform = open::platform(&ElfLink, catalog, &plan);
-    let mut inputs = open::inputs(&ElfLink, catalog, names, &plan, platform);
-    let platform = platform.or_else(|| inputs.platform());
-    let mut table = start(&ElfLink, catalog.arena, names, &plan, &mut inputs, platform)?;
-    let mut refusals = select(&mut table);
-    let (list, scripted) = (&table.inputs.list, &table.inputs.scripted);
-    let unread = scripted.advanced.clone().filter(|_| !table.rules.reads_full_scripts);
-    refusals.extend(unread.map(|path| Refusal { path, why: Refused::Script }));
-    if table.rules.library_check == LibraryCheck::FollowNeeded {
-        needed::follow(&mut table, catalog);
+    fn resolve<'a>(
+        &self,
+        catalog: &Catalog<'a>,
+        names: &Names<'a>,
+        plan: Plan,
+    ) -> Result<Link<'a>> {
+        let platform = open::platform(&ElfLink, catalog, &plan);
+        let mut inputs = open::inputs(&ElfLink, catalog, names, &plan, platform);
+        let platform = platform.or_else(|| inputs.platform());
+        let mut table = start(&ElfLink, catalog.arena, names, &plan, &mut inputs, platform)?;
+        let mut refusals = select(&mut table);
+        let (list, scripted) = (&table.inputs.list, &table.inputs.scripted);
+        let unread = scripted.advanced.clone().filter(|_| !table.rules.reads_full_scripts);
+        refusals.extend(unread.map(|path| Refusal { path, why: Refused::Script }));
+        if table.rules.library_check == LibraryCheck::FollowNeeded {
+            needed::follow(&mut table, catalog);
+        }
+
+        let exports = Exports::read(&table, catalog)?;
+        let flaws = scripted.flaws.iter().chain(&exports.flaws).cloned();
+        let flaws = flaws.filter(|(_, flaw)| !table.rules.forgives.contains(flaw));
+        refusals.extend(flaws.map(|(path, flaw)| Refusal { path, why: Refused::SyntaxFlaw(flaw) }));
+        let checker =
+            Checker { table: &table, exports: &exports, live: Liveness::new(&table, &exports)? };
+        let (unresolved, duplicates) = (checker.unresolved(), checker.duplicates());
+        let versions = checker.undeclared_versions();
+        let (module, kept) = checker.predict();
+        let origins: Vec<_> = table.parts.iter().map(|part| part.input).collect();
+        let kept: HashSet<_> =
+            kept.iter().filter_map(|&index| Some(list[origins[index]?].soname())).collect();
+        let is_dropped =
+            |&at: &usize| list[at].shared().is_some() && !kept.contains(list[at].soname());
+        let dropped = (0..list.len()).filter(is_dropped).collect();
+        drop(checker);
+        let mut resolution = table.resolution;
+        (resolution.unresolved, resolution.duplicates) = (unresolved, duplicates);
+        resolution.missing_versions = versions;
+        let output =
+            Binary { path: catalog.files.tidy(&plan.output()).into(), module: module.into() };
+        Ok(Link {
+            plan,
+            inputs,
+            resolution,
+            origins,
+            dropped,
+            refusals,
+            output,
+            import_library: None,
+        })
     }
-
-    let exports = Exports::read(&table, catalog)?;
-    let flaws = scripted.flaws.iter().chain(&exports.flaws).cloned();
-    let flaws = flaws.filter(|(_, flaw)| !table.rules.forgives.contains(flaw));
-    refusals.extend(flaws.map(|(path, flaw)| Refusal { path, why: Refused::SyntaxFlaw(flaw) }));
-    let checker =
-        Checker { table: &table, exports: &exports, live: Liveness::new(&table, &exports)? };
-    let (unresolved, duplicates) = (checker.unresolved(), checker.duplicates());
-    let versions = checker.undeclared_versions();
-    let (module, kept) = checker.predict();
-    let origins: Vec<_> = table.parts.iter().map(|part| part.input).collect();
-    let kept: HashSet<_> =
-        kept.iter().filter_map(|&index| Some(list[origins[index]?].soname())).collect();
-    let is_dropped = |&at: &usize| list[at].shared().is_some() && !kept.contains(list[at].soname());
-    let dropped = (0..list.len()).filter(is_dropped).collect();
-    drop(checker);
-    let mut resolution = table.resolution;
-    (resolution.unresolved, resolution.duplicates) = (unresolved, duplicates);
-    resolution.missing_versions = versions;
-    let output = Binary { path: catalog.files.tidy(&plan.output()).into(), module: module.into() };
-    Ok(Link { plan, inputs, resolution, origins, dropped, refusals, output, import_library: None })
 }
 
 fn select(table: &mut Table) -> Vec<Refusal> {

@@ -20,10 +20,8 @@ struct Versions<'a>(Vec<Version<'a>>);
 
 impl<'a> Versions<'a> {
     fn refer(&mut self, name: &'a [u8], library: Option<&'a [u8]>, hidden: bool) -> VersionRef {
-        VersionRef {
-            index: Version { name, library, weak: false }.enter(&mut self.0) as u16,
-            hidden,
-        }
+        let index = Version { name, library, weak: false }.enter(&mut self.0) as u16;
+        VersionRef { index, hidden }
     }
 }
 
@@ -169,17 +167,15 @@ impl<'a> Checker<'_, '_, 'a> {
                     true => !first_is_weak,
                     false => slot.by_objects == Use::Strong,
                 };
-                let is_hole = slot.is_undefined() && is_strong;
-                if seen.contains(&name)
-                    || (is_hole
-                        && is_final
-                        && (self.is_supplied(name, symbol.name) || !self.leaves_to_loader(slot)))
-                {
+                let is_unbound = slot.is_undefined() && is_strong;
+                let is_settled =
+                    || self.is_supplied(name, symbol.name) || !self.leaves_to_loader(slot);
+                if seen.contains(&name) || (is_unbound && is_final && is_settled()) {
                     continue;
                 }
                 let is_dropped =
                     slot.definer == Definer::Library && !needed.contains_key(&(slot.owner()));
-                if (is_hole || is_dropped)
+                if (is_unbound || is_dropped)
                     && !uses.get_or_insert_with(|| self.live.uses(index))(symbol.index)
                 {
                     continue;
@@ -215,12 +211,10 @@ impl<'a> Checker<'_, '_, 'a> {
 
     fn exported(&self, versions: &mut Versions<'a>) -> Vec<Symbol<'a>> {
         let (table, exports) = (self.table, self.exports);
-        let nodes: Vec<_> = (exports.nodes.iter())
-            .map(|node| {
-                (!node.name.is_empty())
-                    .then(|| versions.refer(table.arena.keep(node.name.clone()), None, false))
-            })
-            .collect();
+        let nodes = exports.nodes.iter().map(|node| table.arena.keep(node.name.clone()));
+        let declare =
+            |name: &'a [u8]| (!name.is_empty()).then(|| versions.refer(name, None, false));
+        let nodes: Vec<_> = nodes.map(declare).collect();
         let is_final = table.plan.options.kind != OutputKind::Relocatable;
         let (mut symbols, mut seen) = (Vec::new(), HashSet::default());
         let mut export = |name: Name, text: &'a [u8]| {

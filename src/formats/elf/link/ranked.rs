@@ -3,7 +3,6 @@
 use crate::model::{Inclusion, State, Symbol, Visibility};
 use crate::resolve::link::names::{ModuleNames, Name};
 use crate::resolve::link::select::{Candidate, Selector, extracted};
-
 use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 

@@ -40,19 +40,16 @@ pub fn locals<'a>(module: &Module<'a>) -> Result<Vec<Symbol<'a>>, Reason> {
             let name = string_at(table.strings, raw.st_name(file.endian) as usize).ok()?;
             Some(symbol(raw, file.endian, name, index))
         });
-        Ok(symbols
-            .filter(|s| s.state != State::Undefined && !s.name.is_empty() && is_own(s))
-            .collect())
+        let defined = symbols.filter(|s| s.state != State::Undefined && !s.name.is_empty());
+        Ok(defined.filter(is_own).collect())
     })
 }
 
 /// Whether a library's variable is in `.bss`, and so may once have been a common symbol.
 pub fn is_zeroed(library: &Module, symbol: &Symbol) -> bool {
     let is_zeroed = at_width!(library.data, |file| {
-        let table = file
-            .section_of_type(elf::SHT_DYNSYM)
-            .map(|table| file.symbols_in(table))
-            .transpose()?;
+        let section = file.section_of_type(elf::SHT_DYNSYM);
+        let table = section.map(|section| file.symbols_in(section)).transpose()?;
         let raw = table.and_then(|table| table.symbols.get(symbol.index as usize));
         let home = raw.and_then(|raw| file.sections.get(usize::from(raw.st_shndx(file.endian).0)));
         Ok(home.is_some_and(|home| home.sh_type(file.endian) == elf::SHT_NOBITS))

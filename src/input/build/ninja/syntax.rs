@@ -16,7 +16,7 @@ const FUEL: usize = 256 << 20;
 const FUEL_PER_BYTE: usize = 256;
 
 type Bindings = HashMap<String, String>;
-type Expanded<T> = std::result::Result<T, Reason>;
+type Expanded<T> = Result<T, Reason>;
 
 #[derive(Default)]
 struct Scope {
@@ -53,6 +53,7 @@ enum Section {
     OrderOnly,
 }
 
+#[derive(Default)]
 pub struct Manifest {
     folder: PathBuf,
     pub files: Vec<String>,
@@ -67,16 +68,8 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn read(folder: &Path, file: &str) -> Result<Self> {
-        let mut manifest = Self {
-            folder: folder.to_owned(),
-            files: Vec::new(),
-            file_numbers: HashMap::default(),
-            edges: Vec::new(),
-            scopes: vec![Scope::default()],
-            rules: Vec::new(),
-            allowed: FUEL,
-            spent: AtomicUsize::new(0),
-        };
+        let (folder, scopes) = (folder.to_owned(), vec![Scope::default()]);
+        let mut manifest = Self { folder, scopes, allowed: FUEL, ..Self::default() };
         manifest.load(file, 0, 0)?;
         Ok(manifest)
     }
