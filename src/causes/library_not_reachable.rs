@@ -7,7 +7,7 @@ use crate::model::{
     Diagnostic, DiagnosticKind, Position, Unreachable, folder_name, group, shell_line, shell_word,
 };
 
-type Miss<'s, 'a> = Fault<'s, 'a, Unreachable>;
+type OutOfReach<'s, 'a> = Fault<'s, 'a, Unreachable>;
 
 enum NotReachable {
     /// The file has another name than the one that is needed. A packaged one cannot be given a link.
@@ -74,46 +74,49 @@ fn about<T>(problem: NotReachable, names: Vec<String>, faults: &[Fault<T>]) -> D
         .with_details(names.into_iter().map(Detail::Name))
 }
 
-fn library<'s, 'a>(miss: &Miss<'s, 'a>) -> &'s Binary<'a> {
-    miss.resolution.binary(miss.library)
+fn library<'s, 'a>(fault: &OutOfReach<'s, 'a>) -> &'s Binary<'a> {
+    fault.resolution.binary(fault.library)
 }
 
-fn names(misses: &[Miss]) -> Vec<String> {
-    misses.iter().map(|miss| miss.name.clone()).unique().collect()
+fn names(faults: &[OutOfReach]) -> Vec<String> {
+    faults.iter().map(|fault| fault.name.clone()).unique().collect()
 }
 
 pub fn no_run_path<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
     let Some(link) = cx.link else { return Vec::new() };
-    let groups = claim(&mut faults.unreachable, |miss| {
-        let folder = folder_of(&library(miss).path);
+    let groups = claim(&mut faults.unreachable, |fault| {
+        let folder = folder_of(&library(fault).path);
         // Without a file of the needed name, no search path helps.
-        let is_named =
-            library(miss).properties().has_run_paths && cx.catalog.exists(&folder.join(&miss.name));
-        is_named.then(|| (folder, (miss.by != 0).then_some(&miss.item.name)))
+        let is_named = library(fault).properties().has_run_paths
+            && cx.catalog.exists(&folder.join(&fault.name));
+        is_named.then(|| (folder, (fault.by != 0).then_some(&fault.item.name)))
     });
-    describe_each(groups, |(folder, _), misses| {
-        let (first, output) = (&misses[0], link.output.name());
+    describe_each(groups, |(folder, _), faults| {
+        let (first, output) = (&faults[0], link.output.name());
         let problem =
-            NotReachable::NoRunPath { names: names(misses), folder: folder.into(), output };
+            NotReachable::NoRunPath { names: names(faults), folder: folder.into(), output };
         let asker = first.resolution.binary(first.by);
         let proposals = reach(cx, link, library(first), asker, Position::Last);
-        about(problem, names(misses), misses).propose_each(proposals)
+        about(problem, names(faults), faults).propose_each(proposals)
     })
 }
 
 pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
-    let link = |miss: &Miss| folder_of(&library(miss).path).join(file_name(Path::new(&miss.name)));
-    let is_misnamed =
-        |miss: &Miss| library(miss).properties().has_sonames && !cx.catalog.exists(&link(miss));
+    let link = |fault: &OutOfReach| {
+        folder_of(&library(fault).path).join(file_name(Path::new(&fault.name)))
+    };
+    let is_misnamed = |fault: &OutOfReach| {
+        library(fault).properties().has_sonames && !cx.catalog.exists(&link(fault))
+    };
     let misnamed = claim(&mut faults.unreachable, |m| is_misnamed(m).then(|| library(m).id()));
-    let mut diagnoses = describe_each(misnamed, |_, misses| {
-        let (file, link) = (library(&misses[0]), link(&misses[0]));
+    let mut diagnoses = describe_each(misnamed, |_, faults| {
+        let (file, link) = (library(&faults[0]), link(&faults[0]));
         let link = (!cx.catalog.files.is_packaged(&file.path)).then_some(link);
-        diagnosis(NotReachable::Misnamed { file: file.name(), link }, misses)
-            .with_library(&misses[0].name)
+        diagnosis(NotReachable::Misnamed { file: file.name(), link }, faults)
+            .with_library(&faults[0].name)
     });
-    let elsewhere = claim(&mut faults.unreachable, |miss| Some(folder_of(&library(miss).path)));
-    diagnoses.extend(describe_each(elsewhere, |folder, misses| off_the_path(cx, folder, misses)));
+    let elsewhere = claim(&mut faults.unreachable, |fault| Some(folder_of(&library(fault).path)));
+    diagnoses.extend(describe_each(elsewhere, |folder, faults| off_the_path(cx, folder, faults)));
     // Whatever loads these may well have loaded the library first.
     if cx.job == Job::Check {
         diagnoses.iter_mut().for_each(|found| found.severity = Severity::Warning);
@@ -121,17 +124,18 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
     diagnoses
 }
 
-fn off_the_path(cx: &Context, folder: &Path, misses: &[Miss]) -> Diagnosis {
-    let instead = misses.iter().find_map(|miss| miss.instead.clone());
-    let (names, may_be_loaded) = (names(misses), cx.job == Job::Check);
+fn off_the_path(cx: &Context, folder: &Path, faults: &[OutOfReach]) -> Diagnosis {
+    let instead = faults.iter().find_map(|fault| fault.instead.clone());
+    let (names, may_be_loaded) = (names(faults), cx.job == Job::Check);
     let problem = NotReachable::OffThePath {
         names: names.clone(),
         folder: folder.into(),
         instead,
         may_be_loaded,
     };
-    let found = about(problem, names.clone(), misses);
-    let askers = misses.iter().filter_map(|miss| miss.referrer).unique_by(|b| b.id()).collect_vec();
+    let found = about(problem, names.clone(), faults);
+    let askers =
+        faults.iter().filter_map(|fault| fault.referrer).unique_by(|b| b.id()).collect_vec();
     if !askers[0].properties().has_run_paths {
         let (library, or_search) = (list(&names), Some(folder_name(folder)));
         return found.propose(Remedy::Copy { library, beside: askers[0].name(), or_search });

@@ -140,9 +140,8 @@ pub fn guess<'s, 'a>(_: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
     let mut guesses = HashMap::default();
     for (_, names) in group(names.map(|name| (family(name), name))) {
         let own = names.iter().map(|name| misplaced(name).map(key)).collect_vec();
-        let placed = own.iter().flatten().copied();
-        let most =
-            placed.clone().all_equal_value().ok().filter(|_| 2 * placed.count() > names.len());
+        let known = own.iter().flatten().copied();
+        let most = known.clone().all_equal_value().ok().filter(|_| 2 * known.count() > names.len());
         for (name, own) in names.iter().zip(&own) {
             guesses.extend(most.or(*own).map(|library| (name.spelled.text, library)));
         }

@@ -121,31 +121,31 @@ pub fn second_copy<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) ->
     // Probing for the names is cheap, and usually spares the census of their families.
     let copies = other_copies(cx, &undefs);
     undefs.retain(|undef| copies.by_name.contains_key(undef.name()));
-    let mut shorts = shortfalls(&RelevantFiles::new(cx, &undefs), &undefs);
-    shorts.retain(|short| short.holder.as_ref().is_some_and(|holder| !is_loose(holder.binary)));
+    let mut lacks = shortfalls(&RelevantFiles::new(cx, &undefs), &undefs);
+    lacks.retain(|lack| lack.holder.as_ref().is_some_and(|holder| !is_loose(holder.binary)));
     let (mut proved, mut is_copy, mut locals) =
         (Vec::new(), HashMap::default(), HashMap::default());
-    for mut short in shorts {
-        let Some(holder) = &short.holder else { continue };
+    for mut lack in lacks {
+        let Some(holder) = &lack.holder else { continue };
         if cx.is_built_here(holder.binary) {
             // What the build's own library holds and keeps to itself is for `not-exported`.
             let read = || holder.binary.local_symbols().iter().map(|it| it.name).collect();
             let locals: &HashSet<_> = locals.entry(holder.binary.id()).or_insert_with(read);
-            short.undefs.retain(|undef| !locals.contains(undef.name()));
+            lack.undefs.retain(|undef| !locals.contains(undef.name()));
         }
 
         let mut overlaps = |at: usize| {
             *is_copy
-                .entry((at, holder.binary.id(), short.family))
+                .entry((at, holder.binary.id(), lack.family))
                 .or_insert_with(|| overlaps(&copies.files[at], holder))
         };
         // A file that has the name and none of the rest is a companion, which is simply not linked.
-        short.undefs.retain(|undef| {
+        lack.undefs.retain(|undef| {
             copies.by_name.get(undef.name()).is_some_and(|all| all.iter().all(|&at| overlaps(at)))
         });
-        if let Some(first) = short.undefs.first() {
+        if let Some(first) = lack.undefs.first() {
             let newer = copies.files[copies.by_name[first.name()][0]][0].path.clone();
-            proved.push((short, Some(newer)));
+            proved.push((lack, Some(newer)));
         }
     }
     report(cx, faults, &proved)
@@ -193,33 +193,33 @@ fn overlaps(file: &[Binary], holder: &Holder) -> bool {
 pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Diagnosis> {
     let files = RelevantFiles::new(cx, &faults.undefs);
     let skewed =
-        shortfalls(&files, &faults.undefs).into_iter().filter(|short| is_skewed(&files, short));
-    report(cx, faults, &skewed.map(|short| (short, None)).collect_vec())
+        shortfalls(&files, &faults.undefs).into_iter().filter(|lack| is_skewed(&files, lack));
+    report(cx, faults, &skewed.map(|lack| (lack, None)).collect_vec())
 }
 
 /// Whether the holder is the family's one home, and what it lacks is too little to be a library.
-fn is_skewed(files: &RelevantFiles, short: &Shortfall) -> bool {
-    let Some(holder) = short.holder.as_ref().filter(|holder| !is_loose(holder.binary)) else {
+fn is_skewed(files: &RelevantFiles, lack: &Shortfall) -> bool {
+    let Some(holder) = lack.holder.as_ref().filter(|holder| !is_loose(holder.binary)) else {
         return false;
     };
-    let (undef, held, missing) = (&short.undefs[0], holder.held, short.missing);
-    let is_named = short.family.gives_name_to(&holder.binary.path);
+    let (undef, held, missing) = (&lack.undefs[0], holder.held, lack.missing);
+    let is_named = lack.family.gives_name_to(&holder.binary.path);
     let known = Library::of(undef.c_name());
     let is_known = known.is_some();
     let is_own = holder.binary.path == undef.binary().path;
-    let is_stranger = !(is_own || short.used > 0 || files.is_product);
+    let is_stranger = !(is_own || lack.used > 0 || files.is_product);
     if is_stranger || known.is_some_and(|known| known.static_only) || held < 4 * holder.elsewhere {
         return false;
     }
     if undef.may_be_in_absent_library() {
-        let is_c = matches!(short.family, Family::Prefix(_));
+        let is_c = matches!(lack.family, Family::Prefix(_));
         return (is_c && (is_named && held >= missing || is_known && held >= 4 * missing))
-            || short.is_class();
+            || lack.is_class();
     }
-    match short.family {
+    match lack.family {
         _ if is_own && is_known => missing <= 2 * held,
         // An archive member that defines some of the family is part of it, not a user of a copy.
-        _ if is_own && is_part(undef.binary(), short.family) => false,
+        _ if is_own && is_part(undef.binary(), lack.family) => false,
         // A family that is nearly all of a file is no copy of something else.
         Family::Prefix(_) if is_own => {
             let file = files.binaries.iter().filter(|binary| binary.path == holder.binary.path);
@@ -227,10 +227,10 @@ fn is_skewed(files: &RelevantFiles, short: &Shortfall) -> bool {
             held >= 3 && missing <= held && 10 * held < 9 * all
         }
         _ if is_own => false,
-        Family::Root(_) => missing <= short.used.max(2) && (is_named || short.used > 0),
-        _ if is_named || is_known || short.is_class() => missing <= (2 * held).max(8),
+        Family::Root(_) => missing <= lack.used.max(2) && (is_named || lack.used > 0),
+        _ if is_named || is_known || lack.is_class() => missing <= (2 * held).max(8),
         Family::Scope { .. } => missing <= 2 * held,
-        Family::Prefix(_) => held >= 2 && missing <= 2 * short.used,
+        Family::Prefix(_) => held >= 2 && missing <= 2 * lack.used,
     }
 }
 
@@ -243,22 +243,22 @@ fn is_part<'a>(object: &Binary<'a>, family: Family<'a>) -> bool {
 fn report<'s, 'a>(
     cx: &Context,
     faults: &mut Faults<'s, 'a>,
-    shorts: &[(Shortfall<'s, 'a>, Option<Arc<Path>>)],
+    lacks: &[(Shortfall<'s, 'a>, Option<Arc<Path>>)],
 ) -> Vec<Diagnosis> {
     let mut index_of = HashMap::default();
-    for (at, (short, _)) in shorts.iter().enumerate() {
-        index_of.extend(short.undefs.iter().map(|undef| (undef.identity(), at)));
+    for (at, (lack, _)) in lacks.iter().enumerate() {
+        index_of.extend(lack.undefs.iter().map(|undef| (undef.identity(), at)));
     }
     let groups = claim(&mut faults.undefs, |undef| {
-        let path = &shorts[*index_of.get(&undef.identity())?].0.holder.as_ref()?.binary.path;
+        let path = &lacks[*index_of.get(&undef.identity())?].0.holder.as_ref()?.binary.path;
         Some((path, *path == undef.binary().path))
     });
     describe_each(groups, |(path, is_inside), undefs| {
         let own = undefs.iter().map(|undef| index_of[&undef.identity()]).unique();
-        let own = own.map(|at| &shorts[at]).collect_vec();
+        let own = own.map(|at| &lacks[at]).collect_vec();
         let newer = own.iter().find_map(|(_, newer)| newer.as_deref());
-        let own = own.iter().map(|(short, _)| short).unique_by(|short| short.family).collect_vec();
-        let is_home = !is_inside || own.iter().all(|short| short.family.gives_name_to(path));
+        let own = own.iter().map(|(lack, _)| lack).unique_by(|lack| lack.family).collect_vec();
+        let is_home = !is_inside || own.iter().all(|lack| lack.family.gives_name_to(path));
         let is_built = own[0].holder.as_ref().is_some_and(|holder| cx.is_built_here(holder.binary));
         let (relatives, is_unproved, newer) =
             (Relatives::of(path, &own), newer.is_none(), newer.map(Path::to_owned));
@@ -269,7 +269,7 @@ fn report<'s, 'a>(
             let copy = known.map_or(format!("the {} library", own[0].family), |it| it.name.clone());
             undefined(Skew::Inside { copy, is_known: known.is_some(), newer, relatives }, undefs)
         } else {
-            let is_project = own.iter().all(|short| matches!(short.family, Family::Root(_)));
+            let is_project = own.iter().all(|lack| matches!(lack.family, Family::Root(_)));
             undefined(Skew::Library { newer, is_project, relatives }, undefs)
         };
         let found = found.with_library(file_name(path)).likely_if(is_unproved);

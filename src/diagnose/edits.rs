@@ -114,7 +114,7 @@ pub fn keep(library: String, words: &Words) -> Proposal {
     Proposal::edit(Remedy::Keep(library), edits)
 }
 
-/// Ways to put a library or object on the line.
+/// Proposals to put a library or object on the line.
 pub fn add_input(
     cx: &Context,
     link: &Link,
@@ -138,7 +138,7 @@ pub fn add_input(
     after_users.into_iter().chain([add_last(word)]).collect()
 }
 
-/// A way to have `flag`, a `-l` that finds nothing, find this library.
+/// A proposal to have `flag`, a `-l` that finds nothing, find this library.
 pub fn add_folder(cx: &Context, link: &Link, flag: &str, library: &Binary) -> Proposal {
     let path = spell_path(cx, link, &library.path);
     let step = flag.strip_prefix("-l").map(|name| Step::Library(name.into()));
@@ -171,7 +171,7 @@ pub fn replace(uses: impl Iterator<Item = Words>, old: &str, new: String) -> Pro
     Proposal::edit(Remedy::Replace { old: old.into(), new }, edits)
 }
 
-/// Ways to have the output find a library when it is loaded.
+/// Proposals to have the output find a library when it is loaded.
 pub fn reach(
     cx: &Context,
     link: &Link,

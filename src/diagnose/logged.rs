@@ -13,7 +13,7 @@ pub struct LoggedRun<'a> {
     pub target: Option<&'a str>,
     /// What the build tool was making, or the loader was starting.
     pub output: Option<&'a str>,
-    /// The messages that state a cause which a resolution has no place for, each with its file.
+    /// The messages that state a cause which a resolution cannot express, each with its file.
     pub messages: Vec<(ModuleIndex, Failure<'a>)>,
     /// All the log's missing names, by [`Symbol::index`](crate::model::Symbol).
     pub names: Arc<[LoggedName<'a>]>,

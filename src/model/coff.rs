@@ -3,7 +3,7 @@
 //! An export or import that has only an ordinal is named `#7`. An image's definitions are in
 //! ordinal order, with the ordinal as [`Symbol::index`](super::Symbol). A COMDAT that may be repeated is weak.
 
-use super::SyntaxFlaw;
+use super::SyntaxError;
 use foldhash::HashMap;
 
 /// The prefix of the pointer through which code reaches a name in a DLL.
@@ -105,7 +105,7 @@ pub struct ModuleDefinition<'a> {
     /// It has a `LIBRARY` statement.
     pub library: bool,
     pub exports: Vec<Export<'a>>,
-    pub flaws: Vec<SyntaxFlaw>,
+    pub errors: Vec<SyntaxError>,
 }
 
 /// `X` for `__imp_X`.

@@ -5,13 +5,13 @@ use std::hash::Hash;
 
 /// Groups by key, in the order of each key's first appearance.
 pub fn group<K: Hash + Eq + Clone, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<(K, Vec<T>)> {
-    let (mut groups, mut places) = (Vec::new(), HashMap::default());
+    let (mut groups, mut indexes) = (Vec::new(), HashMap::default());
     for (key, item) in items {
-        let place = *places.entry(key).or_insert_with_key(|key: &K| {
+        let at = *indexes.entry(key).or_insert_with_key(|key: &K| {
             groups.push((key.clone(), Vec::new()));
             groups.len() - 1
         });
-        groups[place].1.push(item);
+        groups[at].1.push(item);
     }
     groups
 }

@@ -59,7 +59,7 @@ pub struct Symbol<'a> {
     pub version: VersionRef,
     /// For a PE import, the entry of [`Dynamic::needed`](super::Dynamic::needed) that it is bound to.
     pub library: Option<u16>,
-    /// Its place in the file's own table, for reading more about it later.
+    /// Its index in the file's own table, for reading more about it later.
     pub index: u32,
 }
 

@@ -18,9 +18,9 @@ pub fn write(document: &Document, out: &mut impl Write) -> io::Result<()> {
             Severity::Note => "notice",
         };
         write!(out, "::{level} ")?;
-        if let Some(place) = &entry.location {
-            write!(out, "file={},", property(&inert(&place.path)))?;
-            if let Some(line) = place.line {
+        if let Some(location) = &entry.location {
+            write!(out, "file={},", property(&inert(&location.path)))?;
+            if let Some(line) = location.line {
                 write!(out, "line={line},")?;
             }
         }

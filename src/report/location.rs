@@ -1,4 +1,4 @@
-//! The place in the project that a finding is best shown at.
+//! The file and line that a finding is best shown at.
 
 use crate::model::{Finding, split_member};
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};

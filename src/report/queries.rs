@@ -36,7 +36,7 @@ impl Section for Matches {
                 raw.for_each(|raw| page.unwrapped(2, raw));
             }
             for state in same.chunk_by(|a, b| a.state == b.state) {
-                page.some(2, 8, &state.iter().map(place).dedup().collect_vec(), |page, line| {
+                page.some(2, 8, &state.iter().map(describe).dedup().collect_vec(), |page, line| {
                     page.unwrapped(2, line);
                 });
             }
@@ -51,7 +51,7 @@ impl Section for Matches {
     }
 }
 
-fn place(entry: &Match) -> String {
+fn describe(entry: &Match) -> String {
     let state = match entry.state {
         MatchState::Defined => "defined",
         MatchState::Local => "local",

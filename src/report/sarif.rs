@@ -55,10 +55,10 @@ fn rule(cause: Cause) -> Value {
 
 fn result(entry: &Entry, rule: usize, fingerprint: &str) -> Value {
     // GitHub drops a result that has no location.
-    let place = entry.location.as_ref().filter(|place| !place.path.is_empty());
+    let found = entry.location.as_ref().filter(|found| !found.path.is_empty());
     let mut location =
-        json!({"artifactLocation": {"uri": uri(place.map_or(".", |place| &place.path))}});
-    if let Some(line) = place.and_then(|place| place.line) {
+        json!({"artifactLocation": {"uri": uri(found.map_or(".", |found| &found.path))}});
+    if let Some(line) = found.and_then(|found| found.line) {
         location["region"] = json!({"startLine": line});
     }
     json!({

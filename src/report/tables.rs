@@ -159,7 +159,7 @@ fn variety<'t>(
     let is_number = |value: &&&String| NUMBERS.iter().any(|number| number.0 == **value);
     let measure =
         |values: Vec<&String>| (values.iter().filter(is_number).count() > 1, values.len());
-    values.unique().into_group_map().into_iter().map(|(place, all)| (place, measure(all))).collect()
+    values.unique().into_group_map().into_iter().map(|(key, all)| (key, measure(all))).collect()
 }
 
 /// What all of `names` share: their scope, and the capitalised word that ends them.

@@ -50,11 +50,11 @@ fn describe(library: &Dependency) -> (String, Style) {
     let (name, path) = (&library.name, library.path.as_deref().unwrap_or_default());
     // The file's name is nearly always the needed name again.
     let folder = path.strip_suffix(name.as_str()).map(|it| if it.is_empty() { "./" } else { it });
-    let place = folder.unwrap_or(path);
+    let folder = folder.unwrap_or(path);
     match &library.source {
-        Source::Found { via } => (format!("{name}  {place}  [{via}]"), PLAIN),
-        Source::Preloaded => (format!("{name}  {place}  [preloaded]"), PLAIN),
-        Source::Interpreter => (format!("{name}  {place}  [the loader itself]"), PLAIN),
+        Source::Found { via } => (format!("{name}  {folder}  [{via}]"), PLAIN),
+        Source::Preloaded => (format!("{name}  {folder}  [preloaded]"), PLAIN),
+        Source::Interpreter => (format!("{name}  {folder}  [the loader itself]"), PLAIN),
         Source::AlreadyLoaded => (format!("{name}  [already loaded]"), DIM),
         Source::Skipped => (format!("{name}  [not checked]"), DIM),
         Source::Missing { .. } => (format!("{name}  not found"), style(Severity::Error)),

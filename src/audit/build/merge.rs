@@ -64,7 +64,7 @@ pub fn merge(mut hits: Vec<Hit>) -> Vec<Diagnosis> {
 
 fn unite(hits: &[&Hit]) -> Diagnosis {
     let first = hits[0];
-    // A library that links in spite of its holes is not a target that they break.
+    // A library that links in spite of its undefined names is not a target that they break.
     let peers = || hits.iter().filter(|hit| hit.urgency() == first.urgency());
     let mut diagnosis = first.diagnosis.clone();
     diagnosis.targets = peers().flat_map(|hit| &hit.diagnosis.targets).unique().cloned().collect();

@@ -2,7 +2,7 @@
 
 use super::view::View;
 use crate::input::build::files::is_compiled;
-use crate::input::build::{Flaw, Runner, Step, Unready};
+use crate::input::build::{Runner, Staleness, Step, Unready};
 use crate::model::{BuildSystem, Error, Reason, file_name, number, shell_line};
 use itertools::Itertools;
 use std::path::Path;
@@ -56,15 +56,17 @@ impl Pending {
 }
 
 fn state(files: &[Unready]) -> String {
-    let flaw = match &files[0].flaw {
-        Flaw::Absent => "is not built yet".to_owned(),
-        Flaw::OlderThan(source) => format!("is older than {}", file_name(source)),
-        Flaw::OtherCommand if is_compiled(&files[0].file) => {
+    let why = match &files[0].why {
+        Staleness::Absent => "is not built yet".to_owned(),
+        Staleness::OlderThan(source) => format!("is older than {}", file_name(source)),
+        Staleness::OtherCommand if is_compiled(&files[0].file) => {
             "was compiled with other flags".to_owned()
         }
-        Flaw::OtherCommand => "was made by another command".to_owned(),
-        Flaw::Behind(input) => format!("waits for {}", file_name(input)),
-        Flaw::Orphaned(source) => format!("was made from {}, which is gone", file_name(source)),
+        Staleness::OtherCommand => "was made by another command".to_owned(),
+        Staleness::Behind(input) => format!("waits for {}", file_name(input)),
+        Staleness::Orphaned(source) => {
+            format!("was made from {}, which is gone", file_name(source))
+        }
     };
     let rest = match files.len() - 1 {
         0 => String::new(),
@@ -72,7 +74,7 @@ fn state(files: &[Unready]) -> String {
         MAX_NAMED => ", and more files are not ready".to_owned(),
         more => format!(", and {} more files are not ready", number(more)),
     };
-    format!("{} {flaw}{rest}", file_name(&files[0].file))
+    format!("{} {why}{rest}", file_name(&files[0].file))
 }
 
 /// `ninja -C out`, or the like.

@@ -46,7 +46,7 @@ pub fn find(_: &Context, faults: &mut Faults) -> Vec<Diagnosis> {
             || dead_end(undef).is_none_or(|end| !failing.contains(&end.chain))
     });
     let last = |undef: &UndefinedSymbol| match dead_end(undef)?.end {
-        ForwarderEnd::NoExport(place) => Some(Some(undef.resolution.binary(place).name())),
+        ForwarderEnd::NoExport(at) => Some(Some(undef.resolution.binary(at).name())),
         _ => Some(None),
     };
     describe_each(claim(&mut faults.undefs, last), describe)

@@ -109,9 +109,9 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
 
 fn losers_in<'a>(cx: &Context<'_, 'a>, resolution: &Resolution<'a>) -> Vec<Rc<Loser<'a>>> {
     let mut losers = Vec::new();
-    for (winner, placed) in resolution.modules.iter().enumerate() {
+    for (winner, module) in resolution.modules.iter().enumerate() {
         let (Inclusion::Needed { by, name, via }, Stage::Load) =
-            (&placed.inclusion, resolution.stage)
+            (&module.inclusion, resolution.stage)
         else {
             continue;
         };
@@ -119,13 +119,13 @@ fn losers_in<'a>(cx: &Context<'_, 'a>, resolution: &Resolution<'a>) -> Vec<Rc<Lo
         if *via == Via::Set {
             continue;
         }
-        let platform = placed.binary.platform;
+        let platform = module.binary.platform;
         let on_path = cx.loader.copies(resolution, *by, name).into_iter();
         let on_path = on_path.map(|(copy, via)| (copy, Some(via)));
         let off_path = cx.nearby.copies(name, platform).into_iter().map(|copy| (copy, None));
         let copies = on_path.chain(off_path).unique_by(|(copy, _)| copy.id());
         let copies = copies
-            .filter(|(copy, _)| copy.id() != placed.binary.id() && copy.platform.fits(platform));
+            .filter(|(copy, _)| copy.id() != module.binary.id() && copy.platform.fits(platform));
         losers.extend(copies.map(|(copy, via)| Rc::new(Loser { winner, copy, via })));
     }
     losers

@@ -27,7 +27,7 @@ impl Problem for RefusedInput {
             }
             Refused::NoIndex => ("an archive with no index", "run ranlib on it"),
             Refused::Script => ("a full linker script", "link with GNU ld, gold or LLD"),
-            Refused::SyntaxFlaw(flaw) => flaw.words(),
+            Refused::SyntaxError(error) => error.words(),
             Refused::Program => {
                 ("a program", "link the objects or libraries that it was made from")
             }

@@ -38,7 +38,7 @@ pub fn connect(steps: &mut [Step], jobs: &[Job]) {
         });
         let unready = others.flat_map(|file| readiness.of(file)).unique();
         let same = job.last_run == LastRun::SameCommand;
-        (needs, unready.collect(), same && job.flaw(&step.output).is_none())
+        (needs, unready.collect(), same && job.staleness(&step.output).is_none())
     };
     let found: Vec<_> = steps.par_iter().enumerate().map(inspect).collect();
     for (step, (needs, unready, up_to_date)) in steps.iter_mut().zip(found) {

@@ -1,7 +1,7 @@
 //! One rule of a build, whichever tool runs it.
 
 use super::files::{locate, modified, read_text};
-use super::step::Flaw;
+use super::step::Staleness;
 use crate::input::shell::{self, Dialect};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -73,15 +73,15 @@ impl Script {
 
 impl Job {
     /// Why the build tool would make `output` again, leaving aside inputs that are out of date.
-    pub fn flaw(&self, output: &Path) -> Option<Flaw> {
-        let Some(made) = modified(output) else { return Some(Flaw::Absent) };
+    pub fn staleness(&self, output: &Path) -> Option<Staleness> {
+        let Some(made) = modified(output) else { return Some(Staleness::Absent) };
         if self.last_run == LastRun::OtherCommand {
-            return Some(Flaw::OtherCommand);
+            return Some(Staleness::OtherCommand);
         }
         let made = self.ran.map_or(made, |ran| ran.max(made));
         let dated = self.inputs.iter().filter_map(|input| Some((modified(input)?, input)));
         let header = self.newest_header.iter().map(|(time, header)| (*time, header));
         let (time, input) = dated.chain(header).max()?;
-        (time > made).then(|| Flaw::OlderThan(input.clone()))
+        (time > made).then(|| Staleness::OlderThan(input.clone()))
     }
 }

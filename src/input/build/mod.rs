@@ -13,7 +13,7 @@ mod step;
 mod tests;
 pub mod tool;
 
-pub use step::{Action, Flaw, Step, Unready};
+pub use step::{Action, Staleness, Step, Unready};
 
 use crate::model::{BuildSystem, Environment, Reason, Result, file_name, is_object};
 use foldhash::HashSet;

@@ -2,7 +2,7 @@
 
 use super::files::is_compiled;
 use super::job::{Job, Role};
-use super::step::{Flaw, Unready};
+use super::step::{Staleness, Unready};
 use crate::model::{Memo, ends_in};
 use foldhash::HashMap;
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ impl<'j> Readiness<'j> {
     pub fn of(&self, file: &Path) -> Vec<Unready> {
         match self.makers.get(file) {
             Some(maker) if matches!(maker.role, Role::Alias | Role::Regenerate) => Vec::new(),
-            Some(maker) if !file.exists() => vec![unready(file, maker, Flaw::Absent)],
+            Some(maker) if !file.exists() => vec![unready(file, maker, Staleness::Absent)],
             _ => self.behind(file, 0),
         }
     }
@@ -41,28 +41,28 @@ impl<'j> Readiness<'j> {
         }
         self.known.get_or(file, || {
             // A rule that always runs has an output or an input that never exists.
-            let own = maker.flaw(file).filter(|flaw| is_sure || *flaw != Flaw::Absent);
-            if let Some(flaw) = own.or_else(|| self.lost_source(maker).filter(|_| is_sure)) {
-                return vec![unready(file, maker, flaw)];
+            let own = maker.staleness(file).filter(|why| is_sure || *why != Staleness::Absent);
+            if let Some(why) = own.or_else(|| self.lost_source(maker).filter(|_| is_sure)) {
+                return vec![unready(file, maker, why)];
             }
             let mut causes =
                 maker.inputs.iter().map(|input| (input, self.behind(input, depth + 1)));
             let Some((input, mut files)) = causes.find(|cause| !cause.1.is_empty()) else {
                 return Vec::new();
             };
-            files.push(unready(file, maker, Flaw::Behind(input.clone())));
+            files.push(unready(file, maker, Staleness::Behind(input.clone())));
             files
         })
     }
 
     /// If its folder is gone too, the build was copied away from its sources, to be audited.
-    fn lost_source(&self, maker: &Job) -> Option<Flaw> {
+    fn lost_source(&self, maker: &Job) -> Option<Staleness> {
         let is_made = |input: &Path| self.makers.contains_key(input);
         let source = maker.inputs.iter().find(|input| !is_made(input) && !input.exists())?;
-        source.parent()?.exists().then(|| Flaw::Orphaned(source.clone()))
+        source.parent()?.exists().then(|| Staleness::Orphaned(source.clone()))
     }
 }
 
-fn unready(file: &Path, maker: &Job, flaw: Flaw) -> Unready {
-    Unready { file: file.to_owned(), flaw, makefile: maker.makefile.clone() }
+fn unready(file: &Path, maker: &Job, why: Staleness) -> Unready {
+    Unready { file: file.to_owned(), why, makefile: maker.makefile.clone() }
 }

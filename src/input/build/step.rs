@@ -41,13 +41,13 @@ pub enum Action {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Unready {
     pub file: PathBuf,
-    pub flaw: Flaw,
+    pub why: Staleness,
     /// The makefile with its rule, from the build folder.
     pub makefile: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Flaw {
+pub enum Staleness {
     Absent,
     OlderThan(PathBuf),
     OtherCommand,

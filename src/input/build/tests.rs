@@ -152,7 +152,7 @@ fn cmake_makefiles() {
     assert_eq!((step.target.as_str(), &step.folder), ("x", &build.folder.join("l")));
     assert_eq!(words(step), "cc|-shared|-o|libx.so.1|x y.o");
     assert_eq!(step.other_paths, [build.folder.join("l/libx.so")]);
-    assert_eq!(step.unready[0].flaw, Flaw::Absent);
+    assert_eq!(step.unready[0].why, Staleness::Absent);
 }
 
 #[test]

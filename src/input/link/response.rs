@@ -3,7 +3,7 @@
 use super::context::Context;
 use crate::formats::coff::read::directive;
 use crate::input::read_whole;
-use crate::model::{Reason, Result, SyntaxFlaw};
+use crate::model::{Reason, Result, SyntaxError};
 use foldhash::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -71,7 +71,7 @@ impl Files<'_> {
 fn read(path: &Path, syntax: Syntax) -> Result<Vec<String>> {
     let bytes = read_whole(path, MAX_MB)?;
     let text = encoding_rs::UTF_8.decode(&bytes).0.replace('\r', "\n");
-    match (syntax, SyntaxFlaw::of_encoding(&bytes).map(SyntaxFlaw::words)) {
+    match (syntax, SyntaxError::of_encoding(&bytes).map(SyntaxError::words)) {
         (Syntax::Msvc, _) => Ok(windows_words(&text)),
         (Syntax::Gnu, Some((fault, fix))) => {
             Err(Reason::Usage(format!("GNU tools cannot read it, since {fault}; {fix}")).at(path))

@@ -208,19 +208,19 @@ impl<'t> Collector<'t> {
     /// as failed just after it.
     fn split_by_job(&self, segment: Segment<'t>, named: &[Attempt<'t>]) -> Vec<Attempt<'t>> {
         let mut attempts: Vec<Attempt<'t>> = Vec::new();
-        let mut places = HashMap::default();
+        let mut indexes = HashMap::default();
         let mut owners = HashMap::<Option<&str>, Vec<usize>>::default();
         for failure in segment.job.failures.iter().unique() {
             let owners = owners.entry(failure.file).or_insert_with(|| {
                 let jobs = self.owners(&segment, failure.file, named).into_iter();
-                let place = |job: Attempt<'t>| {
+                let index = |job: Attempt<'t>| {
                     let key = (job.target, job.output, job.command.as_ref().map(Arc::as_ptr));
-                    *places.entry(key).or_insert_with(|| {
+                    *indexes.entry(key).or_insert_with(|| {
                         attempts.push(job);
                         attempts.len() - 1
                     })
                 };
-                jobs.map(place).collect()
+                jobs.map(index).collect()
             });
             owners.iter().for_each(|&owner| attempts[owner].failures.push(*failure));
         }
@@ -284,14 +284,14 @@ pub fn rustc_failed<'t>(_: &Message<'t>, log: &mut Collector<'t>) {
 
 /// `make[2]: *** [tools/CMakeFiles/app.dir/build.make:98: tools/app] Error 1`
 pub fn make_failed<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
-    let Some((place, status)) = message.after.split_once(']') else { return };
-    let output = place.rsplit(": ").next().unwrap_or(place);
+    let Some((rule, status)) = message.after.split_once(']') else { return };
+    let output = rule.rsplit(": ").next().unwrap_or(rule);
     let name = base_name(output);
     // Each make above the one that ran the command reports a failure of its own.
     if status.split_whitespace().nth(1) == Some("2") || name.ends_with("-recursive") {
         return;
     }
-    let (target, entered) = (cmake_target(place), log.folders.last().copied());
+    let (target, entered) = (cmake_target(rule), log.folders.last().copied());
     if name.ends_with(".o") || name.ends_with(".obj") {
         let compilation =
             log.others.last_mut().filter(|last| last.failures[0].speaker == Speaker::Compiler);
@@ -301,7 +301,7 @@ pub fn make_failed<'t>(message: &Message<'t>, log: &mut Collector<'t>) {
     log.end_segment();
     let shown = log.by_output.get(name).copied();
     let command = shown.map(|at| log.commands[at].clone());
-    let (output, makefile) = (Some(output), Some(place));
+    let (output, makefile) = (Some(output), Some(rule));
     let job = Attempt { target, output, makefile, entered, command, failures: Vec::new() };
     log.failed_commands.extend(shown.map(|at| (at, job.clone())));
     log.failed_jobs.extend(log.segments.len().checked_sub(1).map(|last| (job, last)));

@@ -28,15 +28,15 @@ fn undeclared(text: &str) -> Option<&str> {
 /// The source in `a.cc:3:7: ` or `a.cu(3): `. Linkers give no column.
 fn source(before: &str) -> Option<&str> {
     let digits = |c: char| c.is_ascii_digit();
-    let place = tail(before, 1024).trim_end_matches("fatal ").strip_suffix(": ")?.trim_end();
-    let file = match place.strip_suffix(')') {
+    let site = tail(before, 1024).trim_end_matches("fatal ").strip_suffix(": ")?.trim_end();
+    let file = match site.strip_suffix(')') {
         Some(rest) => rest
             .strip_suffix(digits)?
             .trim_end_matches(|c| digits(c) || c == ',')
             .strip_suffix('(')?,
         None => {
-            let place = place.strip_suffix(digits)?.trim_end_matches(digits).strip_suffix(':')?;
-            place.strip_suffix(digits)?.trim_end_matches(digits).strip_suffix(':')?
+            let site = site.strip_suffix(digits)?.trim_end_matches(digits).strip_suffix(':')?;
+            site.strip_suffix(digits)?.trim_end_matches(digits).strip_suffix(':')?
         }
     };
     // A time of day has two colons as well.

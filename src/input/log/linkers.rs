@@ -36,11 +36,11 @@ fn is_warning(message: &Message) -> bool {
 /// The file that GNU ld or gold blames. GNU ld names an object once, on the line before its
 /// first reference, and only sources from then on.
 fn referrer<'t>(message: &Message<'t>, log: &Collector<'t>) -> Option<&'t str> {
-    if let Some(place) = message.before.strip_suffix("error: ") {
-        let place = place.rsplit_once(":function ").map_or(place, |(place, _)| place);
+    if let Some(site) = message.before.strip_suffix("error: ") {
+        let site = site.rsplit_once(":function ").map_or(site, |(site, _)| site);
         let source =
-            || last_path(place.trim_end_matches(|c: char| c.is_ascii_digit() || ": ".contains(c)));
-        return last_binary(place).or_else(source);
+            || last_path(site.trim_end_matches(|c: char| c.is_ascii_digit() || ": ".contains(c)));
+        return last_binary(site).or_else(source);
     }
     let earlier = &message.behind[..message.behind.len() - message.before.len()];
     let previous_line = earlier.trim_end().rsplit('\n').next().filter(|line| line.ends_with(':'));

@@ -6,7 +6,7 @@ mod versions;
 pub use versions::{VersionNode, VersionPattern, VersionScript, read_versions};
 
 use crate::knowledge::{NameSet, embedded};
-use crate::model::{Reason, SyntaxFlaw};
+use crate::model::{Reason, SyntaxError};
 use lexer::Token::{self, Braces, Mark, Parens, Word};
 use serde::Deserialize;
 use std::sync::LazyLock;
@@ -30,7 +30,7 @@ pub static KEYWORDS: LazyLock<Keywords> = embedded!("scripts.toml");
 
 pub struct Script {
     pub commands: Vec<Command>,
-    pub flaws: Vec<SyntaxFlaw>,
+    pub errors: Vec<SyntaxError>,
 }
 
 pub enum Command {
@@ -87,8 +87,8 @@ pub fn read(data: &[u8]) -> Result<Script, Reason> {
     if tokens.is_empty() {
         return Err(Reason::Foreign);
     }
-    let flaws = Vec::from_iter(SyntaxFlaw::of_encoding(data).map(|_| SyntaxFlaw::NotPlainText));
-    let mut script = Script { commands: Vec::new(), flaws };
+    let errors = Vec::from_iter(SyntaxError::of_encoding(data).map(|_| SyntaxError::NotPlainText));
+    let mut script = Script { commands: Vec::new(), errors };
     let mut rest = tokens.as_slice();
     while !rest.is_empty() {
         let is_first = rest.len() == tokens.len();
@@ -123,9 +123,9 @@ impl Script {
             [Word("ENTRY"), Parens(list), ..] => commands.extend(words(list).map(Command::Entry)),
             [Word("EXTERN"), Parens(list), ..] => commands.extend(words(list).map(Command::Extern)),
             [Word("VERSION"), Braces(body), ..] => {
-                let VersionScript { nodes, flaws } = VersionScript::parse(body)?;
+                let VersionScript { nodes, errors } = VersionScript::parse(body)?;
                 commands.push(Command::Versions(nodes));
-                self.flaws.extend(flaws);
+                self.errors.extend(errors);
             }
             [Word("SECTIONS"), Braces(body), ..] => {
                 commands.push(Command::Sections);

@@ -2,7 +2,7 @@
 
 use super::lexer::Token::{self, Braces, Mark, Quoted, Word};
 use super::lexer::{self, decode};
-use crate::model::{Reason, SyntaxFlaw};
+use crate::model::{Reason, SyntaxError};
 use foldhash::HashMap;
 
 /// `NAME { global: ...; local: ...; };`
@@ -32,13 +32,13 @@ impl VersionPattern {
 #[derive(Default)]
 pub struct VersionScript {
     pub nodes: Vec<VersionNode>,
-    pub flaws: Vec<SyntaxFlaw>,
+    pub errors: Vec<SyntaxError>,
 }
 
 /// A dynamic list reads as a script of anonymous nodes.
 pub fn read_versions(data: &[u8]) -> Result<VersionScript, Reason> {
     let mut script = VersionScript::parse(&lexer::tokens(&decode(data)?)?)?;
-    script.flaws.extend(SyntaxFlaw::of_encoding(data));
+    script.errors.extend(SyntaxError::of_encoding(data));
     Ok(script)
 }
 
@@ -59,22 +59,25 @@ impl VersionScript {
             script.nodes.push(node);
         }
         let names = script.nodes.iter().map(|node| node.name.as_str());
-        let places: HashMap<_, _> = names.zip(0..script.nodes.len()).rev().collect();
-        let flaws = [
-            (SyntaxFlaw::NoNode, places.is_empty()),
-            (SyntaxFlaw::Semicolon, tokens.last().is_some_and(|last| *last != Mark(';'))),
-            (SyntaxFlaw::AnonymousNode, places.contains_key("") && script.nodes.len() > 1),
+        let indexes: HashMap<_, _> = names.zip(0..script.nodes.len()).rev().collect();
+        let errors = [
+            (SyntaxError::NoNode, indexes.is_empty()),
+            (SyntaxError::Semicolon, tokens.last().is_some_and(|last| *last != Mark(';'))),
+            (SyntaxError::AnonymousNode, indexes.contains_key("") && script.nodes.len() > 1),
             (
-                SyntaxFlaw::RepeatedNode,
-                !places.contains_key("") && places.len() < script.nodes.len(),
+                SyntaxError::RepeatedNode,
+                !indexes.contains_key("") && indexes.len() < script.nodes.len(),
             ),
-            (SyntaxFlaw::UnknownParent, parents.iter().any(|(_, name)| !places.contains_key(name))),
             (
-                SyntaxFlaw::LaterParent,
-                parents.iter().any(|(at, name)| places.get(name) >= Some(at)),
+                SyntaxError::UnknownParent,
+                parents.iter().any(|(_, name)| !indexes.contains_key(name)),
+            ),
+            (
+                SyntaxError::LaterParent,
+                parents.iter().any(|(at, name)| indexes.get(name) >= Some(at)),
             ),
         ];
-        script.flaws.extend(flaws.iter().filter(|flaw| flaw.1).map(|flaw| flaw.0));
+        script.errors.extend(errors.iter().filter(|error| error.1).map(|error| error.0));
         Ok(script)
     }
 
@@ -93,7 +96,7 @@ impl VersionScript {
                     let follows = matches!((scope, *next), (Some("global"), "local"));
                     let is_first = scope.is_none() && list.is_empty();
                     if rest.is_empty() || !(is_first || follows && !list.is_empty()) {
-                        self.flaws.push(SyntaxFlaw::ScopeOrder);
+                        self.errors.push(SyntaxError::ScopeOrder);
                     }
                     (scope, body) = (Some(*next), rest);
                     continue;
@@ -112,8 +115,8 @@ impl VersionScript {
             };
             match rest.first() {
                 Some(Mark(';')) => {}
-                Some(_) => self.flaws.push(SyntaxFlaw::Semicolon),
-                None => self.flaws.push(SyntaxFlaw::LastSemicolon),
+                Some(_) => self.errors.push(SyntaxError::Semicolon),
+                None => self.errors.push(SyntaxError::LastSemicolon),
             }
             body = rest;
         }

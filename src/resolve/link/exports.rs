@@ -3,7 +3,7 @@
 use super::plan::OutputKind;
 use super::table::{Definer, Slot, Table, Use};
 use crate::catalog::Catalog;
-use crate::model::{Key, Reason, Result, SyntaxFlaw, Visibility, file_name, text};
+use crate::model::{Key, Reason, Result, SyntaxError, Visibility, file_name, text};
 use crate::names::demangle;
 use crate::read::script::{VersionNode, VersionPattern, read_versions};
 use foldhash::HashMap;
@@ -87,7 +87,7 @@ pub enum Scope {
 
 pub struct Exports {
     pub nodes: Vec<VersionNode>,
-    pub flaws: Vec<(Arc<Path>, SyntaxFlaw)>,
+    pub errors: Vec<(Arc<Path>, SyntaxError)>,
     scopes: Matcher<Scope>,
     listed: Matcher<()>,
     has_list: bool,
@@ -96,11 +96,13 @@ pub struct Exports {
 impl Exports {
     pub fn read(table: &Table, catalog: &Catalog) -> Result<Self> {
         let options = &table.plan.options;
-        let mut flaws = Vec::new();
-        let mut read = |name: &String, counts: fn(&SyntaxFlaw) -> bool| -> Result<_> {
+        let mut errors = Vec::new();
+        let mut read = |name: &String, counts: fn(&SyntaxError) -> bool| -> Result<_> {
             let path: Arc<Path> = table.plan.path(name).into();
             let script = read_versions(catalog.bytes(&path)?).map_err(|reason| reason.at(&path))?;
-            flaws.extend(script.flaws.into_iter().filter(counts).map(|flaw| (path.clone(), flaw)));
+            errors.extend(
+                script.errors.into_iter().filter(counts).map(|error| (path.clone(), error)),
+            );
             Ok(script.nodes)
         };
         let mut nodes = table.inputs.scripted.versions.clone();
@@ -110,8 +112,8 @@ impl Exports {
         let mut listed: Vec<_> =
             options.exported.iter().map(|name| VersionPattern::plain(name)).collect();
         for list in &options.dynamic_lists {
-            let nodes = read(list, |flaw| {
-                matches!(flaw, SyntaxFlaw::Semicolon | SyntaxFlaw::NotPlainText)
+            let nodes = read(list, |error| {
+                matches!(error, SyntaxError::Semicolon | SyntaxError::NotPlainText)
             })?;
             listed.extend(nodes.into_iter().flat_map(|node| node.global));
         }
@@ -121,7 +123,7 @@ impl Exports {
         let local = nodes.iter().flat_map(|node| &node.local).zip(repeat(Scope::Local));
         let (scopes, has_list) = (Matcher::new(global.chain(local))?, !listed.is_empty());
         let listed = Matcher::new(listed.iter().zip(repeat(())))?;
-        Ok(Self { scopes, listed, has_list, flaws, nodes })
+        Ok(Self { scopes, listed, has_list, errors, nodes })
     }
 
     /// Whether anything outside the output could see a name that the output defines.

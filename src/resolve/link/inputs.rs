@@ -1,7 +1,7 @@
 //! The files of a link, in order, and what its scripts add.
 
 use super::search::Folders;
-use crate::model::{Archive, Error, Member, MissingLibrary, Module, Platform, SyntaxFlaw, Words};
+use crate::model::{Archive, Error, Member, MissingLibrary, Module, Platform, SyntaxError, Words};
 use crate::read::script::{Assignment, VersionNode};
 use std::ops::Range;
 use std::path::Path;
@@ -87,7 +87,7 @@ pub struct Scripted {
     /// A script that does more than name inputs, versions and aliases.
     pub advanced: Option<Arc<Path>>,
     /// Each with the file or the option that it is in.
-    pub flaws: Vec<(Arc<Path>, SyntaxFlaw)>,
+    pub errors: Vec<(Arc<Path>, SyntaxError)>,
 }
 
 pub struct Inputs<'a> {

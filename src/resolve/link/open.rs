@@ -6,7 +6,7 @@ use super::names::Names;
 use super::plan::{Item, Plan, Step, Switch};
 use super::search::OpenedFile;
 use crate::catalog::{Catalog, folder_of};
-use crate::model::{Machine, Platform, Reason, Result, SyntaxFlaw, Words, file_name};
+use crate::model::{Machine, Platform, Reason, Result, SyntaxError, Words, file_name};
 use crate::read::Contents;
 use crate::read::script::{self, Assignment, Command, Script, ScriptInput};
 use rayon::prelude::*;
@@ -101,12 +101,12 @@ impl<'a> Opener<'_, 'a> {
             Step::Define(assignment) => self.assign(assignment),
             Step::StartGroup => self.group_starts.push(self.inputs.list.len()),
             Step::EndGroup if self.group_starts.is_empty() => {
-                self.flaw("--end-group", SyntaxFlaw::StrayEndGroup)
+                self.note_error("--end-group", SyntaxError::StrayEndGroup)
             }
             Step::EndGroup => self.end_group(),
             Step::StartLib | Step::EndLib => {
                 self.in_lib = *step == Step::StartLib;
-                self.flaw("--start-lib", SyntaxFlaw::StartLib);
+                self.note_error("--start-lib", SyntaxError::StartLib);
                 self.step(if self.in_lib { &Step::StartGroup } else { &Step::EndGroup })?;
             }
             Step::Set(Switch::AsNeeded, on) => {
@@ -126,8 +126,8 @@ impl<'a> Opener<'_, 'a> {
         Ok(())
     }
 
-    fn flaw(&mut self, location: impl AsRef<Path>, flaw: SyntaxFlaw) {
-        self.inputs.scripted.flaws.push((location.as_ref().into(), flaw));
+    fn note_error(&mut self, location: impl AsRef<Path>, error: SyntaxError) {
+        self.inputs.scripted.errors.push((location.as_ref().into(), error));
     }
 
     fn assign(&mut self, assignment: &Assignment) {
@@ -210,7 +210,7 @@ impl<'a> Opener<'_, 'a> {
         if depth > script::MAX_DEPTH {
             return Err(script::too_deep().at(path));
         }
-        script.flaws.iter().for_each(|&flaw| self.flaw(path, flaw));
+        script.errors.iter().for_each(|&error| self.note_error(path, error));
         for command in &script.commands {
             let scripted = &mut self.inputs.scripted;
             if !command.is_basic() {

@@ -2,7 +2,7 @@
 
 use super::inputs::{Input, Inputs};
 use super::plan::Plan;
-use crate::model::{Archive, Binary, LtoKind, ModuleIndex, Platform, Resolution, SyntaxFlaw};
+use crate::model::{Archive, Binary, LtoKind, ModuleIndex, Platform, Resolution, SyntaxError};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ pub struct Link<'a> {
     pub inputs: Inputs<'a>,
     /// Its first module stands for the command line.
     pub resolution: Resolution<'a>,
-    /// The input that each placed module came from.
+    /// The input that each module came from.
     pub origins: Vec<Option<usize>>,
     /// The shared libraries on the line that the output will not list as needed.
     pub dropped: Vec<usize>,
@@ -39,7 +39,7 @@ pub enum Refused {
     Lto(LtoKind),
     /// mold reads only the scripts that stand in for libraries.
     Script,
-    SyntaxFlaw(SyntaxFlaw),
+    SyntaxError(SyntaxError),
 }
 
 impl<'a> Link<'a> {

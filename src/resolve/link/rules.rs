@@ -1,7 +1,7 @@
 //! Where the linkers differ. `tests/link_graphs` holds each row to the real linker.
 
 use super::plan::{Linker, Options, OutputKind, UndefinedPolicy};
-use crate::model::SyntaxFlaw::{self, *};
+use crate::model::SyntaxError::{self, *};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extraction {
@@ -94,7 +94,7 @@ pub struct Rules {
     pub undefined_version: UndefinedVersion,
     /// `.symver` must name a version of the script even for a name that is not exported.
     pub checks_local_versions: bool,
-    pub forgives: &'static [SyntaxFlaw],
+    pub forgives: &'static [SyntaxError],
     /// Two definitions may stand under `-r`, and where a script assigns the name.
     pub overlooks_some_duplicates: bool,
     /// A hidden name that only a library defines is an error of its own.

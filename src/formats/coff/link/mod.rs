@@ -46,8 +46,10 @@ impl LinkFormat for CoffLink {
     }
 
     fn objection(&self, plan: &Plan, _: &Input, module: &Module) -> Option<Refused> {
-        let mut flaws = module.coff.as_ref()?.definition.as_ref()?.flaws.iter().copied();
-        flaws.find(|flaw| !rules::of(plan.linker).forgives.contains(flaw)).map(Refused::SyntaxFlaw)
+        let mut errors = module.coff.as_ref()?.definition.as_ref()?.errors.iter().copied();
+        errors
+            .find(|error| !rules::of(plan.linker).forgives.contains(error))
+            .map(Refused::SyntaxError)
     }
 
     fn define(&self, table: &mut Table, index: ModuleIndex) {

@@ -1,7 +1,7 @@
 //! Where the linkers for Windows differ. `tests/windows` holds lld-link's and MinGW's rows to the
 //! real tools; link.exe's follows Microsoft's manual.
 
-use crate::model::SyntaxFlaw::{self, ByteOrderMark, NotPlainText, TrailingComment};
+use crate::model::SyntaxError::{self, ByteOrderMark, NotPlainText, TrailingComment};
 use crate::resolve::link::plan::Linker;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub struct WindowsRules {
     /// An undefined name is an error only where a relocation uses it.
     pub asks_relocations: bool,
     /// In a .def file.
-    pub forgives: &'static [SyntaxFlaw],
+    pub forgives: &'static [SyntaxError],
 }
 
 pub fn of(linker: Linker) -> WindowsRules {

@@ -2,7 +2,7 @@
 
 use super::directive::attribute;
 use crate::model::coff::{Export, ModuleDefinition};
-use crate::model::{Arena, Reason, SyntaxFlaw, text};
+use crate::model::{Arena, Reason, SyntaxError, text};
 use crate::read::script::KEYWORDS;
 use std::iter::Peekable;
 
@@ -18,17 +18,17 @@ enum Token<'a> {
 
 pub fn read<'a>(data: &[u8], arena: &'a Arena) -> Result<ModuleDefinition<'a>, Reason> {
     let source = arena.keep(encoding_rs::UTF_8.decode(data).0.into_owned());
-    let (mut tokens, mut flaws) = (Vec::new(), Vec::from_iter(SyntaxFlaw::of_encoding(data)));
+    let (mut tokens, mut errors) = (Vec::new(), Vec::from_iter(SyntaxError::of_encoding(data)));
     for (line, bytes) in (1..).zip(source.split(|&byte| byte == b'\n')) {
         let rest =
             scan(bytes, |token| tokens.push((line, token))).map_err(|why| fault(line, why))?;
         let follows_words = tokens.last().is_some_and(|last| last.0 == line);
         if follows_words && rest.iter().any(u8::is_ascii_alphanumeric) {
-            flaws.push(SyntaxFlaw::TrailingComment);
+            errors.push(SyntaxError::TrailingComment);
         }
     }
     let file = Parser { tokens: tokens.into_iter().peekable(), line: 1 }.file()?;
-    Ok(ModuleDefinition { flaws, ..file })
+    Ok(ModuleDefinition { errors, ..file })
 }
 
 fn fault(line: usize, why: &str) -> Reason {

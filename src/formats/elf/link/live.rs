@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 /// An object, and a position among its sections.
 type SectionId = (ModuleIndex, u32);
 
-/// An object's sections, and its global names by their place in its symbol table.
+/// An object's sections, and its global names by their index in its symbol table.
 struct Object<'a> {
     layout: Arc<Layout<'a>>,
     globals: HashMap<u32, (Name, &'a [u8])>,

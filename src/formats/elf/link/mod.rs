@@ -66,9 +66,10 @@ impl LinkFormat for ElfLink {
         }
 
         let exports = Exports::read(&table, catalog)?;
-        let flaws = scripted.flaws.iter().chain(&exports.flaws).cloned();
-        let flaws = flaws.filter(|(_, flaw)| !table.rules.forgives.contains(flaw));
-        refusals.extend(flaws.map(|(path, flaw)| Refusal { path, why: Refused::SyntaxFlaw(flaw) }));
+        let errors = scripted.errors.iter().chain(&exports.errors).cloned();
+        let errors = errors.filter(|(_, error)| !table.rules.forgives.contains(error));
+        refusals
+            .extend(errors.map(|(path, error)| Refusal { path, why: Refused::SyntaxError(error) }));
         let checker =
             Checker { table: &table, exports: &exports, live: Liveness::new(&table, &exports)? };
         let (unresolved, duplicates) = (checker.unresolved(), checker.duplicates());

@@ -168,9 +168,9 @@ impl<'a> Checker<'_, '_, 'a> {
                     false => slot.by_objects == Use::Strong,
                 };
                 let is_unbound = slot.is_undefined() && is_strong;
-                let is_settled =
+                let is_linkers =
                     || self.is_supplied(name, symbol.name) || !self.leaves_to_loader(slot);
-                if seen.contains(&name) || (is_unbound && is_final && is_settled()) {
+                if seen.contains(&name) || (is_unbound && is_final && is_linkers()) {
                     continue;
                 }
                 let is_dropped =

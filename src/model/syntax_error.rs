@@ -1,9 +1,9 @@
-//! Slips in a script, a .def file or a command, which some linkers forgive and others stop at.
+//! Mistakes in a script, a .def file or a command, which some linkers forgive and others stop at.
 
 use encoding_rs::{Encoding, UTF_8};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum SyntaxFlaw {
+pub enum SyntaxError {
     /// UTF-8's, where a linker may pass over characters that it does not know.
     ByteOrderMark,
     /// UTF-16, or a mark where none is passed over.
@@ -22,7 +22,7 @@ pub enum SyntaxFlaw {
     StrayEndGroup,
 }
 
-impl SyntaxFlaw {
+impl SyntaxError {
     /// By how a text file starts.
     pub fn of_encoding(data: &[u8]) -> Option<Self> {
         let is_narrow = Encoding::for_bom(data)?.0 == UTF_8;
