@@ -24,7 +24,8 @@ impl Problem for Dropped {
             Wording::new(format!("{library} is on the link line, but the linker will drop it"));
         let Self::Seen { driver, is_for_libraries } = self else {
             return wording.lead(format!("{needs} whose names point to {name}")).why(format!(
-                "Many compilers pass --as-needed without showing it. That discards a shared library which no object before it uses, though {users_do}."
+                "Many compilers pass --as-needed without showing it. That discards a shared \
+                 library which no object before it uses, though {users_do}."
             ));
         };
         let who = driver.as_ref().map_or("--as-needed is in force.".into(), |driver| {
@@ -35,7 +36,10 @@ impl Problem for Dropped {
             return wording.why(format!("{who} Nothing before {name} uses it."));
         }
         wording
-            .why(format!("{who} No object that the linker has seen uses {name}, and {users_do} not list it as a dependency."))
+            .why(format!(
+                "{who} No object that the linker has seen uses {name}, and {users_do} not list it \
+                 as a dependency."
+            ))
             .advise(format!("or cure it at the root: add {name} to the link of {users}"))
     }
 }

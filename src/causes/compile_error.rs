@@ -39,11 +39,23 @@ impl Problem for CompileError {
             .list("defined under --search", &self.defined)
             .list("similar names under --search", &self.near)
             .list("in no library under --search", &self.absent)
-            .why("\"Undefined\" here means undeclared. No link was tried, so adding a library cannot help.")
+            .why(
+                "\"Undefined\" here means undeclared. No link was tried, so adding a library \
+                 cannot help.",
+            )
             .advise(match (self.is_searched, self.defined.is_empty()) {
-                (false, _) => "include the header that declares them, and check its release; --search DIR looks for them in libraries",
-                (_, false) => "a library has them, so include its header, or take the headers from that library's release",
-                (_, true) => "no library has them either: check their spelling, or use the release that the code was written for",
+                (false, _) => {
+                    "include the header that declares them, and check its release; --search DIR \
+                     looks for them in libraries"
+                }
+                (_, false) => {
+                    "a library has them, so include its header, or take the headers from that \
+                     library's release"
+                }
+                (_, true) => {
+                    "no library has them either: check their spelling, or use the release that the \
+                     code was written for"
+                }
             })
     }
 }

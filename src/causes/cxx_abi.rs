@@ -82,7 +82,8 @@ impl Problem for CxxAbi {
     }
 
     fn wording(&self, about: &Diagnosis) -> Wording {
-        let users = about.users();
+        let (users, needs, users_were) =
+            (about.users(), about.needs(), about.users_with("was", "were"));
         match *self {
             Self::Differs { ours, theirs, ref holders, ref dissenter } => {
                 let ((ours, our_flag), (theirs, their_flag), holders) =
@@ -90,27 +91,35 @@ impl Problem for CxxAbi {
                 let rebuild = format!(
                     "rebuild {holders} with {our_flag}, or use a build of it that was made so"
                 );
-                let wording = Wording::new(format!("{} compiled for {ours}, and {holders} for {theirs}", about.users_with("was", "were")))
-                    .lead(format!("{} defined only for the other", about.needs()))
-                    .why("The two lay out strings and containers differently, so the names differ on purpose.");
+                let summary =
+                    format!("{users_were} compiled for {ours}, and {holders} for {theirs}");
+                let wording =
+                    Wording::new(summary).lead(format!("{needs} defined only for the other")).why(
+                        "The two lay out strings and containers differently, so the names differ \
+                         on purpose.",
+                    );
                 let Some(other) = dissenter else { return wording.advise(format!("or {rebuild}")) };
                 wording
-                    .why(format!("{users} also uses {other}, which is compiled for {ours}. The two libraries \
-                                  disagree with each other, so no flag for {users} helps."))
+                    .why(format!(
+                        "{users} also uses {other}, which is compiled for {ours}. The two \
+                         libraries disagree with each other, so no flag for {users} helps."
+                    ))
                     .advise(rebuild)
                     .advise(format!("or rebuild both {other} and {users} with {their_flag}"))
             }
             Self::OtherLibrary(abi) => {
                 let (ours, flag) = abi.against(Abi::New);
-                Wording::new(format!("{} from {ours}, but gets libstdc++", about.needs()))
+                Wording::new(format!("{needs} from {ours}, but gets libstdc++"))
                     .advise(format!("link with {flag}"))
                     .advise(format!("or recompile {users} with -stdlib=libstdc++"))
             }
             Self::Guessed(abi) => {
                 let (ours, theirs) = (abi.against(abi.rival()).0, abi.rival().against(abi).0);
-                Wording::new(format!("{} of {ours}", about.needs()))
-                    .why(format!("Every missing C++ name has a type of {ours} in it. If the library that defines \
-                                  them is linked, it was likely built for {theirs}."))
+                Wording::new(format!("{needs} of {ours}"))
+                    .why(format!(
+                        "Every missing C++ name has a type of {ours} in it. If the library that \
+                         defines them is linked, it was likely built for {theirs}."
+                    ))
                     .advise(format!("or use a build of the library for {ours}"))
             }
         }

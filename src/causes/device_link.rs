@@ -26,22 +26,48 @@ impl Problem for DeviceLink {
     }
 
     fn wording(&self, about: &Diagnosis) -> Wording {
+        let users_hold = about.users_with("holds", "hold");
+        let wording = Wording::new(match self {
+            Self::NotRun => {
+                format!("{users_hold} relocatable CUDA code, and there was no device link")
+            }
+            Self::Stale(output) => {
+                format!("the device link in {output} does not match the CUDA objects here")
+            }
+            Self::Undefined => format!("{} in GPU code", about.needs()),
+            Self::NotChecked => "the device link that nvcc runs first is not checked".into(),
+        });
         match self {
-            Self::NotRun => Wording::new(format!("{} relocatable CUDA code, and there was no device link", about.users_with("holds", "hold")))
-                .why("Code compiled with -rdc=true or -dc is not complete until nvcc has linked its device side.")
-                .advise("run nvcc -dlink on all the -rdc objects and add its output to the link, or link with \
-                         nvcc; in CMake, set CUDA_RESOLVE_DEVICE_SYMBOLS on the target")
+            Self::NotRun => wording
+                .why(
+                    "Code compiled with -rdc=true or -dc is not complete until nvcc has linked its \
+                     device side.",
+                )
+                .advise(
+                    "run nvcc -dlink on all the -rdc objects and add its output to the link, or \
+                     link with nvcc; in CMake, set CUDA_RESOLVE_DEVICE_SYMBOLS on the target",
+                )
                 .advise("or compile without -rdc, if no device code calls across files"),
-            Self::Stale(output) => Wording::new(format!("the device link in {output} does not match the CUDA objects here"))
-                .why("It was made from other objects, or from earlier builds of these: each -rdc object \
-                      and the device link refer to each other by a name that changes with the source.")
+            Self::Stale(_) => wording
+                .why(
+                    "It was made from other objects, or from earlier builds of these: each -rdc \
+                     object and the device link refer to each other by a name that changes with \
+                     the source.",
+                )
                 .advise("run nvcc -dlink again, on exactly the -rdc objects that are in this link"),
-            Self::Undefined => Wording::new(format!("{} in GPU code", about.needs()))
-                .why("Device code can call into another file only if both are relocatable and meet in one \
-                      device link. Shared libraries take no part in it.")
-                .advise("compile both files with -rdc=true, and give both to the device link: as objects or in static libraries"),
-            Self::NotChecked => Wording::new("the device link that nvcc runs first is not checked")
-                .why("Only the host link is predicted. A __device__ function that nothing defines still fails it."),
+            Self::Undefined => wording
+                .why(
+                    "Device code can call into another file only if both are relocatable and meet \
+                     in one device link. Shared libraries take no part in it.",
+                )
+                .advise(
+                    "compile both files with -rdc=true, and give both to the device link: as \
+                     objects or in static libraries",
+                ),
+            Self::NotChecked => wording.why(
+                "Only the host link is predicted. A __device__ function that nothing defines still \
+                 fails it.",
+            ),
         }
     }
 }

@@ -27,28 +27,63 @@ impl Problem for Dllimport {
 
     fn wording(&self, about: &Diagnosis) -> Wording {
         let (name, users, needs) = (about.library(), about.users(), about.needs());
+        let (who_needs, calls) = (about.who_needs(), count(about.symbols.len(), "function"));
+        let wording = Wording::new(match self {
+            Self::Static(_) => format!("{needs} from a DLL, but {name} is static code"),
+            Self::MadeUp => format!("{needs} from a DLL, but {name} is in the same link"),
+            Self::Data => {
+                format!("{needs} of data that {name} offers only to __declspec(dllimport)")
+            }
+            Self::DelayedData => {
+                format!("{name} cannot be delay-loaded, because the link imports data from it")
+            }
+            Self::PatchedCalls => format!("{who_needs} {calls} from a DLL, with no stub to call"),
+            Self::DllAsInput(linker) => {
+                format!("{linker} cannot take {name}: it links with a DLL's import library")
+            }
+        });
         let undo = format!(
-            "compile {users} without __declspec(dllimport) on these names; a library's headers usually have a macro for that, such as NAME_STATIC"
+            "compile {users} without __declspec(dllimport) on these names; a library's headers \
+             usually have a macro for that, such as NAME_STATIC"
         );
         match self {
-            Self::Static(path) => Wording::new(format!("{needs} from a DLL, but {name} is static code"))
+            Self::Static(path) => wording
                 .lead(format!("{} defines them, without the __imp_ pointer", path.display()))
-                .why("A name declared __declspec(dllimport) is reached through __imp_NAME, which only an import library defines.")
+                .why(
+                    "A name declared __declspec(dllimport) is reached through __imp_NAME, which \
+                     only an import library defines.",
+                )
                 .advise(undo)
                 .advise(format!("or link the import library of the DLL build, in place of {name}")),
-            Self::MadeUp => Wording::new(format!("{needs} from a DLL, but {name} is in the same link"))
-                .why("The linker makes up the pointers and warns (LNK4217). It would fail if nothing else brought the definitions in.")
-                .advise(undo),
-            Self::Data => Wording::new(format!("{needs} of data that {name} offers only to __declspec(dllimport)"))
-                .why("An import library has a stub for each function, but for data only the pointer __imp_NAME.")
-                .advise(format!("declare them __declspec(dllimport) when compiling {users}; if a macro such as NAME_STATIC is set there, unset it")),
-            Self::DelayedData => Wording::new(format!("{name} cannot be delay-loaded, because the link imports data from it"))
-                .why("A delay import is bound at the first call, and nothing is called when data is read (LNK1194).")
+            Self::MadeUp => wording.advise(undo).why(
+                "The linker makes up the pointers and warns (LNK4217). It would fail if nothing \
+                 else brought the definitions in.",
+            ),
+            Self::Data => wording
+                .why(
+                    "An import library has a stub for each function, but for data only the pointer \
+                     __imp_NAME.",
+                )
+                .advise(format!(
+                    "declare them __declspec(dllimport) when compiling {users}; if a macro such as \
+                     NAME_STATIC is set there, unset it"
+                )),
+            Self::DelayedData => wording
+                .why(
+                    "A delay import is bound at the first call, and nothing is called when data is \
+                     read (LNK1194).",
+                )
                 .advise(format!("drop /DELAYLOAD:{name}, or reach the data through a function")),
-            Self::PatchedCalls => Wording::new(format!("{} {} from a DLL, with no stub to call", about.who_needs(), count(about.symbols.len(), "function")))
-                .why("MinGW patches such calls at start-up, and stops the program if the DLL lies over 2 GB away (\"32 bit pseudo relocation out of range\").")
-                .advise("declare them __declspec(dllimport) everywhere, or link an import library in place of the DLL"),
-            Self::DllAsInput(linker) => Wording::new(format!("{linker} cannot take {name}: it links with a DLL's import library")),
+            Self::PatchedCalls => wording
+                .why(
+                    "MinGW patches such calls at start-up, and stops the program if the DLL lies \
+                     over 2 GB away (\"32 bit pseudo relocation out of range\").",
+                )
+                .advise(
+                    "declare them __declspec(dllimport) everywhere, or link an import library in \
+                     place of the DLL",
+                ),
+            Self::DllAsInput(_) => wording,
         }
     }
 }

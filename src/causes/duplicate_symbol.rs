@@ -33,7 +33,8 @@ impl Problem for Duplicates {
         })
         .whys(self.members.iter().map(taken))
         .advise_each((!self.is_repeated || about.proposals.is_empty()).then_some(
-            "keep one definition. If it is in a header, mark it inline, or declare it extern there and define it in one source file",
+            "keep one definition. If it is in a header, mark it inline, or declare it extern there \
+             and define it in one source file",
         ))
     }
 }

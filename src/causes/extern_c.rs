@@ -29,8 +29,13 @@ impl Problem for ExternC {
             Wording::new(format!("{needs} as {ours} that {holders} {defines} as {theirs}"));
         if self.0 == Side::Definition {
             return wording
-                .why(format!("The definition in {holders} was compiled as C++, and is not extern \"C\"."))
-                .advise(format!("declare it extern \"C\" where it is defined, or include its header there, and rebuild {holders}"));
+                .why(format!(
+                    "The definition in {holders} was compiled as C++, and is not extern \"C\"."
+                ))
+                .advise(format!(
+                    "declare it extern \"C\" where it is defined, or include its header there, and \
+                     rebuild {holders}"
+                ));
         }
         let own = "or, if it is your own function and only shares the C library's name, define it";
         wording

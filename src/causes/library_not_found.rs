@@ -64,7 +64,8 @@ impl Problem for NotFound {
             Situation::OnlyShared(path, is_users) => {
                 let (path, stem) = (path.display(), LibraryName::new(name).stem().to_owned());
                 let why = format!(
-                    "-static or -Bstatic is in force there, so only an archive will do, and {path} is a shared library."
+                    "-static or -Bstatic is in force there, so only an archive will do, and {path} \
+                     is a shared library."
                 );
                 let advice = format!(
                     "install or build lib{stem}.a, or link {name} without -static or -Bstatic"

@@ -9,25 +9,26 @@ use crate::model::{
 
 type OutOfReach<'s, 'a> = Fault<'s, 'a, Unreachable>;
 
-enum NotReachable {
+/// With the names that the libraries are needed under.
+struct NotReachable(Reason, Vec<String>);
+
+enum Reason {
     /// The file has another name than the one that is needed. A packaged one cannot be given a link.
     Misnamed {
         file: String,
         link: Option<PathBuf>,
     },
     OffThePath {
-        names: Vec<String>,
         folder: PathBuf,
         instead: Option<PathBuf>,
         may_be_loaded: bool,
     },
     /// The linker finds it, and the loader will not.
     NoRunPath {
-        names: Vec<String>,
         folder: PathBuf,
         output: String,
     },
-    CompilerDlls(Vec<String>),
+    CompilerDlls,
 }
 
 impl Problem for NotReachable {
@@ -36,42 +37,60 @@ impl Problem for NotReachable {
     }
 
     fn wording(&self, about: &Diagnosis) -> Wording {
-        let (who_needs, them) =
-            (about.who_needs(), |names: &[String]| agree(names.len(), "it", "them"));
-        match self {
-            Self::Misnamed { file, link } => {
-                let command = link.iter().map(|link| shell_line(&["ln", "-s", file, &link.to_string_lossy()]));
-                Wording::new(format!("{who_needs} {}, which is there only as {file}", about.library()))
+        let (who_needs, names) = (about.who_needs(), list(&self.1));
+        let (them, are) = (agree(self.1.len(), "it", "them"), agree(self.1.len(), "is", "are"));
+        match &self.0 {
+            Reason::Misnamed { file, link } => {
+                let ln = |link: &PathBuf| shell_line(&["ln", "-s", file, &link.to_string_lossy()]);
+                Wording::new(format!("{who_needs} {names}, which is there only as {file}"))
                     .why("The loader looks for a file of exactly the needed name.")
-                    .advise_with("add the link, in a folder on the search path", command)
+                    .advise_with(
+                        "add the link, in a folder on the search path",
+                        link.as_ref().map(ln),
+                    )
             }
-            Self::OffThePath { names, folder, instead, may_be_loaded } => {
-                let (verb, them, folder) = (agree(names.len(), "is", "are"), them(names), folder_name(folder));
-                let off = format!("{who_needs} {them} from {folder}, which is not on the search path.");
-                Wording::new(format!("{} {verb} in the set, but the loader will not find {them}", list(names))).why(match instead {
-                    Some(other) => format!("{who_needs} {them}. The loader takes {} rather than the copy in {folder}.", other.display()),
-                    None if *may_be_loaded => format!("{off} That works only if something else has loaded {them} first."),
+            Reason::OffThePath { folder, instead, may_be_loaded } => {
+                let folder = folder_name(folder);
+                let off =
+                    format!("{who_needs} {them} from {folder}, which is not on the search path.");
+                let why = match instead.as_deref().map(Path::display) {
+                    Some(other) => format!(
+                        "{who_needs} {them}. The loader takes {other} rather than the copy in \
+                         {folder}."
+                    ),
+                    None if *may_be_loaded => {
+                        format!("{off} That works only if something else has loaded {them} first.")
+                    }
                     None => off,
-                })
+                };
+                Wording::new(format!(
+                    "{names} {are} in the set, but the loader will not find {them}"
+                ))
+                .why(why)
             }
-            Self::NoRunPath { names, folder, output } => {
-                Wording::new(format!("{output} will link, but the loader will not find {}", list(names)))
-                    .why(format!("{who_needs} {} from {}. The linker's search path is not the loader's.", them(names), folder_name(folder)))
-                    .advise(format!("or install {}, or run with LD_LIBRARY_PATH={}", them(names), shell_word(&folder.to_string_lossy())))
+            Reason::NoRunPath { folder, output } => {
+                let (folder, path) = (folder_name(folder), folder.to_string_lossy());
+                let why = "The linker's search path is not the loader's.";
+                let variable = format!("LD_LIBRARY_PATH={}", shell_word(&path));
+                Wording::new(format!("{output} will link, but the loader will not find {names}"))
+                    .why(format!("{who_needs} {them} from {folder}. {why}"))
+                    .advise(format!("or install {them}, or run with {variable}"))
             }
-            Self::CompilerDlls(names) => {
-                Wording::new(format!("{who_needs} MinGW's {}, which Windows does not have", list(names)))
-                    .why(format!("The output starts only where the compiler's folder is on PATH, or with {} beside it.", them(names)))
-                    .advise(format!("ship {} beside the program", them(names)))
-            }
+            Reason::CompilerDlls => Wording::new(format!(
+                "{who_needs} MinGW's {names}, which Windows does not have"
+            ))
+            .why(format!(
+                "The output starts only where the compiler's folder is on PATH, or with {them} \
+                 beside it."
+            ))
+            .advise(format!("ship {them} beside the program")),
         }
     }
 }
 
-fn about<T>(problem: NotReachable, names: Vec<String>, faults: &[Fault<T>]) -> Diagnosis {
-    diagnosis(problem, faults)
-        .with_library(&names[0])
-        .with_details(names.into_iter().map(Detail::Name))
+fn about<T>(reason: Reason, names: Vec<String>, faults: &[Fault<T>]) -> Diagnosis {
+    let found = diagnosis(NotReachable(reason, names.clone()), faults).with_library(&names[0]);
+    found.with_details(names.into_iter().map(Detail::Name))
 }
 
 fn library<'s, 'a>(fault: &OutOfReach<'s, 'a>) -> &'s Binary<'a> {
@@ -93,11 +112,10 @@ pub fn no_run_path<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) ->
     });
     describe_each(groups, |(folder, _), faults| {
         let (first, output) = (&faults[0], link.output.name());
-        let problem =
-            NotReachable::NoRunPath { names: names(faults), folder: folder.into(), output };
         let asker = first.resolution.binary(first.by);
         let proposals = reach(cx, link, library(first), asker, Position::Last);
-        about(problem, names(faults), faults).propose_each(proposals)
+        about(Reason::NoRunPath { folder: folder.into(), output }, names(faults), faults)
+            .propose_each(proposals)
     })
 }
 
@@ -112,8 +130,8 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
     let mut diagnoses = describe_each(misnamed, |_, faults| {
         let (file, link) = (library(&faults[0]), link(&faults[0]));
         let link = (!cx.catalog.files.is_packaged(&file.path)).then_some(link);
-        diagnosis(NotReachable::Misnamed { file: file.name(), link }, faults)
-            .with_library(&faults[0].name)
+        let reason = Reason::Misnamed { file: file.name(), link };
+        about(reason, names(&faults[..1]), faults).with_details([])
     });
     let elsewhere = claim(&mut faults.unreachable, |fault| Some(folder_of(&library(fault).path)));
     diagnoses.extend(describe_each(elsewhere, |folder, faults| off_the_path(cx, folder, faults)));
@@ -126,18 +144,13 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
 
 fn off_the_path(cx: &Context, folder: &Path, faults: &[OutOfReach]) -> Diagnosis {
     let instead = faults.iter().find_map(|fault| fault.instead.clone());
-    let (names, may_be_loaded) = (names(faults), cx.job == Job::Check);
-    let problem = NotReachable::OffThePath {
-        names: names.clone(),
-        folder: folder.into(),
-        instead,
-        may_be_loaded,
-    };
-    let found = about(problem, names.clone(), faults);
+    let reason =
+        Reason::OffThePath { folder: folder.into(), instead, may_be_loaded: cx.job == Job::Check };
+    let found = about(reason, names(faults), faults);
     let askers =
         faults.iter().filter_map(|fault| fault.referrer).unique_by(|b| b.id()).collect_vec();
     if !askers[0].properties().has_run_paths {
-        let (library, or_search) = (list(&names), Some(folder_name(folder)));
+        let (library, or_search) = (list(&names(faults)), Some(folder_name(folder)));
         return found.propose(Remedy::Copy { library, beside: askers[0].name(), or_search });
     }
     let patch = |(entry, askers): (String, Vec<&Binary>)| {
@@ -160,7 +173,7 @@ pub fn compiler_dlls<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) 
     describe_each(claim(&mut faults.diagnostics, |it| name(it).map(drop)), |(), diagnostics| {
         let names = diagnostics.iter().filter_map(name).unique().collect_vec();
         let has_driver = cx.link.is_some_and(|link| link.plan.driver.is_some());
-        about(NotReachable::CompilerDlls(names.clone()), names, diagnostics)
+        about(Reason::CompilerDlls, names, diagnostics)
             .propose_each(has_driver.then(|| add_word("-static")))
     })
 }

@@ -36,13 +36,15 @@ impl Problem for Order {
             Self::TooEarly => (
                 too_early,
                 format!(
-                    "An archive is searched once, where it stands, for what is undefined by then. It stands before {users}."
+                    "An archive is searched once, where it stands, for what is undefined by then. \
+                     It stands before {users}."
                 ),
             ),
             Self::Guessed => (
                 too_early,
                 format!(
-                    "The linker takes from a library only what is undefined by then. It stands before {users}."
+                    "The linker takes from a library only what is undefined by then. It stands \
+                     before {users}."
                 ),
             ),
             Self::Cycle => (
@@ -52,7 +54,8 @@ impl Problem for Order {
             Self::Indirect => (
                 format!("nothing on the link line takes from {name} what {users} needs"),
                 format!(
-                    "Only a file on the line can make the linker take an archive's member, and the line lacks {users}."
+                    "Only a file on the line can make the linker take an archive's member, and the \
+                     line lacks {users}."
                 ),
             ),
         };

@@ -19,20 +19,24 @@ impl Problem for Mangling {
     }
 
     fn wording(&self, about: &Diagnosis) -> Wording {
-        let holders = list(&self.holders);
-        let wording = Wording::new(format!(
-            "{} that another compiler mangled differently in {holders}",
-            about.needs()
-        ));
+        let (needs, holders) = (about.needs(), list(&self.holders));
+        let wording =
+            Wording::new(format!("{needs} that another compiler mangled differently in {holders}"));
         let same_compiler =
             format!("compile {} and {holders} with the same compiler", about.users());
-        match &self.newer {
+        match self.newer.as_deref().map(list) {
             Some(newer) => wording
-                .why(format!("The names read alike, but {} spells out how a template parameter is declared \
-                              (Tn...), as Clang 18 and later do. Earlier Clang, GCC 12 and nvcc do not.", list(newer)))
+                .why(format!(
+                    "The names read alike, but {newer} spells out how a template parameter is \
+                     declared (Tn...), as Clang 18 and later do. Earlier Clang, GCC 12 and nvcc do \
+                     not."
+                ))
                 .advise(format!("or {same_compiler}")),
             None => wording
-                .why("The names read alike. Compilers disagree on how to mangle an expression in a template's signature.")
+                .why(
+                    "The names read alike. Compilers disagree on how to mangle an expression in a \
+                     template's signature.",
+                )
                 .advise(same_compiler),
         }
     }

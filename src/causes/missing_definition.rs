@@ -87,7 +87,8 @@ impl Problem for MissingDefinition {
             }
             Self::InOwnLibrary(relatives) => {
                 let advice = format!(
-                    "add the source with the definition to the target that makes {file}, or write it"
+                    "add the source with the definition to the target that makes {file}, or write \
+                     it"
                 );
                 Wording::new(format!("{needs} that {file} should define"))
                     .list(relatives.title(), &relatives.nearest)

@@ -35,16 +35,28 @@ impl Problem for Instantiation {
         let (wording, advice) = match &self.backend {
             Some(backend) => (
                 Wording::new(format!("{needs} for {backend}, a backend that is not here"))
-                    .why(format!("{has} {of} for another backend only. None of this is for {backend}, so a whole library is absent, rather than a few types."))
-                    .advise(format!("add the library that holds the {backend} code, or build with that backend on; --search DIR looks for it")),
+                    .why(format!(
+                        "{has} {of} for another backend only. None of this is for {backend}, so a \
+                         whole library is absent, rather than a few types."
+                    ))
+                    .advise(format!(
+                        "add the library that holds the {backend} code, or build with that backend \
+                         on; --search DIR looks for it"
+                    )),
                 "or, if that code is meant to be built here, add to its source".to_owned(),
             ),
             None if self.holders.is_empty() => (
-                undefined.why("The caller saw the template's declaration but not its definition, and no other file instantiates it."),
-                "move the definition into the header; or add to the source that holds it".to_owned(),
+                undefined.why(
+                    "The caller saw the template's declaration but not its definition, and no \
+                     other file instantiates it.",
+                ),
+                "move the definition into the header; or add to the source that holds it"
+                    .to_owned(),
             ),
             None => (
-                undefined.why(format!("{has} {of} only with other arguments, and callers cannot see the definition.")),
+                undefined.why(format!(
+                    "{has} {of} only with other arguments, and callers cannot see the definition."
+                )),
                 format!("add to the source of {holders} that holds the definition"),
             ),
         };

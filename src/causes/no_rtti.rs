@@ -16,8 +16,13 @@ impl Problem for NoRtti {
         let was = agree(self.0.len().max(1), "was", "were");
         let (who_needs, users) = (about.who_needs(), about.users());
         Wording::new(format!("{who_needs} typeinfo, but {holders} {was} compiled with -fno-rtti"))
-        .why("A compiler emits a class's typeinfo beside its vtable, unless RTTI is off. Deriving from the class needs it, as do dynamic_cast and typeid.")
-        .advise(format!("recompile {users} with -fno-rtti, if it uses neither dynamic_cast nor typeid"))
+        .why(
+            "A compiler emits a class's typeinfo beside its vtable, unless RTTI is off. Deriving \
+             from the class needs it, as do dynamic_cast and typeid.",
+        )
+        .advise(format!(
+            "recompile {users} with -fno-rtti, if it uses neither dynamic_cast nor typeid"
+        ))
         .advise(format!("or rebuild {holders} with -frtti"))
     }
 }

@@ -13,49 +13,57 @@ impl Problem for Renamed {
 
     fn wording(&self, about: &Diagnosis) -> Wording {
         let (users, holders) = (about.users(), list(&self.1));
+        let resize = format!(
+            "use the build of {holders} with the other integer size, or rebuild {users} for this \
+             one"
+        );
+        let declare = format!("declare it in {users} exactly as {holders} defines it");
         let (how, why, advice) = match self.0 {
-        Rewrite::Fortran => (
-            "by another Fortran convention",
-            "Fortran compilers differ in the underscores and the case that they give a name.",
-            Some("give the routine bind(C, name=\"...\"), or use the defined spelling in the C \
-             declaration; compile all Fortran with the same -funderscoring flags"
-                .to_owned()),
-        ),
-        Rewrite::WideIntegers => (
-            "for another integer size",
-            "A 64 in the name marks the interface with 64-bit integers (ILP64). The two cannot \
-             stand in for each other.",
-            Some(format!("use the build of {holders} with the other integer size, or rebuild {users} for this one")),
-        ),
-        Rewrite::Revision => (
-            "at another revision",
-            "A header maps a function's name to its current revision. Either that header was \
-             not used, or it is from another release.",
-            None,
-        ),
-        Rewrite::Release => (
-            "with another release's suffix",
-            "The library puts its release in every name, and its headers add the same suffix.",
-            None,
-        ),
-        Rewrite::Charset => (
-            "with another final A or W",
-            "windows.h defines such names as macros, which add A or W as UNICODE says. One side \
-             saw the macro, and the other did not or saw it set the other way.",
-            Some("#undef the name after including windows.h, or rename it; set UNICODE alike on both sides"
-                .to_owned()),
-        ),
-        Rewrite::Convention => (
-            "with another calling convention or other arguments",
-            "@N marks __stdcall or __fastcall, and is the size of the arguments in bytes.",
-            Some(format!("declare it in {users} exactly as {holders} defines it")),
-        ),
-        Rewrite::Underscore => (
-            "with another leading underscore",
-            "Some platforms put an underscore before every C name, and assembly written for one \
-             keeps that spelling on the next.",
-            Some("spell the name alike on both sides; in assembly, use __USER_LABEL_PREFIX__".to_owned()),
-        ),
+            Rewrite::Fortran => (
+                "by another Fortran convention",
+                "Fortran compilers differ in the underscores and the case that they give a name.",
+                Some(
+                    "give the routine bind(C, name=\"...\"), or use the defined spelling in the C \
+                     declaration; compile all Fortran with the same -funderscoring flags",
+                ),
+            ),
+            Rewrite::WideIntegers => (
+                "for another integer size",
+                "A 64 in the name marks the interface with 64-bit integers (ILP64). The two cannot \
+                 stand in for each other.",
+                Some(&*resize),
+            ),
+            Rewrite::Revision => (
+                "at another revision",
+                "A header maps a function's name to its current revision. Either that header was \
+                 not used, or it is from another release.",
+                None,
+            ),
+            Rewrite::Release => (
+                "with another release's suffix",
+                "The library puts its release in every name, and its headers add the same suffix.",
+                None,
+            ),
+            Rewrite::Charset => (
+                "with another final A or W",
+                "windows.h defines such names as macros, which add A or W as UNICODE says. One \
+                 side saw the macro, and the other did not or saw it set the other way.",
+                Some(
+                    "#undef the name after including windows.h, or rename it; set UNICODE alike on \
+                     both sides",
+                ),
+            ),
+            Rewrite::Convention => (
+                "with another calling convention or other arguments",
+                "@N marks __stdcall or __fastcall, and is the size of the arguments in bytes.",
+                Some(&*declare),
+            ),
+            Rewrite::Underscore => (
+                "with another leading underscore",
+                "Some platforms put an underscore before every C name, and assembly written for \
+                 one keeps that spelling on the next.",
+                Some("spell the name alike on both sides; in assembly, use __USER_LABEL_PREFIX__"),
+            ),
         };
         let names = agree(self.1.len(), "names", "name");
         Wording::new(format!("{} that {holders} {names} {how}", about.needs()))

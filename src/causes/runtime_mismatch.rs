@@ -46,15 +46,24 @@ impl Problem for RuntimeMismatch {
             }
         };
         let wording = match flag(ours.as_bytes()).zip(flag(theirs.as_bytes())) {
-            Some((wanted, found)) => Wording::new(format!("the C runtimes differ: {found} in {odd}, but {wanted} in {first}")).advise(format!(
-                "compile {odd} with {wanted}, or {first} with {found} (in CMake, set CMAKE_MSVC_RUNTIME_LIBRARY once for all targets)"
+            Some((wanted, found)) => Wording::new(format!(
+                "the C runtimes differ: {found} in {odd}, but {wanted} in {first}"
+            ))
+            .advise(format!(
+                "compile {odd} with {wanted}, or {first} with {found} (in CMake, set \
+                 CMAKE_MSVC_RUNTIME_LIBRARY once for all targets)"
             )),
             None => Wording::new(format!("{key} is {theirs} in {odd}, but {ours} in {first}"))
                 .advise(format!("compile {odd} and {first} with the same {key}")),
         };
         wording.list("settings that differ", all).why(match key.as_bytes() {
-            _ if is_fatal => "The linker refuses objects that disagree on such a setting (LNK2038).",
-            DEFAULT_RUNTIME => "Both C runtimes are searched (LNK4098). Names may clash, and memory or files may pass from one runtime to the other.",
+            _ if is_fatal => {
+                "The linker refuses objects that disagree on such a setting (LNK2038)."
+            }
+            DEFAULT_RUNTIME => {
+                "Both C runtimes are searched (LNK4098). Names may clash, and memory or files may \
+                 pass from one runtime to the other."
+            }
             _ => "Neither uses the other, but no link can take both (LNK2038).",
         })
     }

@@ -16,15 +16,20 @@ impl Problem for Signature {
     }
 
     fn wording(&self, about: &Diagnosis) -> Wording {
-        let (needs, holders) = (about.needs(), list(&self.holders));
+        let (needs, users, holders) = (about.needs(), about.users(), list(&self.holders));
         let defines = agree(self.holders.len(), "defines", "define");
         let wording =
             Wording::new(format!("{needs} that {holders} {defines} with another signature"));
         match self.is_own {
             true => wording
-                .why("The declaration that the caller saw is not the definition's, or one side is stale.")
+                .why(
+                    "The declaration that the caller saw is not the definition's, or one side is \
+                     stale.",
+                )
                 .advise("make the declaration and the definition agree, and recompile both sides"),
-            false => wording.why(format!("The headers used to compile {} do not describe this {holders}.", about.users())),
+            false => wording.why(format!(
+                "The headers used to compile {users} do not describe this {holders}."
+            )),
         }
     }
 }

@@ -31,37 +31,55 @@ impl Problem for SymbolVersion {
     }
 
     fn wording(&self, about: &Diagnosis) -> Wording {
-        let (name, users) = (about.library(), about.users());
+        let (name, users, needs) = (about.library(), about.users(), about.needs());
         match self {
             Self::Absent { path, wanted, newest, is_fatal } => {
+                let why = match newest.as_deref() {
+                    None => format!("{path} is older than the copy that was there at link time."),
+                    Some([]) if *is_fatal => format!("{path} defines no such version."),
+                    Some([]) => format!(
+                        "{path} has no versions. The loader goes on, with a warning at every start."
+                    ),
+                    Some(newest) => format!("The newest that {path} offers is {}.", list(newest)),
+                };
                 Wording::new(format!("{} {}, which {name} lacks", about.who_needs(), list(wanted)))
-                    .why(match newest.as_deref() {
-                        None => format!("{path} is older than the copy that was there at link time."),
-                        Some([]) if *is_fatal => format!("{path} defines no such version."),
-                        Some([]) => format!("{path} has no versions. The loader goes on, with a warning at every start."),
-                        Some(newest) => format!("The newest that {path} offers is {}.", list(newest)),
-                    })
-                    .advise(format!("use the {name} that the link was made against, or a newer one"))
+                    .why(why)
+                    .advise(format!(
+                        "use the {name} that the link was made against, or a newer one"
+                    ))
                     .advise(format!("or build again against this {name}"))
             }
             Self::Moved { path, offered, is_retired } => {
-                let retired = if *is_retired { " That is kept for old binaries only, and a new link cannot use it." } else { "" };
-                Wording::new(format!("{} that {name} has only at another version", about.needs()))
+                let retired = " That is kept for old binaries only, and a new link cannot use it.";
+                let retired = if *is_retired { retired } else { "" };
+                Wording::new(format!("{needs} that {name} has only at another version"))
                     .why(format!("{path} offers {}.{retired}", list(offered)))
                     .advise(format!("build against the same release of {name} that is used here"))
             }
             Self::Undeclared { versions, scripts } => {
                 let advice = match scripts[..] {
-                    [] => "give the project's script with -Wl,--version-script=FILE; it needs".into(),
-                    _ => format!("add to {}:", list(scripts)),
+                    [] => "give the project's script with -Wl,--version-script=FILE; it needs",
+                    _ => &format!("add to {}:", list(scripts)),
                 };
-                Wording::new(format!("{} names at {}, which no version script declares", about.users_with("defines", "define"), list(versions)))
-                    .why("A shared library has only the versions that its script lists, whatever .symver says.")
-                    .advise_with(advice, versions.iter().map(|version| format!("{version} {{ }};")))
+                let (users_define, at) = (about.users_with("defines", "define"), list(versions));
+                Wording::new(format!(
+                    "{users_define} names at {at}, which no version script declares"
+                ))
+                .why(
+                    "A shared library has only the versions that its script lists, whatever \
+                     .symver says.",
+                )
+                .advise_with(advice, versions.iter().map(|version| format!("{version} {{ }};")))
             }
-            Self::Guessed(version) => Wording::new(format!("{} at version {version}", about.needs()))
-                .why(format!("The library that was found is likely older than the one that {users} was linked with."))
-                .advise(format!("use a copy of the library that has {version}, or relink {users} against this one")),
+            Self::Guessed(version) => Wording::new(format!("{needs} at version {version}"))
+                .why(format!(
+                    "The library that was found is likely older than the one that {users} was \
+                     linked with."
+                ))
+                .advise(format!(
+                    "use a copy of the library that has {version}, or relink {users} against this \
+                     one"
+                )),
         }
     }
 }

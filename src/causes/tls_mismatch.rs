@@ -25,27 +25,53 @@ impl Problem for TlsMismatch {
 
     fn wording(&self, about: &Diagnosis) -> Wording {
         let Self::Declared { other, is_other_tls, links } = self else {
+            let file = shell_word(&about.files[0]);
             let library = about.library();
-            return Wording::new(format!("there is no room left for the thread-local variables of {library}"))
-                .why("They use the initial-exec model, and the loader keeps only a little room for such a library that is loaded late.")
-                .advise(format!("load it before the others: import it first, or start the program with LD_PRELOAD={}", shell_word(&about.files[0])))
-                .advise("or, with glibc 2.32 or later, make more room: GLIBC_TUNABLES=glibc.rtld.optional_static_tls=65536")
-                .advise("or, if the library is yours, build it with -fPIC and without -ftls-model=initial-exec");
+            let summary =
+                format!("there is no room left for the thread-local variables of {library}");
+            return Wording::new(summary)
+                .why(
+                    "They use the initial-exec model, and the loader keeps only a little room for \
+                     such a library that is loaded late.",
+                )
+                .advise(format!(
+                    "load it before the others: import it first, or start the program with \
+                     LD_PRELOAD={file}"
+                ))
+                .advise(
+                    "or, with glibc 2.32 or later, make more room: \
+                     GLIBC_TUNABLES=glibc.rtld.optional_static_tls=65536",
+                )
+                .advise(
+                    "or, if the library is yours, build it with -fPIC and without \
+                     -ftls-model=initial-exec",
+                );
         };
         let (number, other) = (about.symbol_count(), other.as_deref().unwrap_or("another file"));
         let is_errno = about.symbols.iter().all(|symbol| symbol.name == "errno");
         let (users, users_take) = (about.users(), about.users_with("takes", "take"));
+        let unnoticed = "The linker lets this through, and the code then uses the wrong memory.";
         let are = agree(about.symbols.len(), "is", "are");
         Wording::new(match is_other_tls {
-            Some(true) => format!("{users_take} {number} as ordinary that {other} has as thread-local"),
-            Some(false) => format!("{users_take} {number} as thread-local that {other} has as ordinary"),
+            Some(true) => {
+                format!("{users_take} {number} as ordinary that {other} has as thread-local")
+            }
+            Some(false) => {
+                format!("{users_take} {number} as thread-local that {other} has as ordinary")
+            }
             None => format!("{users} and {other} disagree on whether {number} {are} thread-local"),
         })
-        .why("A thread-local variable is reached in another way than an ordinary one, so each declaration must say the same.")
-        .whys(links.then_some("The linker lets this through, and the code then uses the wrong memory."))
+        .why(
+            "A thread-local variable is reached in another way than an ordinary one, so each \
+             declaration must say the same.",
+        )
+        .whys(links.then_some(unnoticed))
         .advise(match is_errno {
             true => "remove `extern int errno;`, include <errno.h> in its place, and recompile",
-            false => "put thread_local (or __thread) on the definition and on every declaration, or on none, and recompile both sides",
+            false => {
+                "put thread_local (or __thread) on the definition and on every declaration, or on \
+                 none, and recompile both sides"
+            }
         })
     }
 }

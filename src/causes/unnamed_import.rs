@@ -23,7 +23,8 @@ impl Problem for Unnamed {
             ),
             Self::Function => (
                 "a function that its DLL does not export",
-                "Windows does not say which. Most often another release of the DLL was found first.",
+                "Windows does not say which. Most often another release of the DLL was found \
+                 first.",
             ),
         };
         Wording::new(format!("{} {what}", about.who_needs())).why(why)

@@ -41,32 +41,52 @@ impl Problem for Skew {
         let mismatch = Wording::new(format!("{} that this release of {file} lacks", about.needs()));
         match self {
             Self::Inside { copy, is_known, newer, relatives } => {
-                let such = newer.iter().map(|path| format!(", such as {}", path.display())).join("");
-                Wording::new(format!("{file} holds a copy of {copy} that lacks {} it needs", about.symbol_count()))
-                    .list(relatives.title(), &relatives.nearest)
-                    .why(format!("{file} was compiled against the headers of one release, and linked with the static \
-                                  library of another. Linking a second copy as well would split the calls between the two."))
-                    .advise(format!("link {file} again with the release that its headers came from{such}, in place of the old one"))
-                    .advise("or recompile it against the headers of the copy that it holds")
-                    .advise_each((!is_known && newer.is_none()).then_some("or, if these are its own functions, add their source to the build"))
+                let such = newer.iter().map(|it| format!(", such as {}", it.display())).join("");
+                let number = about.symbol_count();
+                let own = "or, if these are its own functions, add their source to the build";
+                Wording::new(format!("{file} holds a copy of {copy} that lacks {number} it needs"))
+                .list(relatives.title(), &relatives.nearest)
+                .why(format!(
+                    "{file} was compiled against the headers of one release, and linked with the \
+                     static library of another. Linking a second copy as well would split the \
+                     calls between the two."
+                ))
+                .advise(format!(
+                    "link {file} again with the release that its headers came from{such}, in place \
+                     of the old one"
+                ))
+                .advise("or recompile it against the headers of the copy that it holds")
+                .advise_each((!is_known && newer.is_none()).then_some(own))
             }
             Self::Library { newer, is_project, relatives } => {
                 let wording = mismatch.list(relatives.title(), &relatives.nearest).why(
-                    "It has the rest of the family, so it is the right library in the wrong release: the headers declare more than it defines.",
+                    "It has the rest of the family, so it is the right library in the wrong \
+                     release: the headers declare more than it defines.",
                 );
-                wording.advise_each(match newer {
-                    Some(newer) => vec![
-                        format!("use {} in its place; adding {} beside it would mix two releases", newer.display(), LibraryName::of(newer).flag()),
-                        format!("or recompile {users} against the headers that came with {file}"),
-                    ],
-                    None if *is_project => vec!["or they are in another library of the same project; --search DIR looks for it".into()],
-                    None => vec!["or, if that library is yours, define and export them in it".into()],
-                })
+                let Some(newer) = newer else {
+                    return wording.advise(match is_project {
+                        true => {
+                            "or they are in another library of the same project; --search DIR \
+                             looks for it"
+                        }
+                        false => "or, if that library is yours, define and export them in it",
+                    });
+                };
+                let (path, flag) = (newer.display(), LibraryName::of(newer).flag());
+                wording.advise_each([
+                    format!(
+                        "use {path} in its place; adding {flag} beside it would mix two releases"
+                    ),
+                    format!("or recompile {users} against the headers that came with {file}"),
+                ])
             }
-            Self::Bound(path) => mismatch.why(format!("The link was made against a {file} that had them, and {path} is another release.")),
+            Self::Bound(path) => mismatch.why(format!(
+                "The link was made against a {file} that had them, and {path} is another release."
+            )),
             Self::Guessed => mismatch.why(format!(
-                "No more of {file} is reported missing, so some copy of it is likely there: one from another release than \
-                 the headers. It may be a static copy inside {users}, and then adding a library to the link is no cure."
+                "No more of {file} is reported missing, so some copy of it is likely there: one \
+                 from another release than the headers. It may be a static copy inside {users}, \
+                 and then adding a library to the link is no cure."
             )),
         }
     }

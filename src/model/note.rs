@@ -43,10 +43,20 @@ impl fmt::Display for Note {
         match self {
             Self::Linkers(verdicts) => f.write_str(&comparison(verdicts)),
             Self::OnlyWith(linker) => write!(f, "This shows with {linker}."),
-            Self::InLtoCode => f.write_str("The references are in LTO code. The link passes if the optimiser finds them all dead."),
-            Self::BuildSucceeds => f.write_str("The build itself succeeds. This matters if the program is run before it is installed."),
-            Self::NotCompiledYet(names) => write!(f, "A library that is not compiled yet may have them: {}.", list(names)),
-            Self::FilesChanged => f.write_str("The files here no longer fail in this way, so this is from the log alone."),
+            Self::InLtoCode => f.write_str(
+                "The references are in LTO code. The link passes if the optimiser finds them all \
+                 dead.",
+            ),
+            Self::BuildSucceeds => f.write_str(
+                "The build itself succeeds. This matters if the program is run before it is \
+                 installed.",
+            ),
+            Self::NotCompiledYet(names) => {
+                write!(f, "A library that is not compiled yet may have them: {}.", list(names))
+            }
+            Self::FilesChanged => f.write_str(
+                "The files here no longer fail in this way, so this is from the log alone.",
+            ),
             Self::FilesNotAudited(reason) => write!(
                 f,
                 "The files are here but could not be audited{}, so this is from the log alone.",

@@ -1,6 +1,6 @@
 //! What to do about a problem, as facts that a later step can try or put in a build system's terms.
 
-use super::{BuildChange, PackageStep, list, shell_line, shell_word};
+use super::{BuildChange, PackageStep, agree, list, shell_line, shell_word};
 use std::fmt;
 
 /// The names of the files that a remedy is to be applied to.
@@ -132,51 +132,95 @@ impl Remedy {
 
 impl fmt::Display for Remedy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (word, users) = (shell_word, |files: &Files| match files[..] {
-            [] => "what uses it".to_owned(),
-            _ => list(files),
-        });
+        let word = shell_word;
+        let users =
+            |files: &Files| if files.is_empty() { "what uses it".into() } else { list(files) };
         f.write_str(&match self {
-            Self::Link(library, Position::First) => format!("add {} before every other input", word(library)),
-            Self::Link(library, Position::AfterUsers) => format!("add {} after what uses it", word(library)),
-            Self::Link(library, Position::Last) => format!("add {} at the end", word(library)),
-            Self::LinkInto(library, files) => format!("add {library} to the link of {}", list(files)),
+            Self::Link(it, Position::First) => format!("add {} before every other input", word(it)),
+            Self::Link(it, Position::AfterUsers) => format!("add {} after what uses it", word(it)),
+            Self::Link(it, Position::Last) => format!("add {} at the end", word(it)),
+            Self::LinkInto(library, files) => {
+                format!("add {library} to the link of {}", list(files))
+            }
             Self::AddWord(added) => format!("add {}", word(added)),
             Self::Move(library, after) => format!("move {} after {}", word(library), users(after)),
-            Self::Repeat(library, after) => format!("name {} again after {}", word(library), users(after)),
+            Self::Repeat(library, after) => {
+                format!("name {} again after {}", word(library), users(after))
+            }
             Self::NameOnce(file) => format!("name {file} once"),
             Self::Replace { old, new } => format!("write {} in place of {old}", word(new)),
-            Self::Keep(library) => format!("-Wl,--push-state,--no-as-needed {} -Wl,--pop-state", word(library)),
-            Self::WholeArchive(archive) => format!("-Wl,--whole-archive {} -Wl,--no-whole-archive", word(archive)),
+            Self::Keep(library) => {
+                format!("-Wl,--push-state,--no-as-needed {} -Wl,--pop-state", word(library))
+            }
+            Self::WholeArchive(archive) => {
+                format!("-Wl,--whole-archive {} -Wl,--no-whole-archive", word(archive))
+            }
             Self::BypassIndex => "take every member, which needs no index".into(),
             Self::Group => "put the inputs between -Wl,--start-group and -Wl,--end-group".into(),
-            Self::AddRunPath(entry, kind) => format!("add -Wl,-rpath,{}{}", word(entry), match kind {
-                RunPath::Own => String::new(),
-                RunPath::Needing(library) => format!(", and link {} under --no-as-needed so that the output loads it itself", word(library)),
-                RunPath::Inherited => " -Wl,--disable-new-dtags, which holds for every library and comes first in the search".into(),
-            }),
-            Self::PatchRunPath { entry, files, .. } => format!("link {} with -Wl,-rpath,{}, or patch the file", list(files), word(entry)),
-            Self::Copy { library, beside, or_search: None } => format!("copy {library} beside {beside}"),
-            Self::Copy { library, beside, or_search: Some(folder) } => format!("copy {library} beside {beside}, or put {folder} on PATH"),
-            Self::IncludeImports => "to link without recompiling, add /INCLUDE for each name; the linker then makes up the pointers, and warns (LNK4217)".into(),
-            Self::EndStatic => "add -Wl,-Bdynamic at the end, for the libraries that the compiler adds".into(),
+            Self::AddRunPath(entry, kind) => {
+                let option = format!("-Wl,-rpath,{}", word(entry));
+                match kind {
+                    RunPath::Own => format!("add {option}"),
+                    RunPath::Needing(library) => format!(
+                        "add {option}, and link {} under --no-as-needed so that the output loads \
+                         it itself",
+                        word(library)
+                    ),
+                    RunPath::Inherited => format!(
+                        "add {option} -Wl,--disable-new-dtags, which holds for every library and \
+                         comes first in the search"
+                    ),
+                }
+            }
+            Self::PatchRunPath { entry, files, .. } => {
+                format!("link {} with -Wl,-rpath,{}, or patch the file", list(files), word(entry))
+            }
+            Self::Copy { library, beside, or_search } => match or_search {
+                Some(folder) => format!("copy {library} beside {beside}, or put {folder} on PATH"),
+                None => format!("copy {library} beside {beside}"),
+            },
+            Self::IncludeImports => "to link without recompiling, add /INCLUDE for each name; the \
+                 linker then makes up the pointers, and warns (LNK4217)"
+                .into(),
+            Self::EndStatic => {
+                "add -Wl,-Bdynamic at the end, for the libraries that the compiler adds".into()
+            }
             Self::Reindex { .. } => "write the index again".into(),
             Self::Recompile(files, flag) => format!("recompile {} with {flag}", list(files)),
-            Self::MatchHeaders(files, library) => format!("recompile {} against the headers that came with {library}", list(files)),
-            Self::UseRelease(library, files) => format!("use the release of {library} that {} {} built for", list(files), super::agree(files.len(), "was", "were")),
+            Self::MatchHeaders(files, library) => {
+                format!("recompile {} against the headers that came with {library}", list(files))
+            }
+            Self::UseRelease(library, files) => {
+                let was = agree(files.len(), "was", "were");
+                format!("use the release of {library} that {} {was} built for", list(files))
+            }
             Self::UseBuild { library, target } => format!("use a build of {library} for {target}"),
             Self::InBuild(changes) if changes.len() == 1 => changes[0].to_string(),
             Self::InBuild(changes) => format!("{}, and likewise:", changes[0]),
             Self::Packages(steps) => PackageStep::text(steps),
-            Self::SameVariant([a, b]) => format!("install {a} and {b} from one source, in builds for the same hardware: both for CUDA, say, or both for the CPU alone"),
-            Self::OlderPackage(package) => format!("install an earlier release of {package}, made for a system as old as this one"),
-            Self::UpdateSystem(library) => format!("use a system, or a conda environment, with a later {library}"),
+            Self::SameVariant([a, b]) => format!(
+                "install {a} and {b} from one source, in builds for the same hardware: both for \
+                 CUDA, say, or both for the CPU alone"
+            ),
+            Self::OlderPackage(package) => format!(
+                "install an earlier release of {package}, made for a system as old as this one"
+            ),
+            Self::UpdateSystem(library) => {
+                format!("use a system, or a conda environment, with a later {library}")
+            }
             Self::SearchFolder(_) => "put that folder on the loader's search path:".into(),
             Self::ImportFirst(module) => format!("import {module} first, in case that loads it"),
-            Self::Confirm(Question::Cause, _) => "to confirm the cause, run this where the files are:".into(),
-            Self::Confirm(Question::SearchPath, _) => "to see where the loader looks, run this where the files are:".into(),
-            Self::Confirm(Question::WhichCopy, _) => "to see why this copy is chosen and what it offers, run this where the files are:".into(),
-            Self::Confirm(Question::Which, _) => "to name it, run this on the file, from any system:".into(),
+            Self::Confirm(question, _) => {
+                let aim = match question {
+                    Question::Cause => "confirm the cause",
+                    Question::SearchPath => "see where the loader looks",
+                    Question::WhichCopy => "see why this copy is chosen and what it offers",
+                    Question::Which => {
+                        return f.write_str("to name it, run this on the file, from any system:");
+                    }
+                };
+                format!("to {aim}, run this where the files are:")
+            }
         })
     }
 }

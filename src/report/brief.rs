@@ -1,9 +1,9 @@
 //! An entry within the limits that CI systems set on a message's size.
 
-use super::document::{Advice, Entry};
+use super::document::Entry;
 use super::page::inert;
 use super::symbols::Row;
-use crate::model::{InstantiationState, Template, number};
+use crate::model::{Fix, InstantiationState, Template, number, shell_line};
 use crate::names::readable;
 use itertools::{Itertools, chain};
 
@@ -69,13 +69,13 @@ fn template(template: &Template) -> String {
     format!("{}: {}", template.name, parts.map(|(state, all)| format!("{state} {all}")).join("; "))
 }
 
-fn fix(fix: &Advice) -> Paragraph {
-    let outcome = chain!(fix.verified.then_some("verified"), fix.outcome).join(": ");
-    let more = fix.lines.len().saturating_sub(MAX_LINES);
-    let mut text = fix.text.to_owned();
+fn fix(fix: &Fix) -> Paragraph {
+    let outcome = chain!(fix.verified.then_some("verified"), fix.outcome.as_deref()).join(": ");
+    let more = fix.paste.len().saturating_sub(MAX_LINES);
+    let mut text = fix.text.clone();
     text.extend((!outcome.is_empty()).then(|| format!(" ({outcome})")));
     text.extend((more > 0).then(|| format!(" (the JSON report has {} more lines)", number(more))));
-    let command = fix.command.iter().filter(|line| line.len() <= MAX_CHARACTERS);
-    let lines = fix.lines.iter().take(MAX_LINES).chain(command).cloned().collect();
+    let command = fix.command.as_deref().map(shell_line).filter(|it| it.len() <= MAX_CHARACTERS);
+    let lines = fix.paste.iter().take(MAX_LINES).cloned().chain(command).collect();
     Paragraph { label: Some("Fix"), text, lines }
 }

@@ -3,7 +3,7 @@
 use super::location::Location;
 use super::symbols::Symbols;
 use crate::audit::policy::fingerprint;
-use crate::model::{Cause, Evidence, Finding, Fix, Report, Severity, Stage, shell_line};
+use crate::model::{Cause, Evidence, Finding, Fix, Report, Severity, Stage};
 
 pub struct Document<'r> {
     pub verdict: &'static str,
@@ -23,19 +23,10 @@ pub struct Entry<'r> {
     pub lists: Vec<(&'r str, &'r [String])>,
     pub targets: &'r [String],
     pub reasons: &'r [String],
-    pub fixes: Vec<Advice<'r>>,
+    pub fixes: &'r [Fix],
     pub location: Option<Location>,
     /// The same for the same fault in another run.
     pub fingerprint: String,
-}
-
-pub struct Advice<'r> {
-    pub text: &'r str,
-    /// To copy, so never wrapped or cut. The same holds for `command`.
-    pub lines: &'r [String],
-    pub command: Option<String>,
-    pub verified: bool,
-    pub outcome: Option<&'r str>,
 }
 
 impl<'r> Document<'r> {
@@ -65,13 +56,8 @@ fn entry(finding: &Finding) -> Entry<'_> {
         lists: lists.collect(),
         targets: &finding.targets,
         reasons: &finding.why,
-        fixes: finding.fixes.iter().map(advice).collect(),
+        fixes: &finding.fixes,
         location: Location::of(finding),
         fingerprint: fingerprint(finding),
     }
-}
-
-fn advice(fix: &Fix) -> Advice<'_> {
-    let (command, outcome) = (fix.command.as_deref().map(shell_line), fix.outcome.as_deref());
-    Advice { text: &fix.text, lines: &fix.paste, command, verified: fix.verified, outcome }
 }

@@ -1,10 +1,10 @@
 //! Findings for a person to read.
 
-use super::document::{Advice, Document, Entry};
+use super::document::{Document, Entry};
 use super::page::{BOLD, PLAIN, Page};
 use super::symbols::{Row, Symbols};
 use super::tables;
-use crate::model::Severity;
+use crate::model::{Fix, Severity, shell_line};
 use anstyle::{AnsiColor, Style};
 
 /// Where the text after `why` and `fix` starts.
@@ -41,7 +41,7 @@ fn entry(page: &mut Page, entry: &Entry) {
     for (at, why) in entry.reasons.iter().enumerate() {
         labelled(page, if at == 0 { "why" } else { "" }, why);
     }
-    page.some(TEXT, 3, &entry.fixes, fix);
+    page.some(TEXT, 3, entry.fixes, fix);
 }
 
 fn labelled(page: &mut Page, label: &str, text: &str) {
@@ -86,17 +86,17 @@ fn row(page: &mut Page, Row { mut name, version, mut referrers, difference, site
     sites.iter().for_each(|site| page.aside(8, site, 10));
 }
 
-fn fix(page: &mut Page, fix: &Advice) {
-    labelled(page, "fix", fix.text);
-    page.some(TEXT + 2, 6, fix.lines, |page, line| page.unwrapped(TEXT + 2, line));
-    if let Some(command) = &fix.command {
+fn fix(page: &mut Page, fix: &Fix) {
+    labelled(page, "fix", &fix.text);
+    page.some(TEXT + 2, 6, &fix.paste, |page, line| page.unwrapped(TEXT + 2, line));
+    if let Some(command) = fix.command.as_deref().map(shell_line) {
         if page.layout.verbose || command.len() <= 8 * page.layout.width {
-            page.unwrapped(TEXT + 2, command);
+            page.unwrapped(TEXT + 2, &command);
         } else {
             page.aside(TEXT, "(--verbose shows the whole command)", TEXT);
         }
     }
-    if let Some(outcome) = fix.outcome {
+    if let Some(outcome) = &fix.outcome {
         let head = format!("{:TEXT$}{}", "", if fix.verified { "verified: " } else { "" });
         page.wrapped((&head, AnsiColor::Green.on_default()), (outcome, PLAIN), TEXT);
     }

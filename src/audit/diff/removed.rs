@@ -110,7 +110,8 @@ impl Problem for RemovedSymbol {
                 "restore it; if only the release itself used it, add an allowance for the file",
             ),
             Removed::Moved(libraries) => {
-                let why = "What is already linked still loads. A new link must name the other library too.";
+                let why = "What is already linked still loads. A new link must name the other \
+                     library too.";
                 new(format!("moved {exports} to {}, which it needs", list(libraries)), "Moved")
                     .why(why)
             }
@@ -125,12 +126,21 @@ impl Problem for RemovedSymbol {
                 };
                 let step = if *is_linked { "load" } else { "link" };
                 new(summary, lead)
-.whys(has_uncalled.then_some("The old file never called these templates itself, so they were likely instantiated on purpose, for others to use."))
-.why(match sonames {
-Some((from, to)) => format!("The soname changed from {from} to {to}, so users must link again, and fail then."),
-None => format!("Whatever uses these fails to {step} with the new file."),
-})
-.advise(format!("{fix} {them}; if the break is meant, accept it with an allowance or a baseline"))
+                    .whys(has_uncalled.then_some(
+                        "The old file never called these templates itself, so they were likely \
+                         instantiated on purpose, for others to use.",
+                    ))
+                    .why(match sonames {
+                        Some((from, to)) => format!(
+                            "The soname changed from {from} to {to}, so users must link again, and \
+                             fail then."
+                        ),
+                        None => format!("Whatever uses these fails to {step} with the new file."),
+                    })
+                    .advise(format!(
+                        "{fix} {them}; if the break is meant, accept it with an allowance or a \
+                         baseline"
+                    ))
             }
         }
     }

@@ -90,30 +90,35 @@ impl Problem for Unfit {
         let (says, why) = match fit {
             Fit::Nothing => (
                 format!("{} nothing that runs on {card}", agree(n, "has", "have")),
-                "A cubin runs only on its own major version, at its minor or later; PTX on its version or any \
-                 later one. These kernels will fail with \"no kernel image is available\".",
+                "A cubin runs only on its own major version, at its minor or later; PTX on its \
+                 version or any later one. These kernels will fail with \"no kernel image is \
+                 available\".",
             ),
             Fit::OtherCards => (
                 format!("{} only for other cards than {card}", agree(n, "is", "are")),
-                "Code for an `a` target runs on exactly that card. This is sound if the host code checks the \
-                 card and has another kernel to use.",
+                "Code for an `a` target runs on exactly that card. This is sound if the host code \
+                 checks the card and has another kernel to use.",
             ),
             Fit::Jit | Fit::Native => (
                 format!("{} on {card} only through PTX", agree(n, "runs", "run")),
-                "The driver compiles PTX at first use, which takes time and needs a driver at least as new as \
-                 the toolkit that wrote it.",
+                "The driver compiles PTX at first use, which takes time and needs a driver at \
+                 least as new as the toolkit that wrote it.",
             ),
         };
-        let wording = Wording::new(format!("{share} in {} {says}", about.users())).list("built for", &self.built_for).why(why).whys(self.may_relink.then_some(
-            "The file also keeps relocatable PTX, from which the driver may redo the device link at each \
-             start. That is slow, and is not counted on.",
-        ));
+        let wording = Wording::new(format!("{share} in {} {says}", about.users()))
+            .list("built for", &self.built_for)
+            .why(why)
+            .whys(self.may_relink.then_some(
+                "The file also keeps relocatable PTX, from which the driver may redo the device \
+                 link at each start. That is slow, and is not counted on.",
+            ));
         let numbers = cards.iter().map(|card| card.0).join(";");
         let capabilities = cards.iter().map(|card| card.capability()).join(";");
         let flag = |Card(sm): &Card| format!("-gencode arch=compute_{sm},code=sm_{sm}");
         let flags = cards.iter().map(flag).join(" ");
         let advice = format!(
-            "add {numbers} to CMAKE_CUDA_ARCHITECTURES or {capabilities} to TORCH_CUDA_ARCH_LIST, or give nvcc"
+            "add {numbers} to CMAKE_CUDA_ARCHITECTURES or {capabilities} to TORCH_CUDA_ARCH_LIST, \
+             or give nvcc"
         );
         if fit == Fit::OtherCards { wording } else { wording.advise_with(advice, [flags]) }
     }
@@ -163,10 +168,14 @@ impl Problem for NoCode {
         let name = self.input.as_deref().unwrap_or("the audited set");
         let cards = self.cards.iter().unique().join(" or ");
         Wording::new(format!("{name} has no GPU code at all, so nothing runs on {cards}"))
-            .whys(self.runtime.iter().map(|name| format!("It links to {name}, but the CUDA runtime holds none of your kernels.")))
-            .why("There is no fat binary with a kernel in it.")
-            .advise("check that the build found CUDA and compiled the .cu files, and that their objects \
-                     reached the link: a linker leaves out archive members that nothing refers to")
+        .whys(self.runtime.iter().map(|name| {
+            format!("It links to {name}, but the CUDA runtime holds none of your kernels.")
+        }))
+        .why("There is no fat binary with a kernel in it.")
+        .advise(
+            "check that the build found CUDA and compiled the .cu files, and that their objects \
+             reached the link: a linker leaves out archive members that nothing refers to",
+        )
     }
 }
 

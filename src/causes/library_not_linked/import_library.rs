@@ -21,13 +21,19 @@ impl Problem for OnlyTheDll {
 
     fn wording(&self, about: &Diagnosis) -> Wording {
         let name = about.library_and_target();
-        let wording = match &self.stale {
-            Some(library) => Wording::new(format!("{library} lacks {} that {name} exports", about.symbol_count()))
-                .advise(format!("use the import library that was written with this {name}")),
-            None => Wording::new(format!("{} {name}, whose import library is not linked", about.who_needs()))
-                .advise("link its import library; lib /DEF or dlltool makes one from a .def file that lists the exports"),
+        let (summary, advice) = match &self.stale {
+            Some(library) => (
+                format!("{library} lacks {} that {name} exports", about.symbol_count()),
+                format!("use the import library that was written with this {name}"),
+            ),
+            None => (
+                format!("{} {name}, whose import library is not linked", about.who_needs()),
+                "link its import library; lib /DEF or dlltool makes one from a .def file that \
+                 lists the exports"
+                    .into(),
+            ),
         };
-        wording.lead(format!("{} exports", self.dll))
+        Wording::new(summary).advise(advice).lead(format!("{} exports", self.dll))
     }
 }
 

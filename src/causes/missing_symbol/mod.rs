@@ -30,20 +30,29 @@ impl Problem for Missing {
         let (needs, library) = (about.needs(), about.library());
         match self {
             Self::Unknown { similar, owner, may_be_plug_in, is_logged } => {
-                let wording = Wording::new(format!("{needs} that nothing provides")).list("similar names that are defined", similar);
-                match owner {
-                    Some(Library { name, link, .. }) => wording.why(format!("By their prefix these belong to {name}.")).advise(format!(
-                        "link with {}, in the release that the headers came from; --search DIR looks for it",
-                        link.join(" or ")
-                    )),
-                    None => wording
-                        .whys(is_logged.then_some(
-                            "Most often a library or a source was left out. With the files, symaudit also looks for \
-                             definitions that differ in signature, linkage or visibility.",
-                        ))
-                        .advise(format!("define {}, or link the library that does; --search DIR looks for one", agree(about.symbols.len(), "it", "them")))
-                        .advise_each(may_be_plug_in.then_some("or, for a plug-in, give the program that loads it with --with")),
+                let wording = Wording::new(format!("{needs} that nothing provides"))
+                    .list("similar names that are defined", similar);
+                if let Some(Library { name, link, .. }) = owner {
+                    let flags = link.join(" or ");
+                    return wording.why(format!("By their prefix these belong to {name}.")).advise(
+                        format!(
+                            "link with {flags}, in the release that the headers came from; \
+                             --search DIR looks for it"
+                        ),
+                    );
                 }
+                let them = agree(about.symbols.len(), "it", "them");
+                let host = "or, for a plug-in, give the program that loads it with --with";
+                wording
+                    .whys(is_logged.then_some(
+                        "Most often a library or a source was left out. With the files, symaudit \
+                         also looks for definitions that differ in signature, linkage or \
+                         visibility.",
+                    ))
+                    .advise(format!(
+                        "define {them}, or link the library that does; --search DIR looks for one"
+                    ))
+                    .advise_each(may_be_plug_in.then_some(host))
             }
             Self::InRust => Wording::new(format!("{needs} from other Rust crates"))
                 .why("An rlib leaves out the crates that it uses, the standard library among them.")
@@ -51,7 +60,10 @@ impl Problem for Missing {
                 .advise("or, for check, add --with \"$(rustc --print target-libdir)\""),
             Self::OnlyWeak => Wording::new(format!("{needs} that {library} defines only weakly"))
                 .why("On Windows, GNU ld binds only weak references to a weak definition.")
-                .advise(format!("drop __attribute__((weak)) from the definition in {library}, or put it on every declaration")),
+                .advise(format!(
+                    "drop __attribute__((weak)) from the definition in {library}, or put it on \
+                     every declaration"
+                )),
         }
     }
 }

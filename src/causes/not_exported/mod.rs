@@ -37,60 +37,70 @@ impl Problem for How {
     }
 
     fn wording(&self, about: &Diagnosis) -> Wording {
-        let (needs, file) = (about.needs(), about.library());
+        let (needs, file, users) = (about.needs(), about.library(), about.users());
+        let (number, users_hide) = (about.symbol_count(), about.users_with("hides", "hide"));
+        let summary = match self {
+            Self::HiddenReference => {
+                format!("{needs} that {file} exports, but it asks for a hidden one")
+            }
+            Self::Unasked(_) => format!("{needs} that {file} defines but does not export"),
+            Self::Stated => format!("a shared library needs {number} that {users_hide}"),
+            _ => format!("{needs} that {file} defines, but does not export"),
+        };
+        let mark = "mark it __attribute__((visibility(\"default\")))";
+        let hidden = "The definition is hidden, so no shared library can use it.";
         let (why, advice) = match self {
             Self::Local => (
-                "It is local there: hidden (-fvisibility=hidden), static, or made local by a version script or --exclude-libs.",
+                "It is local there: hidden (-fvisibility=hidden), static, or made local by a \
+                 version script or --exclude-libs.",
                 format!(
-                    "mark it __attribute__((visibility(\"default\"))) and list it in the version script, if there is one; then rebuild {file}"
+                    "{mark} and list it in the version script, if there is one; then rebuild {file}"
                 ),
             ),
             Self::InDll => (
                 "A DLL exports only what is marked, or listed in its .def file.",
                 format!(
-                    "mark the definition __declspec(dllexport) or add it to the .def file, and rebuild {file}"
+                    "mark the definition __declspec(dllexport) or add it to the .def file, and \
+                     rebuild {file}"
                 ),
             ),
             Self::InProgram => (
-                "A program exports only what the libraries on its own link line ask for, and nothing that is hidden or static.",
+                "A program exports only what the libraries on its own link line ask for, and \
+                 nothing that is hidden or static.",
                 format!("link {file} with -rdynamic, and leave the definition visible"),
             ),
             Self::Static => (
-                "It is static, const or in an unnamed namespace, so only its own source file can use it.",
+                "It is static, const or in an unnamed namespace, so only its own source file can \
+                 use it.",
                 format!("give the definition external linkage, and rebuild {file}"),
             ),
             Self::KernelStub => (
                 "nvcc 13 makes the stub of a __global__ function template local to its file.",
                 format!(
-                    "recompile {file} with -static-global-template-stub=false, or launch the kernel from the file that defines it"
+                    "recompile {file} with -static-global-template-stub=false, or launch the \
+                     kernel from the file that defines it"
                 ),
             ),
-            Self::Hidden => (
-                "The definition is hidden, so no shared library can use it.",
-                format!("mark it __attribute__((visibility(\"default\"))), and recompile {file}"),
+            Self::Hidden => (hidden, format!("{mark}, and recompile {file}")),
+            Self::Stated => (hidden, format!("{mark}, or link it into the library that uses it")),
+            Self::HiddenReference => (
+                "The reference is declared hidden, so it must be defined in the same output, not \
+                 in a shared library.",
+                "include the library's header outside `#pragma GCC visibility push(hidden)`, or \
+                 link it statically"
+                    .into(),
             ),
-            Self::HiddenReference => {
-                return Wording::new(format!("{needs} that {file} exports, but it asks for a hidden one"))
-                    .why("The reference is declared hidden, so it must be defined in the same output, not in a shared library.")
-                    .advise("include the library's header outside `#pragma GCC visibility push(hidden)`, or link it statically");
-            }
             Self::Unasked(linker) => {
-                return Wording::new(format!("{needs} that {file} defines but does not export")).why(format!(
-                    "A program exports only what the libraries on its link line use, and {linker} does not see {} there.",
-                    about.users()
+                return Wording::new(summary).why(format!(
+                    "A program exports only what the libraries on its link line use, and {linker} \
+                     does not see {users} there."
                 ));
-            }
-            Self::Stated => {
-                return Wording::new(format!("a shared library needs {} that {}", about.symbol_count(), about.users_with("hides", "hide")))
-                    .why("The definition is hidden, so no shared library can use it.")
-                    .advise("mark it __attribute__((visibility(\"default\"))), or link it into the library that uses it");
             }
         };
         let lead = "These instantiations exist, and only need exporting".to_owned();
-        Wording::new(format!("{needs} that {file} defines, but does not export"))
-            .lead(about.templates.is_some().then_some(lead))
-            .why(why)
-            .advise(advice)
+        let has_lead =
+            about.templates.is_some() && !matches!(self, Self::HiddenReference | Self::Stated);
+        Wording::new(summary).lead(has_lead.then_some(lead)).why(why).advise(advice)
     }
 }
 

@@ -50,13 +50,23 @@ impl Problem for OtherCompiler {
     fn wording(&self, about: &Diagnosis) -> Wording {
         let (Self::Names(compiler) | Self::Runtime(compiler)) = self;
         let (name, users, (own, other)) = (about.library(), about.users(), compiler.names());
+        let (who_needs, users_are) = (about.who_needs(), about.users_with("is", "are"));
         match self {
-            Self::Names(_) => Wording::new(format!("{name} is built with {other}, but {} its C++ names as {own} spells them", about.who_needs()))
-                .why("The two compilers' C++ ABIs differ in names, class layout and exceptions. Only C interfaces work between them.")
-                .advise(format!("use a build of {name} for {own}, or compile {users} with {other}")),
-            Self::Runtime(_) => Wording::new(format!("{} built with {own}, and the link is for {other}", about.users_with("is", "are")))
-                .lead(format!("{} that only {own}'s runtime has", about.needs()))
-                .advise(format!("use a build of {users} for {other}, or make it a DLL with a C interface")),
+            Self::Names(_) => Wording::new(format!(
+                "{name} is built with {other}, but {who_needs} its C++ names as {own} spells them"
+            ))
+            .why(
+                "The two compilers' C++ ABIs differ in names, class layout and exceptions. Only C \
+                 interfaces work between them.",
+            )
+            .advise(format!("use a build of {name} for {own}, or compile {users} with {other}")),
+            Self::Runtime(_) => {
+                Wording::new(format!("{users_are} built with {own}, and the link is for {other}"))
+                    .lead(format!("{} that only {own}'s runtime has", about.needs()))
+                    .advise(format!(
+                        "use a build of {users} for {other}, or make it a DLL with a C interface"
+                    ))
+            }
         }
     }
 }

@@ -37,10 +37,12 @@ pub fn is_mingw(object: &Module) -> bool {
 pub fn ltcg_hole(object: &Binary) -> Option<Error> {
     let what = match object.member {
         Some(_) => {
-            "holds objects compiled with /GL, which only MSVC reads. Its index says what they define, but what they need is unknown; build it without /GL to audit it"
+            "holds objects compiled with /GL, which only MSVC reads. Its index says what they \
+             define, but what they need is unknown; build it without /GL to audit it"
         }
         None => {
-            "was compiled with /GL, which only MSVC reads, so what it defines and needs is unknown; compile it without /GL to audit it"
+            "was compiled with /GL, which only MSVC reads, so what it defines and needs is \
+             unknown; compile it without /GL to audit it"
         }
     };
     (object.kind == Kind::Lto(LtoKind::Msvc))

@@ -51,7 +51,8 @@ pub fn is_source(file: &str) -> bool {
 /// The word, unless it names a source file that would have to be compiled first.
 pub fn input(word: &Word, context: Context) -> Result<Word, Reason> {
     if context.is_exact() && is_source(&word.text) {
-        let advice = "is a source file, and symaudit compiles nothing; compile it with -c, and put its object on the line";
+        let advice = "is a source file, and symaudit compiles nothing; compile it with -c, and put \
+             its object on the line";
         return Err(Reason::Usage(advice.into()));
     }
     Ok(word.clone())

@@ -156,11 +156,8 @@ impl Script {
             }
             [Word(word @ ("PROVIDE" | "PROVIDE_HIDDEN" | "HIDDEN")), Parens(body), rest @ ..] => {
                 let (provide, hidden) = (word.starts_with("PROVIDE"), word.ends_with("HIDDEN"));
-                self.commands.push(Command::Assign(Assignment {
-                    provide,
-                    hidden,
-                    ..assignment(body)?
-                }));
+                let assignment = Assignment { provide, hidden, ..assignment(body)? };
+                self.commands.push(Command::Assign(assignment));
                 Some(rest)
             }
             [name, Mark('='), ..] if name.text().is_some() => {

@@ -60,22 +60,15 @@ impl VersionScript {
         }
         let names = script.nodes.iter().map(|node| node.name.as_str());
         let indexes: HashMap<_, _> = names.zip(0..script.nodes.len()).rev().collect();
+        let (is_anonymous, count) = (indexes.contains_key(""), script.nodes.len());
+        let parents = || parents.iter().map(|(at, name)| (at, indexes.get(name)));
         let errors = [
-            (SyntaxError::NoNode, indexes.is_empty()),
+            (SyntaxError::NoNode, count == 0),
             (SyntaxError::Semicolon, tokens.last().is_some_and(|last| *last != Mark(';'))),
-            (SyntaxError::AnonymousNode, indexes.contains_key("") && script.nodes.len() > 1),
-            (
-                SyntaxError::RepeatedNode,
-                !indexes.contains_key("") && indexes.len() < script.nodes.len(),
-            ),
-            (
-                SyntaxError::UnknownParent,
-                parents.iter().any(|(_, name)| !indexes.contains_key(name)),
-            ),
-            (
-                SyntaxError::LaterParent,
-                parents.iter().any(|(at, name)| indexes.get(name) >= Some(at)),
-            ),
+            (SyntaxError::AnonymousNode, is_anonymous && count > 1),
+            (SyntaxError::RepeatedNode, !is_anonymous && indexes.len() < count),
+            (SyntaxError::UnknownParent, parents().any(|(_, parent)| parent.is_none())),
+            (SyntaxError::LaterParent, parents().any(|(at, parent)| parent >= Some(at))),
         ];
         script.errors.extend(errors.iter().filter(|error| error.1).map(|error| error.0));
         Ok(script)
