@@ -479,3 +479,24 @@ fn a_library_with_no_room_for_its_thread_local_variables_is_named() {
         dir.sh(&format!("{cure} ./host"));
     }
 }
+
+#[test]
+fn a_message_that_names_no_file_is_still_explained() {
+    let tls = elsewhere("ImportError: ...: cannot allocate memory in static TLS block\n");
+    assert!(string(&tls.only("tls-mismatch")["summary"]).ends_with("variables of a library"));
+    let runtime = elsewhere("LINK : error LNK2038: mismatch detected for 'Key': 1, 2 in a.obj\n");
+    assert_eq!(runtime.only("runtime-mismatch")["summary"], "a file and a.obj disagree on Key");
+}
+
+#[test]
+fn two_members_of_one_archive_are_not_called_two_archives() {
+    let log = "ld: libx.a(a.o): multiple definition of `f'; libx.a(b.o): first defined here\n";
+    let summary = "two members of libx.a both define 1 symbol";
+    assert_eq!(elsewhere(log).only("duplicate-symbol")["summary"], summary);
+}
+
+#[test]
+fn several_files_that_need_a_version_take_a_plural() {
+    let log = "ld: a.o: undefined reference to `f@V1'\nld: b.o: undefined reference to `g@V1'\n";
+    assert!(string(&elsewhere(log).only("symbol-version")["why"][0]).contains("b.o were linked"));
+}

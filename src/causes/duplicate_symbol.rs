@@ -2,7 +2,7 @@
 
 use crate::diagnose::prelude::*;
 use crate::input::log::base_name;
-use crate::model::{Duplicate, Inclusion};
+use crate::model::{Duplicate, Inclusion, split_member};
 use crate::names::demangle;
 
 struct Duplicates {
@@ -82,8 +82,10 @@ fn describe(cx: &Context, duplicates: &[Fault<Duplicate>]) -> Diagnosis {
         Proposal::edit(Remedy::NameOnce(holders[0].clone()), vec![Edit::Remove(words)])
     });
     let library = one.run.is_none().then(|| holders[1].clone());
+    // A log's path for a member is `archive(member)`.
+    let archive = |binary: &Binary| split_member(&binary.path.to_string_lossy()).0.to_owned();
     let problem = Duplicates {
-        is_one_archive: first.binary.path == second.binary.path,
+        is_one_archive: archive(&first.binary) == archive(&second.binary),
         holders: holders.into_iter().filter(|name| !name.is_empty()).collect(),
         is_repeated,
         members: members.collect(),

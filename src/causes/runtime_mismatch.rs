@@ -40,8 +40,8 @@ impl Problem for RuntimeMismatch {
                 (key, values, first, odd, all, *is_fatal)
             }
             Self::Stated { keys, other } => {
-                let summary = format!("{} and {other} disagree on {}", about.library(), list(keys));
-                return Wording::new(summary)
+                let file = if about.files.is_empty() { "a file" } else { about.library() };
+                return Wording::new(format!("{file} and {other} disagree on {}", list(keys)))
                     .advise("build every part with the same one of /MT, /MTd, /MD and /MDd");
             }
         };

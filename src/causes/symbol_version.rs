@@ -32,6 +32,7 @@ impl Problem for SymbolVersion {
 
     fn wording(&self, about: &Diagnosis) -> Wording {
         let (name, users, needs) = (about.library(), about.users(), about.needs());
+        let users_were = about.users_with("was", "were");
         match self {
             Self::Absent { path, wanted, newest, is_fatal } => {
                 let why = match newest.as_deref() {
@@ -73,7 +74,7 @@ impl Problem for SymbolVersion {
             }
             Self::Guessed(version) => Wording::new(format!("{needs} at version {version}"))
                 .why(format!(
-                    "The library that was found is likely older than the one that {users} was \
+                    "The library that was found is likely older than the one that {users_were} \
                      linked with."
                 ))
                 .advise(format!(

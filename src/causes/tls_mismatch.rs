@@ -25,8 +25,9 @@ impl Problem for TlsMismatch {
 
     fn wording(&self, about: &Diagnosis) -> Wording {
         let Self::Declared { other, is_other_tls, links } = self else {
-            let file = shell_word(&about.files[0]);
-            let library = about.library();
+            // A log may have `...` in place of the path.
+            let library = if about.files.is_empty() { "a library" } else { about.library() };
+            let file = shell_word(about.files.first().map_or("LIBRARY", String::as_str));
             let summary =
                 format!("there is no room left for the thread-local variables of {library}");
             return Wording::new(summary)
