@@ -38,27 +38,22 @@ impl Problem for Newer {
 struct Runtimes<'s, 'a> {
     files: RelevantFiles<'s, 'a>,
     found: HashMap<(usize, &'static str), Option<&'s Binary<'a>>>,
-    by_path: HashMap<&'s Path, &'s Binary<'a>>,
 }
 
 impl<'s, 'a> Runtimes<'s, 'a> {
     fn new(cx: &Context<'s, 'a>, undefs: &[UndefinedSymbol<'s, 'a>]) -> Self {
-        let (found, by_path) = Default::default();
-        Self { files: RelevantFiles::new(cx, undefs), found, by_path }
+        Self { files: RelevantFiles::new(cx, undefs), found: HashMap::default() }
     }
 
     fn with(&mut self, mark: &'static str, undef: &UndefinedSymbol) -> Option<&'s Binary<'a>> {
-        let Self { files, found, by_path } = self;
+        let Self { files, found } = self;
         let has_mark = |binary: &Binary| match binary.is_linked() {
             true => binary.definitions.has(Key::new(mark.as_bytes())),
             false => binary.definitions.names().any(|it| c_name(it, binary) == mark.as_bytes()),
         };
         let find =
             || files.binaries.iter().copied().find(|b| files.concerns(undef, b) && has_mark(b));
-        found
-            .entry((undef.resolution_id(), mark))
-            .or_insert_with(find)
-            .inspect(|&runtime| _ = by_path.insert(&runtime.path, runtime))
+        *found.entry((undef.resolution_id(), mark)).or_insert_with(find)
     }
 }
 
@@ -86,10 +81,9 @@ pub fn known_names<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) ->
         let needs = undefs.iter().filter_map(since).unique().collect_vec();
         let latest = needs.iter().map(|need| &need.version).max().cloned().flatten();
         let releases = needs.iter().filter(|need| need.version == latest).map(|need| &need.release);
-        let offer = |path| {
-            latest.as_ref().and_then(|version| newest(runtimes.by_path[path], &version.family))
-        };
-        let runtime = path.ok().map(|path| (path.to_owned(), offer(path)));
+        let runtime = path.ok().and_then(|_| runtimes.with(needs[0].mark, &undefs[0]));
+        let offer = |runtime| newest(runtime, &latest.as_ref()?.family);
+        let runtime = runtime.map(|runtime| (runtime.path.to_path_buf(), offer(runtime)));
         let problem = Newer { release: list(&releases.collect_vec()), runtime };
         undefined(problem, undefs).with_known_library(path.ok().map(file_name))
     })

@@ -136,27 +136,20 @@ impl<'s, 'a> Candidates<'s, 'a> {
     }
 
     /// Definitions of the same qualified name, with the same template arguments.
-    pub fn twins(
-        &self,
-        undef: &UndefinedSymbol<'_, 'a>,
-    ) -> impl Iterator<Item = Candidate<'_, 'a>> {
+    pub fn twins(&self, undef: &UndefinedSymbol) -> impl Iterator<Item = Candidate<'_, 'a>> {
         let wanted = self.wanted.get(undef.name());
         self.found(undef, wanted.and_then(|it| self.by_likeness.get(&it.likeness))).take(MAX_TWINS)
     }
 
     /// Definitions of the name that `like` is, which must share the undef's outline.
-    pub fn definitions_of(
-        &self,
-        undef: &UndefinedSymbol<'_, 'a>,
-        like: &Name,
-    ) -> Vec<Candidate<'_, 'a>> {
+    pub fn definitions_of(&self, undef: &UndefinedSymbol, like: &Name) -> Vec<Candidate<'_, 'a>> {
         self.found(undef, self.by_likeness.get(&like.likeness())).take(MAX_TWINS).collect()
     }
 
     /// Every instantiation of the undef's template.
     pub fn instantiations(
         &self,
-        undef: &UndefinedSymbol<'_, 'a>,
+        undef: &UndefinedSymbol,
     ) -> impl Iterator<Item = Candidate<'_, 'a>> {
         self.found(undef, self.name(undef).and_then(|name| self.by_template.get(&name.template())))
     }
@@ -171,7 +164,7 @@ impl<'s, 'a> Candidates<'s, 'a> {
 
     fn found<'k>(
         &'k self,
-        undef: &UndefinedSymbol<'_, 'a>,
+        undef: &UndefinedSymbol,
         bucket: Option<&'k Vec<usize>>,
     ) -> impl Iterator<Item = Candidate<'k, 'a>> {
         bucket.into_iter().flatten().filter_map(move |&at| {

@@ -45,12 +45,8 @@ pub fn last_referrer(link: &Link, undefs: &[UndefinedSymbol]) -> Option<Words> {
     let words_of = |undef: &UndefinedSymbol| {
         link.input_of(link.resolution.index_of(undef.binary())?)?.words.clone()
     };
-    undefs
-        .iter()
-        .map(words_of)
-        .collect::<Option<Vec<_>>>()?
-        .into_iter()
-        .max_by_key(|words| words.end)
+    let words: Option<Vec<_>> = undefs.iter().map(words_of).collect();
+    words?.into_iter().max_by_key(|words| words.end)
 }
 
 /// A path from here, as the command would spell it.

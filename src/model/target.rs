@@ -11,7 +11,7 @@ pub struct TargetOutcome {
     pub verdict: TargetVerdict,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum TargetVerdict {
     FailsToLink,
@@ -21,5 +21,6 @@ pub enum TargetVerdict {
     Blocked,
     NotJudged,
     /// It links or archives, and if it is a program, starts.
+    #[default]
     Links,
 }

@@ -65,6 +65,7 @@ pub(super) fn audit<'c, 'a>(
 }
 
 /// What became of one step.
+#[derive(Default)]
 struct State<'a> {
     verdict: TargetVerdict,
     /// Why it was not judged.
@@ -82,22 +83,8 @@ struct State<'a> {
 }
 
 impl State<'_> {
-    fn new(verdict: TargetVerdict) -> Self {
-        Self {
-            verdict,
-            pending: None,
-            on_disk: false,
-            output: None,
-            import_library: None,
-            exports_unknown: false,
-            symptoms: None,
-            files: Vec::new(),
-            references: 0,
-        }
-    }
-
     fn not_judged(pending: Pending) -> Self {
-        Self { pending: Some(pending), ..Self::new(TargetVerdict::NotJudged) }
+        Self { pending: Some(pending), verdict: TargetVerdict::NotJudged, ..Self::default() }
     }
 }
 
@@ -177,7 +164,7 @@ impl<'a> Run<'_, '_, 'a> {
                 archive::predict(self.catalog, &members, *indexed).map_err(|error| vec![error])?;
             let files = members.into_iter().map(Arc::from).collect();
             let output = Some(Contents::Archive(archive.into()));
-            return Ok(State { output, files, ..State::new(TargetVerdict::Links) });
+            return Ok(State { output, files, ..State::default() });
         }
         let attempt = self.command(step).and_then(|command| self.linking.attempt(&command, None));
         let attempt = attempt.map_err(|error| vec![error])?;
@@ -192,6 +179,7 @@ impl<'a> Run<'_, '_, 'a> {
             (true, true) => TargetVerdict::Links,
         };
         Ok(State {
+            verdict,
             output: Some(Contents::Module(link.output.module.clone())),
             import_library: link.import_library.clone(),
             exports_unknown: link.succeeds()
@@ -200,7 +188,7 @@ impl<'a> Run<'_, '_, 'a> {
             symptoms: Symptoms::of(&attempt),
             files: link.inputs.list.iter().map(|input| input.path.clone()).collect(),
             references: count_references(link.resolution.binaries()),
-            ..State::new(verdict)
+            ..State::default()
         })
     }
 

@@ -4,8 +4,8 @@ use crate::diagnose::prelude::*;
 use crate::formats::coff::spelling::plain;
 use crate::formats::coff::toolchain::is_mingw;
 use crate::knowledge::WORDS;
+use crate::model::Format;
 use crate::model::coff::unimported;
-use crate::model::{Format, Twin};
 use crate::names::{Name, Outline};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -76,12 +76,10 @@ pub fn names<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<D
     let scheme = |undef: &UndefinedSymbol| {
         Compiler::of_name(undef.name()).filter(|_| undef.platform().format == Format::Coff)
     };
-    let mut wanted = HashMap::<_, Vec<&[u8]>>::default();
-    for undef in &faults.undefs {
-        if let (Some(scheme), Some(outline)) = (scheme(undef), Outline::of(undef.name())) {
-            wanted.entry((scheme != Compiler::Msvc, outline.stem)).or_default().push(undef.name());
-        }
-    }
+    let stem = |undef: &UndefinedSymbol<'s, 'a>| {
+        Some((scheme(undef)? != Compiler::Msvc, Outline::of(undef.name())?.stem))
+    };
+    let wanted: HashSet<_> = faults.undefs.iter().filter_map(stem).collect();
     if wanted.is_empty() {
         return Vec::new();
     }
@@ -94,28 +92,23 @@ pub fn names<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<D
             let Some((scheme, outline)) = Compiler::of_name(name).zip(Outline::of(name)) else {
                 continue;
             };
-            if wanted.contains_key(&(scheme == Compiler::Msvc, outline.stem)) {
+            if wanted.contains(&(scheme == Compiler::Msvc, outline.stem)) {
                 defined.entry((scheme, identity(name))).or_insert((binary, name));
             }
         }
     }
-    let twin = |raw: &[u8], scheme: Compiler| {
-        let other = if scheme == Compiler::Msvc { Compiler::MinGw } else { Compiler::Msvc };
-        (!defined.is_empty()).then(|| defined.get(&(other, Some(identity(raw)?)))).flatten()
-    };
-    let groups = claim(&mut faults.undefs, |undef| {
+    if defined.is_empty() {
+        return Vec::new();
+    }
+    let groups = pair_up(&mut faults.undefs, |undef| {
         let scheme = scheme(undef)?;
-        twin(undef.name(), scheme).map(|(binary, _): &(&Binary, _)| (&*binary.path, scheme))
+        let other = if scheme == Compiler::Msvc { Compiler::MinGw } else { Compiler::Msvc };
+        let &(binary, raw) = defined.get(&(other, Some(identity(undef.name())?)))?;
+        let twin = Candidate { raw, name: None, binary, is_weak: false };
+        let (wanted, found) = (text(undef.name()).into(), text(raw).into());
+        Some(Pairing { key: (&*binary.path, scheme), twin, wanted, found })
     });
-    describe_each(groups, |(path, scheme), undefs| {
-        let mut found =
-            undefined(OtherCompiler::Names(scheme), undefs).with_library(file_name(path));
-        for symbol in &mut found.symbols {
-            symbol.twin = twin(symbol.name.as_bytes(), scheme)
-                .map(|(binary, raw)| Twin::new(raw, binary, symbol.name.clone(), text(raw).into()));
-        }
-        found
-    })
+    groups.iter().map(|group| group.diagnosis(OtherCompiler::Names(group.key.1))).collect()
 }
 
 /// An object calls its compiler's helpers, in a link of the other compiler's objects.

@@ -189,9 +189,10 @@ impl<'v, 't, 'a> Checker<'v, 't, 'a> {
         if target.is_some_and(|target| self.defined(target).is_none())
             && self.requests.rules.search == Search::Queued
         {
+            let name = demangle(target.unwrap_or(text));
             let what = format!(
-                "imports {}, which is only a weak or alternate name; lld-link binds such a pointer or not, by chance",
-                demangle(target.unwrap_or(text))
+                "imports {name}, which is only a weak or alternate name; lld-link binds such a \
+                 pointer or not, by chance"
             );
             failures.holes.push(Reason::Unjudged(what).about(table.binary(reference.by).label()));
         }

@@ -39,11 +39,11 @@ impl<'a> Checker<'_, '_, 'a> {
     pub fn is_supplied(&self, name: Name, text: &[u8]) -> bool {
         let (table, options) = (self.table, &self.table.plan.options);
         let has_own_script = table.inputs.scripted.replaces_layout;
-        table.assigned.contains(&name)
-            || is_defined_by(text, table.plan.linker, has_own_script)
+        let is_tls_call = matches!(text, b"__tls_get_addr" | b"___tls_get_addr");
+        table.assigned.contains(&name) || is_defined_by(text, table.plan.linker, has_own_script)
             || options.generated.iter().any(|prefix| text.starts_with(prefix.as_bytes()))
             // In a program, the linker rewrites thread-local accesses so that they make no call.
-            || (options.kind == OutputKind::Program && matches!(text, b"__tls_get_addr" | b"___tls_get_addr"))
+            || (options.kind == OutputKind::Program && is_tls_call)
             || bounded_section(text).is_some_and(|section| self.live.has_section(section))
     }
 
