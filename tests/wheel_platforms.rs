@@ -217,6 +217,10 @@ fn what_the_package_loads_first_is_there() {
     ] {
         assert_eq!(check(dir.write("a/__init__.py", init), MANYLINUX).code, code, "{init}");
     }
+    dir.write("a/__init__.py", "").write("a/other.py", "CDLL('first.so')");
+    assert_eq!(check(&dir, MANYLINUX).code, 1);
+    dir.write("a/wrapper.py", "from . import other, m");
+    assert_eq!(check(&dir, MANYLINUX).code, 0);
 }
 
 #[test]
@@ -249,6 +253,31 @@ fn only_a_declared_dependency_may_supply_a_library() {
     with("engine").expect(0, &[]);
     dir.write("a-1.dist-info/METADATA", "Name: a");
     assert_eq!(check(&dir, MANYLINUX).code, 2);
+}
+
+#[test]
+fn a_library_with_no_number_may_be_any_dependencys() {
+    let dir = build("lib stub/libc10.so 'void f() {}'; ext a/m.so 'f();' stub/*; requires a pure");
+    check(&dir, MANYLINUX).expect(0, &["warning[library-not-found]"]);
+    let pure = pack(dir.write("pure/__init__.py", ""), "pure", "any");
+    dir.audit(&format!("check {} {pure}", pack(&dir, "a", MANYLINUX)))
+        .expect(1, &["error[wheel-policy]"]);
+    dir.sh(&format!("{PRELUDE}requires a numpy"));
+    check(&dir, MANYLINUX).expect(1, &["error[wheel-policy]"]);
+}
+
+#[test]
+fn visual_cxxs_runtime_is_assumed_but_for_its_debug_build() {
+    if !have(&[MINGW]) {
+        return;
+    }
+    for (dll, code) in [("msvcp140.dll", 0), ("vcruntime140_1.dll", 0), ("vcruntime140_1d.dll", 1)]
+    {
+        let dir = build(&format!(
+            "CC={MINGW}; lib stub/{dll} 'void f() {{}}'; ext a/m.pyd 'f();' stub/*"
+        ));
+        assert_eq!(check(&dir, "win_amd64").code, code, "{dll}");
+    }
 }
 
 #[test]

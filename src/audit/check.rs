@@ -48,8 +48,9 @@ pub fn check<'a>(catalog: &Catalog<'a>, paths: &[PathBuf], sources: &Sources) ->
     faults.deduplicate();
     let cx = Context::new(Job::Check, &loader, &set, &sources.search);
     let mut diagnoses = causes::diagnose(&cx, faults);
-    let (judge, mut of_wheels) =
-        (Judge { here: &loader, hosts: &hosts, search: &sources.search }, Results::default());
+    let named = [paths, &sources.with].concat();
+    let judge = Judge { here: &loader, hosts: &hosts, named: &named, search: &sources.search };
+    let mut of_wheels = Results::default();
     resolutions.extend(wheels.iter().flat_map(|wheel| judge.judge(wheel, &mut of_wheels)));
     diagnoses.append(&mut of_wheels.diagnoses);
     diagnoses.extend(resolutions.iter().flat_map(|resolution| causes::check(resolution, None)));

@@ -1,6 +1,7 @@
 //! `wheel-policy`: a wheel breaks what its tag promises.
 
 use crate::diagnose::prelude::*;
+use crate::formats::coff::system::is_debug_runtime;
 use crate::formats::elf::load::is_musl;
 use crate::knowledge::{PlatformTag, System, SystemLibrary};
 use crate::model::{Platform, group};
@@ -85,7 +86,10 @@ impl Problem for Broken {
             Breach::Library(Origin::Wheel) if self.tag.system == System::Windows => {
                 lacking(format!("{who_needs} {library}, which is neither in the wheel nor part of Windows"))
                     .why("It loads only on a machine that happens to have that DLL.")
-                    .advise("copy it into the wheel with delvewheel repair, or link it statically")
+                    .advise(match is_debug_runtime(library) {
+                        true => "build in release mode: only Visual Studio installs the debug runtime",
+                        false => "copy it into the wheel with delvewheel repair, or link it statically",
+                    })
                     .advise("or, if another package supplies it, declare that package and give it with --with")
             }
             Breach::Library(Origin::Wheel) => {

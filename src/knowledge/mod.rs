@@ -18,7 +18,7 @@ pub use libraries::{Library, RUNTIMES};
 pub use name_set::NameSet;
 pub use owner_supplied::owner_supplied;
 pub use platform_tag::{PlatformTag, System};
-pub use python_packages::python_package_of;
+pub use python_packages::{is_self_contained, python_package_of};
 pub use system_libraries::SystemLibrary;
 pub use versions::{Introduced, RuntimeVersion, introduced_in};
 pub use words::WORDS;

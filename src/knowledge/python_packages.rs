@@ -12,11 +12,19 @@ struct Package {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
 struct File {
     package: Vec<Package>,
+    self_contained: NameSet,
+}
+
+static FILE: LazyLock<File> = embedded!("python-packages.toml");
+
+/// Whether a package is known to have no library that another could need.
+pub fn is_self_contained(package: &str) -> bool {
+    FILE.self_contained.contains(package)
 }
 
 pub fn python_package_of(namespace: &[u8]) -> Option<&'static str> {
-    static FILE: LazyLock<File> = embedded!("python-packages.toml");
     Some(&FILE.package.iter().find(|package| package.namespaces.contains(namespace))?.name)
 }

@@ -2,10 +2,11 @@
 
 use crate::catalog::Catalog;
 use crate::input::python::Metadata;
-use crate::model::{Binary, Error, Format, LibraryName, WheelName, text};
+use crate::knowledge::is_self_contained;
+use crate::model::{Binary, Error, Format, LibraryName, WheelName, ends_in, file_name, text};
 use itertools::Itertools;
 use pep508_rs::PackageName;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// A shorter word of a package's name would start many libraries' names by chance.
 const MIN_WORD: usize = 3;
@@ -19,22 +20,36 @@ pub struct Dependencies {
 }
 
 impl Dependencies {
-    pub fn of(catalog: &Catalog, wheel: &Path, others: &[&Binary]) -> Self {
+    /// `named` are the paths that the user gave, which may hold packages with no binary.
+    pub fn of(catalog: &Catalog, wheel: &Path, others: &[&Binary], named: &[PathBuf]) -> Self {
+        let folders = named.iter().filter(|path| path.is_dir());
+        let within = folders.flat_map(|folder| {
+            [catalog.list(folder, 1), catalog.files.subfolders(folder)].concat()
+        });
+        // A wheel is known by a member's path, and a folder by its own name.
+        let bare = named.iter().cloned().chain(within).map(|path| match ends_in(&path, &["whl"]) {
+            true => path.join("METADATA"),
+            false => file_name(&path).into(),
+        });
+        let bare = bare.collect_vec();
+        let paths = others.iter().map(|file| &*file.path).chain(bare.iter().map(PathBuf::as_path));
+        let paths = paths.filter(|path| !path.starts_with(wheel)).collect_vec();
         let mut all = Self::default();
         let mut pending = all.declared_by(catalog, wheel);
         while let Some(name) = pending.pop() {
             if all.given.contains(&name) || all.absent.contains(&name) {
                 continue;
             }
-            let Some(file) = others.iter().find(|file| belongs_to(file, &name)) else {
+            let Some(path) = paths.iter().find(|path| belongs_to(path, &name)) else {
                 all.absent.push(name);
                 continue;
             };
             all.given.push(name);
-            if let Some((wheel, _)) = WheelName::with_path(&file.path) {
+            if let Some((wheel, _)) = WheelName::with_path(path) {
                 pending.extend(all.declared_by(catalog, wheel));
             }
         }
+        all.absent.retain(|name| !is_self_contained(name.as_ref()));
         all.absent.sort();
         all
     }
@@ -59,7 +74,7 @@ impl Dependencies {
     /// Whether a library that was given is a dependency's, which is imported first.
     pub fn include(&self, library: &Binary) -> bool {
         let is_loose = WheelName::around(&library.path).is_none();
-        self.given.iter().any(|name| belongs_to(library, name))
+        self.given.iter().any(|name| belongs_to(&library.path, name))
             || is_loose && self.absent.iter().any(|name| is_named_after(&library.name(), name))
     }
 
@@ -80,11 +95,11 @@ impl Dependencies {
 }
 
 /// By its wheel's name, or else by a folder on its path.
-fn belongs_to(file: &Binary, package: &PackageName) -> bool {
+fn belongs_to(file: &Path, package: &PackageName) -> bool {
     let is_it = |name: &str| name.parse::<PackageName>().is_ok_and(|name| name == *package);
-    match WheelName::around(&file.path) {
+    match WheelName::around(file) {
         Some(wheel) => is_it(&wheel.distribution),
-        None => file.path.iter().filter_map(|part| part.to_str()).any(is_it),
+        None => file.iter().filter_map(|part| part.to_str()).any(is_it),
     }
 }
 

@@ -1,20 +1,40 @@
 //! Libraries that the loader would not find, but that are in the process by the time it looks.
 
 use super::dependencies::Dependencies;
-use super::member::{Wheel, is_extension};
-use super::python_code::PythonCode;
-use crate::model::{Binary, Inclusion, Key, Kind, ModuleId, Resolution, Via, WheelName};
+use super::member::{Wheel, is_extension, is_plug_in};
+use super::python_code::{Import, PythonCode};
+use crate::input::python::ModuleName;
+use crate::model::{Binary, Included, Inclusion, Key, Kind, Resolution, Symbol, Via, WheelName};
 use foldhash::HashSet;
 use itertools::Itertools;
 
-/// What a load comes to by the loader's own search.
-fn found<'r, 'a>(load: &'r Resolution<'a>) -> impl Iterator<Item = &'r Binary<'a>> {
-    let is_found =
-        |inclusion: &Inclusion| !matches!(inclusion, Inclusion::Needed { via: Via::Set, .. });
-    load.modules
-        .iter()
-        .filter(move |module| is_found(&module.inclusion))
-        .map(|module| &module.binary)
+/// A load that may come before another.
+struct Earlier<'c, 'a> {
+    root: Binary<'a>,
+    /// What it comes to by the loader's own search.
+    found: Vec<Binary<'a>>,
+    /// The Python modules that load the root by hand.
+    loaders: Vec<&'c ModuleName>,
+}
+
+impl<'c, 'a> Earlier<'c, 'a> {
+    fn new(load: &Resolution<'a>, loaders: Vec<&'c ModuleName>) -> Self {
+        let is_found = |module: &&Included| {
+            !matches!(module.inclusion, Inclusion::Needed { via: Via::Set, .. })
+        };
+        let found = load.modules.iter().filter(is_found).map(|module| module.binary.clone());
+        Self { root: load.binary(0).clone(), found: found.collect(), loaders }
+    }
+
+    /// `import` is that of `root`, if it is an extension.
+    fn precedes(&self, root: &Binary, import: Option<&Import>, code: &PythonCode) -> bool {
+        match import {
+            Some(import) if self.loaders.iter().any(|module| import.may_run(module)) => true,
+            Some(import) => import.before.contains(&code.name_of(&self.root)[..]),
+            // Any part of the package may be what loads a library that is no extension.
+            None => root.kind == Kind::Shared && root.id() != self.root.id(),
+        }
+    }
 }
 
 /// Takes out of `loads` the failures that an earlier load prevents. Gives the files whose remaining
@@ -26,56 +46,42 @@ pub fn excuse<'a>(
     load_alone: impl Fn(&Binary<'a>) -> Resolution<'a>,
 ) -> HashSet<String> {
     let is_sound = |load: &Resolution| load.unreachable.is_empty() && load.unresolved.is_empty();
+    let mut certain = HashSet::default();
     if loads.iter().all(is_sound) {
-        return HashSet::default();
+        return certain;
     }
     let code = PythonCode::read(wheel.catalog, wheel.path);
-    let named = wheel.members.iter().filter(|m| m.kind == Kind::Shared && code.loads_by_hand(m));
-    let named = named.collect_vec();
-    let by_hand =
-        named.iter().flat_map(|library| found(&load_alone(library)).cloned().collect_vec());
-    let by_hand = by_hand.collect_vec();
-    let reached =
-        loads.iter().map(|load| (load.binary(0).clone(), found(load).cloned().collect_vec()));
-    let reached = reached.filter(|(root, _)| root.kind == Kind::Shared).collect_vec();
+    let by_hand = wheel.members.iter().filter_map(|member| {
+        let loaders = code.loaders_of(member);
+        (!loaders.is_empty()).then(|| Earlier::new(&load_alone(member), loaders))
+    });
+    let all = by_hand.chain(loads.iter().map(|load| Earlier::new(load, Vec::new())));
+    let all = all.filter(|earlier| earlier.root.kind == Kind::Shared).collect_vec();
     let supplied = wheel.others.iter().copied().filter(|library| dependencies.include(library));
     let supplied = supplied.collect_vec();
     let shared = shared_by_dependencies(wheel, &supplied);
-    let mut certain = HashSet::default();
     for load in loads.iter_mut().filter(|load| !is_sound(load)) {
         let root = load.binary(0).clone();
-        let before = is_extension(&root).then(|| code.imported_before(&root));
-        // Any part of the package may be what loads a library that is no extension.
-        let is_earlier = |other: &Binary| match &before {
-            Some(before) => before.contains(&code.name_of(other)),
-            None => other.id() != root.id(),
-        };
-        let siblings =
-            reached.iter().filter(|(other, _)| is_earlier(other)).flat_map(|(_, all)| all);
-        let own = siblings.chain(&by_hand).filter(|_| root.kind == Kind::Shared).collect_vec();
-        let loaded: HashSet<ModuleId> = own.iter().chain(&supplied).map(|one| one.id()).collect();
-        let modules = &load.modules;
-        load.unreachable.retain(|miss| {
-            let library = &modules[miss.library].binary;
-            let is_there = loaded.contains(&library.id())
+        let import = is_extension(&root).then(|| code.import_of(&root));
+        let earlier = all.iter().filter(|earlier| earlier.precedes(&root, import.as_ref(), &code));
+        let own =
+            earlier.flat_map(|earlier| &earlier.found).unique_by(|one| one.id()).collect_vec();
+        let loaded: HashSet<_> = own.iter().chain(&supplied).map(|one| one.id()).collect();
+        let is_unordered = import.as_ref().is_some_and(|import| import.wrappers.is_some());
+        let is_there = |library: &Binary| {
+            loaded.contains(&library.id())
                 || wheel.is_for_windows() && code.adds_folder_of(library)
-                || before.is_some()
-                    && is_extension(library)
-                    && code.may_import_first(library, &root);
-            !is_there
-        });
-        let global = own.iter().filter(|_| code.loads_globally()).chain(&shared);
-        let global = global.unique_by(|library| library.id()).collect_vec();
-        load.unresolved.retain(|one| {
-            let defines = |library: &&&Binary| library.definitions.has(Key::new(one.symbol.name));
-            one.symbol.library.is_some()
-                || root.kind == Kind::Program
-                || !global.iter().any(defines)
-        });
-        if before.is_some()
-            || root.kind == Kind::Program
-            || named.iter().any(|n| n.id() == root.id())
-        {
+                || is_unordered && is_extension(library) && code.is_imported(library)
+        };
+        load.unreachable.retain(|miss| !is_there(&load.modules[miss.library].binary));
+        let global = own.iter().filter(|_| code.loads_globally()).chain(&shared).collect_vec();
+        let is_global = |symbol: &Symbol| {
+            root.kind == Kind::Shared
+                && symbol.library.is_none()
+                && global.iter().any(|library| library.definitions.has(Key::new(symbol.name)))
+        };
+        load.unresolved.retain(|one| !is_global(&one.symbol));
+        if !is_plug_in(&root) || !code.loaders_of(&root).is_empty() {
             // A loose file that the user gave stands for something installed in a way unknown.
             let is_packaged = |at| WheelName::around(&load.binary(at).path).is_some();
             let misses = load.unreachable.iter().filter(|miss| is_packaged(miss.library));

@@ -31,6 +31,8 @@ pub struct Judge<'s, 'a> {
     /// This machine's loader.
     pub here: &'s Loader<'s, 'a>,
     pub hosts: &'s [Binary<'a>],
+    /// The paths that the user gave, to audit or as providers.
+    pub named: &'s [PathBuf],
     pub search: &'s [PathBuf],
 }
 
@@ -81,7 +83,7 @@ impl<'a> Judge<'_, 'a> {
         };
         let dependencies = match loads.iter().all(is_sound) {
             true => Dependencies::default(),
-            false => Dependencies::of(wheel.catalog, wheel.path, &wheel.others),
+            false => Dependencies::of(wheel.catalog, wheel.path, &wheel.others, self.named),
         };
         let certain = load_order::excuse(wheel, &dependencies, &mut loads, load);
         let mut faults = faults_of(wheel, members, &loads);

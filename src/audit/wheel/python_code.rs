@@ -37,9 +37,11 @@ impl<'s, 'a> PythonCode<'s, 'a> {
         self.modules.values().any(|(_, source)| source.is_global)
     }
 
-    pub fn loads_by_hand(&self, library: &Binary) -> bool {
+    /// The modules that seem to load `library` by hand.
+    pub fn loaders_of(&self, library: &Binary) -> Vec<&ModuleName> {
         let (folder, file) = (file_name(folder_of(&library.path)), library.name());
-        self.modules.values().any(|(_, source)| source.loads(&folder, &file))
+        let loaders = self.modules.iter().filter(|(_, (_, source))| source.loads(&folder, &file));
+        loaders.map(|(name, _)| name).collect()
     }
 
     pub fn adds_folder_of(&self, dll: &Binary) -> bool {
@@ -50,42 +52,55 @@ impl<'s, 'a> PythonCode<'s, 'a> {
         })
     }
 
-    /// Whether `sibling` is imported somewhere, and nothing shows that `extension` comes before it.
     /// Only its own name is compared, since a package may extend its `__path__`.
-    pub fn may_import_first(&self, sibling: &Binary, extension: &Binary) -> bool {
-        let (sibling, target) = (self.name_of(sibling), self.name_of(extension));
-        let imports = |name: &ModuleName| self.modules.get(name).map(|(_, source)| &source.imports);
-        let is_ordered = self
-            .imported_before(extension)
-            .iter()
-            .filter_map(imports)
-            .flatten()
-            .any(|name| name.starts_with(&target));
-        !is_ordered
-            && self
-                .modules
-                .keys()
-                .filter_map(imports)
-                .flatten()
-                .any(|name| name.last() == sibling.last())
+    pub fn is_imported(&self, extension: &Binary) -> bool {
+        let own = self.name_of(extension).pop();
+        let mut imports = self.modules.values().flat_map(|(_, source)| &source.imports);
+        imports.any(|name| name.last() == own.as_ref())
     }
 
-    /// The modules that `import a.b.extension` goes through before it comes to the extension.
-    pub fn imported_before(&self, extension: &Binary) -> HashSet<ModuleName> {
-        fn with_packages(name: &[String]) -> impl Iterator<Item = &[String]> {
-            (1..=name.len()).rev().map(|length| &name[..length])
-        }
+    pub fn import_of(&self, extension: &Binary) -> Import<'_> {
         let target = self.name_of(extension);
-        let (mut seen, mut pending) = (HashSet::default(), Vec::from_iter(with_packages(&target)));
-        while let Some(name) = pending.pop().filter(|name| *name != target) {
-            if seen.insert(name.to_vec())
+        let packages = (1..target.len())
+            .rev()
+            .filter_map(|length| self.modules.get_key_value(&target[..length]));
+        let mut pending: Vec<&[String]> = packages.map(|(name, _)| &name[..]).collect();
+        let mut before = HashSet::default();
+        while let Some(name) = pending.pop() {
+            if name == target {
+                return Import { before, wrappers: None };
+            }
+            if before.insert(name)
                 && let Some((_, source)) = self.modules.get(name)
             {
                 pending.extend(source.imports.iter().rev().flat_map(|name| with_packages(name)));
             }
         }
-        seen
+        let wraps = |source: &Source| source.imports.iter().any(|name| name.starts_with(&target));
+        let wrappers = self.modules.iter().filter(|(_, (_, source))| wraps(source));
+        let wrappers = wrappers.flat_map(|(name, (_, source))| source.imports.iter().chain([name]));
+        Import { before, wrappers: Some(wrappers.flat_map(|name| with_packages(name)).collect()) }
     }
+}
+
+/// What `import a.b.extension` runs first.
+pub struct Import<'c> {
+    /// The modules that its packages import before they come to it.
+    pub before: HashSet<&'c [String]>,
+    /// If they never do: the modules that import it, and what else those import.
+    pub wrappers: Option<HashSet<&'c [String]>>,
+}
+
+impl Import<'_> {
+    pub fn may_run(&self, module: &[String]) -> bool {
+        self.before.contains(module)
+            || self.wrappers.as_ref().is_some_and(|all| all.contains(module))
+    }
+}
+
+/// `a.b.c`, `a.b`, `a`
+fn with_packages(name: &[String]) -> impl Iterator<Item = &[String]> {
+    (1..=name.len()).rev().map(|length| &name[..length])
 }
 
 fn parts(path: &Path) -> ModuleName {

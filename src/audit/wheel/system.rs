@@ -1,9 +1,11 @@
 //! What a tag's system and its Python are taken to supply.
 
 use crate::formats::Loader;
+use crate::formats::coff::system::is_debug_runtime;
 use crate::knowledge::{PlatformTag, RuntimeVersion, System, SystemLibrary, hosts};
 use crate::model::{
-    Binary, DiagnosticKind, Key, Kind, Memo, Platform, Resolution, Symbol, Unresolved, last_part,
+    Binary, DiagnosticKind, Key, Kind, Memo, MissingLibrary, Platform, Resolution, Symbol,
+    Unresolved, last_part,
 };
 use crate::resolve::load::LoadOptions;
 use itertools::Itertools;
@@ -33,7 +35,13 @@ impl<'s, 'a> PromisedSystem<'s, 'a> {
         let in_python = SystemLibrary::in_python().iter().filter(|file| is_allowed(file)).cloned();
         let files = assumed.chain(in_python).unique().collect_vec();
         load.unreachable.retain(|miss| !is_allowed(&miss.name));
-        load.diagnostics.retain(|one| !matches!(one.kind, DiagnosticKind::AssumedLibrary(..)));
+        load.diagnostics.retain(|one| {
+            let DiagnosticKind::AssumedLibrary(name, _) = &one.kind else { return true };
+            let missing =
+                || MissingLibrary { by: one.by, ..MissingLibrary::new(name.clone(), Vec::new()) };
+            load.missing_libraries.extend(is_debug_runtime(name).then(missing));
+            false
+        });
         let python = hosts().iter().find(|host| host.name == "Python").filter(|python| {
             let is_given =
                 |binary: &Binary| binary.definitions.has(Key::new(python.mark.as_bytes()));

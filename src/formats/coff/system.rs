@@ -15,6 +15,7 @@ pub struct Libraries {
     other_system_dlls: NameSet,
     sdk_libraries: NameSet,
     visual_dlls: Pattern,
+    debug_dlls: Pattern,
     visual_libraries: Pattern,
     python_dlls: Pattern,
     mingw_dlls: Pattern,
@@ -42,6 +43,10 @@ pub fn is_api_set(dll: &str) -> bool {
 
 pub fn is_known_dll(dll: &str) -> bool {
     dll.strip_suffix(".dll").is_some_and(|stem| LIBRARIES.known_dlls.contains(stem))
+}
+
+pub fn is_debug_runtime(dll: &str) -> bool {
+    LIBRARIES.debug_dlls.matches(dll)
 }
 
 pub fn is_mingw_runtime(dll: &str) -> bool {
