@@ -76,7 +76,7 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
     }
     let mut files = cx.set.chunk_by(|a, b| a.path == b.path).map(<[Binary]>::to_vec).collect_vec();
     if undefs.iter().all(|undef| undef.resolution.binary(0).kind == Kind::Shared) {
-        files.extend(runtimes_of_programs(cx).map(|runtime| vec![runtime]));
+        files.extend(libm_of_programs(cx).map(|libm| vec![libm]));
     }
     let providers = choose(&files, &undefs, &[]);
     let provider_of = by_name(&providers);
@@ -90,16 +90,14 @@ pub fn find<'s, 'a>(cx: &Context<'s, 'a>, faults: &mut Faults<'s, 'a>) -> Vec<Di
         .collect()
 }
 
-/// The parts of the system's runtime, such as libm, that the set's programs bring for a plug-in.
-fn runtimes_of_programs<'a>(cx: &Context<'_, 'a>) -> impl Iterator<Item = Binary<'a>> {
+/// The system's libm, where a program of the set brings it for its plug-ins.
+fn libm_of_programs<'a>(cx: &Context<'_, 'a>) -> impl Iterator<Item = Binary<'a>> {
     let programs = cx.set.iter().filter(|binary| binary.kind == Kind::Program);
     let needs = programs.flat_map(|program| {
-        program.dynamic.needed.iter().map(|need| (need.name, program.platform))
+        program.dynamic.needed.iter().map(|need| (text(need.name), program.platform))
     });
-    let libraries = needs
-        .unique()
-        .filter_map(|(name, platform)| cx.loader.system_library(&text(name), platform));
-    libraries.filter(is_runtime)
+    let needs = needs.unique().filter(|(name, _)| LibraryName::new(name).stem() == "m");
+    needs.filter_map(|(name, platform)| cx.loader.system_library(&name, platform))
 }
 
 fn describe(provider: &Binary, stops_programs: bool, undefs: &[UndefinedSymbol]) -> Diagnosis {
