@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{Dir, string};
+use common::{Dir, have, string};
 use serde_json::{Value, json};
 
 const SCHEMA: &str = include_str!("../docs/report.schema.json");
@@ -65,7 +65,12 @@ fn every_command_keeps_to_the_schema() {
         "rule link\n  command = g++ $in -o $out\nbuild out: link main.o libnew.so\n",
     );
     dir.sh(&format!("echo '{link}' > log; ! {link} 2>> log"));
+    let has_python = have(&["python3"]);
+    if has_python {
+        dir.sh(r#". "$TESTDATA/python/packages.sh"; new_environment; engine 1.0"#);
+    }
     let commands = [
+        ("env venv", if has_python { "packages" } else { "not_audited" }),
         (&*format!("link --why main -- {link}"), "linkers"),
         ("link --why libold.so -- g++ main.o libold.so", "why"),
         ("build .", "targets"),

@@ -44,30 +44,62 @@ impl Problem for Absent {
         let (is, it) = (agree(libraries.len(), "is", "are"), agree(libraries.len(), "it", "them"));
         let wording = match &self.supplier {
             Supplier::Owner => {
-                let kinds = libraries.iter().filter_map(|name| Some(&owner_supplied(name)?.what)).unique();
+                let kinds =
+                    libraries.iter().filter_map(|name| Some(&owner_supplied(name)?.what)).unique();
                 let kinds = list(&kinds.collect_vec());
-                Wording::new(format!("{user} needs {kinds}, which this machine does not have: {names}"))
-                    .why("A package leaves these to the machine's owner. Only the files above fail to load without them.")
-                    .advise(format!("if you use these parts, install {names} with the system's package manager"))
+                Wording::new(format!(
+                    "{user} needs {kinds}, which this machine does not have: {names}"
+                ))
+                .why(
+                    "A package leaves these to the machine's owner. Only the files above \
+                        fail to load without them.",
+                )
+                .advise(format!(
+                    "if you use these parts, install {names} with the system's package manager"
+                ))
             }
-            Supplier::Damaged(_) if *user == packages => Wording::new(format!("{user} has lost {names}"))
-                .why("Removing another package that had the same files does this."),
-            Supplier::Damaged(_) => Wording::new(format!("{user} needs {names}, which {is} gone from {packages}"))
-                .why(format!("{packages} lists {it} among its files. Removing another package that had the same files does this.")),
+            Supplier::Damaged(_) if *user == packages => {
+                Wording::new(format!("{user} has lost {names}"))
+                    .why("Removing another package that had the same files does this.")
+            }
+            Supplier::Damaged(_) => Wording::new(format!(
+                "{user} needs {names}, which {is} gone from {packages}"
+            ))
+            .why(format!(
+                "{packages} lists {it} among its files. Removing another package \
+                    that had the same files does this."
+            )),
             Supplier::Uninstalled => {
                 let verb = agree(self.packages.len(), "is", "are");
-                Wording::new(format!("{user} needs {names}, and its requirement {packages} {verb} not installed"))
+                Wording::new(format!(
+                    "{user} needs {names}, and its requirement {packages} {verb} not installed"
+                ))
             }
-            Supplier::OutOfReach(_, folder) if *user == packages => {
-                Wording::new(format!("{user} has {names}, but the loader cannot find {it}"))
-                    .why(format!("No search path of the package leads to {}, and its Python code does not load {it} first.", folder.display()))
+            Supplier::OutOfReach(_, folder) if *user == packages => Wording::new(format!(
+                "{user} has {names}, but the loader cannot find {it}"
+            ))
+            .why(format!(
+                "No search path of the package leads to {}, and its Python code \
+                        does not load {it} first.",
+                folder.display()
+            )),
+            Supplier::OutOfReach(_, folder) => Wording::new(format!(
+                "{user} needs {names}, which the loader cannot find"
+            ))
+            .why(format!(
+                "{packages} has {it} in {}, but nothing that {user} declares or \
+                    imports loads {it}.",
+                folder.display()
+            )),
+            Supplier::System => {
+                Wording::new(format!("{user} needs {names}, which cannot be found"))
+                    .list("sought in", &self.searched)
+                    .why("No package in this environment has it, so it must come from the system.")
+                    .advise(format!(
+                        "install the system's package that has {names}, or put its folder \
+                    on LD_LIBRARY_PATH"
+                    ))
             }
-            Supplier::OutOfReach(_, folder) => Wording::new(format!("{user} needs {names}, which the loader cannot find"))
-                .why(format!("{packages} has {it} in {}, but nothing that {user} declares or imports loads {it}.", folder.display())),
-            Supplier::System => Wording::new(format!("{user} needs {names}, which cannot be found"))
-                .list("sought in", &self.searched)
-                .why("No package in this environment has it, so it must come from the system.")
-                .advise(format!("install the system's package that has {names}, or put its folder on LD_LIBRARY_PATH")),
         };
         wording.list("needed by", &self.files)
     }

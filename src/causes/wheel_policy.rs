@@ -77,7 +77,8 @@ impl Problem for Broken {
                 let files = about.users_with("is", "are");
                 let wording = Wording::new(format!("{files} built for {built}, but the wheel is tagged {tag}"));
                 match about.severity {
-                    Severity::Note => wording.why("Nothing in the wheel needs such a file, so it is taken for data and is not judged."),
+                    Severity::Note => wording.why("Nothing in the wheel needs such a file, so it \
+                        is taken for data and is not judged."),
                     _ => wording
                         .why("An installer goes by the tag, so it puts the wheel on systems that cannot load this.")
                         .advise(format!("build for {tag}, or give the wheel the tag of what it holds")),
@@ -96,15 +97,18 @@ impl Problem for Broken {
                 lacking(format!("{who_needs} {library}, which is neither in the wheel nor allowed by {tag}"))
                     .why("The tag promises that the wheel needs only libraries that every such system has.")
                     .advise(match library.starts_with("libpython") {
-                        true => "link without libpython: the interpreter supplies its names, and many Pythons have no such file",
+                        true => "link without libpython: the interpreter supplies its names, and \
+                            many Pythons have no such file",
                         false => "copy it into the wheel with auditwheel repair, or link it statically",
                     })
                     .advise("or, if another package supplies it, declare that package and give it with --with")
             }
             Breach::Library(Origin::User(what)) => {
                 lacking(format!("{who_needs} {library}, which the wheel leaves to its user"))
-                    .why(format!("It is {what}, which by convention is not copied into a wheel. This part loads only where that is installed."))
-                    .advise("if that is meant, say so in the package's documentation, and allow this finding in symaudit.toml")
+                    .why(format!("It is {what}, which by convention is not copied into a wheel. \
+                        This part loads only where that is installed."))
+                    .advise("if that is meant, say so in the package's documentation, and allow \
+                        this finding in symaudit.toml")
             }
             Breach::Library(Origin::Companion) => {
                 lacking(format!("{who_needs} {library}, which seems to be packaged apart"))
@@ -125,8 +129,10 @@ impl Problem for Broken {
             Breach::Version(version) => {
                 Wording::new(format!("{who_needs} {version} from {library}, which {tag} does not allow"))
                     .why(match version.ends_with("_PRIVATE") {
-                        true => "Such names are the library's own business, and change from one build of it to the next.",
-                        false => "Not every system with this tag has that symbol version, and the loader refuses a file that needs one it lacks.",
+                        true => "Such names are the library's own business, and change from one \
+                            build of it to the next.",
+                        false => "Not every system with this tag has that symbol version, and the \
+                            loader refuses a file that needs one it lacks.",
                     })
                     .advise("do without these names, or use a tag that allows them")
             }

@@ -191,14 +191,19 @@ impl Problem for Forbidden {
     }
 
     fn wording(&self, about: &Diagnosis) -> Wording {
-        Wording::new(format!("{} exports {} that the pattern {} forbids", about.users(), about.symbol_count(), self.pattern))
+        let advice = match (self.is_marked, self.is_linked) {
+            (true, true) => "take away their dllexport, or their lines in the .def file",
+            (true, false) => "make them static, or leave their objects out",
+            (false, true) => {
+                "list them under `local:` in a version script, or compile them with \
+                 -fvisibility=hidden; if they come from a static library, link with \
+                 -Wl,--exclude-libs,ALL"
+            }
+            (false, false) => "compile them with -fvisibility=hidden, or make them static",
+        };
+        let (users, symbols, pattern) = (about.users(), about.symbol_count(), &self.pattern);
+        Wording::new(format!("{users} exports {symbols} that the pattern {pattern} forbids"))
             .lead("Exported".to_owned())
-            .advise(match (self.is_marked, self.is_linked) {
-                (true, true) => "take away their dllexport, or their lines in the .def file",
-                (true, false) => "make them static, or leave their objects out",
-                (false, true) => "list them under `local:` in a version script, or compile them with -fvisibility=hidden; \
-                                  if they come from a static library, link with -Wl,--exclude-libs,ALL",
-                (false, false) => "compile them with -fvisibility=hidden, or make them static",
-            })
+            .advise(advice)
     }
 }

@@ -98,14 +98,18 @@ impl Problem for PythonMismatch {
         match &self.flaw {
             Flaw::Tag(AbiTag::For(other)) => match target.python().filter(|own| own.has_abi_of(other)) {
                 Some(own) => other_platform(own, other, about).advise(target.cure(about)),
-                None => built_for(other, "Python passes over a file whose name has another Python's tag, and reports that there is no such module."),
+                None => built_for(other, "Python passes over a file whose name has another \
+                    Python's tag, and reports that there is no such module."),
             },
             Flaw::Tag(_) => Wording::new(format!("{subject} built for the stable ABI, and {}", target.clause()))
                 .why("A module that is tagged abi3 works only in CPython 3, and not in a free-threaded build.")
                 .advise(target.cure(about)),
-            Flaw::ForPython2 => built_for(&"Python 2", "Python 3 imports a module by calling PyInit_NAME, and this has Python 2's initNAME."),
-            Flaw::Runtime(other) => built_for(other, &format!("The module needs {}, which is the library of {other}.", about.library())),
-            Flaw::Compiled(other) => built_for(other, "The module compares the two releases when it is imported, and refuses to start."),
+            Flaw::ForPython2 => built_for(&"Python 2", "Python 3 imports a module by calling \
+                PyInit_NAME, and this has Python 2's initNAME."),
+            Flaw::Runtime(other) => built_for(other, &format!("The module needs {}, which is the \
+                library of {other}.", about.library())),
+            Flaw::Compiled(other) => built_for(other, "The module compares the two releases when \
+                it is imported, and refuses to start."),
             Flaw::InitName { wanted, found } => init_name(wanted, found, target, about),
             Flaw::Names => names(target, about),
         }
@@ -119,8 +123,14 @@ fn modules(about: &Diagnosis) -> String {
 
 fn other_platform(own: &Python, other: &Python, about: &Diagnosis) -> Wording {
     let [own, other] = [own, other].map(|python| python.platform.as_deref().unwrap_or_default());
-    Wording::new(format!("{} tagged for {other}, where {own} is wanted", about.users_with("is", "are")))
-        .why("Python passes over a file whose name has another platform's tag, and reports that there is no such module.")
+    Wording::new(format!(
+        "{} tagged for {other}, where {own} is wanted",
+        about.users_with("is", "are")
+    ))
+    .why(
+        "Python passes over a file whose name has another platform's tag, and reports that \
+            there is no such module.",
+    )
 }
 
 fn init_name(wanted: &str, found: &[String], target: &Target, about: &Diagnosis) -> Wording {
@@ -128,11 +138,18 @@ fn init_name(wanted: &str, found: &[String], target: &Target, about: &Diagnosis)
     let is_installed = matches!(target, Target::Installed(_));
     Wording::new(format!("{subject} does not define {wanted}, which Python calls to import it"))
         .why(match found {
-            [] => "The file was renamed, was built for Python 2, or does not export that function.".into(),
+            [] => "The file was renamed, was built for Python 2, or does not export that function."
+                .into(),
             _ => format!("It defines {}, so it was built under another name.", list(found)),
         })
-        .advise_each(is_installed.then_some("if the file was renamed or copied by hand, reinstall its package"))
-        .advise("if the module is yours, give it the same name in its source (PyInit_NAME, PYBIND11_MODULE or #[pymodule]) as in its file name")
+        .advise_each(
+            is_installed
+                .then_some("if the file was renamed or copied by hand, reinstall its package"),
+        )
+        .advise(
+            "if the module is yours, give it the same name in its source (PyInit_NAME, \
+            PYBIND11_MODULE or #[pymodule]) as in its file name",
+        )
 }
 
 fn names(target: &Target, about: &Diagnosis) -> Wording {
