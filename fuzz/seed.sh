@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")"
 data=$(cd ../testdata && pwd)
 mkdir corpus && cd corpus
-mkdir binary audit script name arguments log ninja make gate work
+mkdir binary audit script name arguments log ninja make gate python work
 
 cd work
 cat > a.cc <<'END'
@@ -65,3 +65,4 @@ echo 'a.obj -def:a -nodefaultlib:x -export:f -Fea -LD -link -libpath:x "b c.lib"
 split -l 8 "$data/logs/forms.txt" log/
 find "$data" \( -name 'symaudit*.toml' -o -name '*baseline*.json' \) -exec cp {} gate \;
 rm -r work
+printf 'Name: a\nVersion: 1.0\nRequires-Dist: b>=2; extra == "c"\n\nfrom . import d\nctypes.CDLL("libe.so")\n' > python/sample

@@ -5,8 +5,8 @@ use crate::audit::policy::{Baseline, Config};
 use crate::audit::{Sources, check, explain};
 use crate::catalog::{Catalog, members};
 use crate::formats::{HasFormat, READER, coff, elf};
-use crate::input::link::{Command, Trust};
-use crate::model::{Arena, Binary, Key, Reason, Report, text};
+use crate::input::link::Trust;
+use crate::model::{Arena, Binary, Environment, Key, Reason, Results, text};
 use crate::names::{self, Name, Pattern};
 use crate::read::Contents;
 use crate::report::page::{Layout, Page};
@@ -29,6 +29,7 @@ pub const FAMILIES: &[(&str, fn(&[u8]))] = &[
     ("ninja", ninja),
     ("make", make),
     ("gate", gate),
+    ("python", python),
 ];
 
 /// Handing tiny jobs to other threads would take most of the time.
@@ -50,7 +51,8 @@ fn spread(names: &[&str], data: &[u8]) {
     names.iter().zip(pieces).for_each(|(name, piece)| drop(written(name, piece)));
 }
 
-fn show(report: &Report) {
+fn show(results: &Results) {
+    let report = &results.report();
     let document = report::document::Document::of(report);
     report::text::write(&mut Page::new(Layout { width: 60, verbose: false }), &document);
     let _ = report::markdown::write(&document, "", &mut std::io::sink());
@@ -58,8 +60,9 @@ fn show(report: &Report) {
 
 fn link(catalog: &Catalog, line: &str) {
     let words: Vec<_> = line.split(' ').map(str::to_owned).collect();
-    let linking = Linking::new(catalog, &Sources::default(), Trust::Log);
-    let command = Command::new(&words, &SCRATCH);
+    let sources = Sources { environment: Environment::of_this_process(), ..Sources::default() };
+    let linking = Linking::new(catalog, &sources, Trust::Log);
+    let command = sources.command(&words, &SCRATCH);
     if let Ok(outcome) = command.and_then(|command| linking.audit(&command, Choice::Own, &[])) {
         show(&outcome.audited.report);
     }
@@ -149,7 +152,7 @@ fn log(data: &[u8]) {
 /// Ninja's files and records, and the shell commands in them.
 fn ninja(data: &[u8]) {
     spread(&["build.ninja", "other.ninja", ".ninja_log", ".ninja_deps"], data);
-    let _ = input::build::read(&SCRATCH);
+    let _ = input::build::open(&SCRATCH, &Environment::default());
 }
 
 /// CMake's Makefiles.
@@ -158,11 +161,17 @@ fn make(data: &[u8]) {
         ["Makefile.cmake", "Makefile2", "a.dir/build.make", "a.dir/link.txt", "a.dir/a.c.o.d"];
     let files = files.map(|file| format!("CMakeFiles/{file}"));
     spread(&files.each_ref().map(String::as_str), data);
-    let _ = input::build::read(&SCRATCH);
+    let _ = input::build::open(&SCRATCH, &Environment::default());
 }
 
 /// The config and the baseline.
 fn gate(data: &[u8]) {
     let path = written("input", data);
     let _ = (Config::read(&path), Baseline::read(&path));
+}
+
+/// A package's metadata, and its code as evidence.
+fn python(data: &[u8]) {
+    let text = text(data);
+    let _ = (input::python::Metadata::parse(&text), input::python::Source::parse(&text, &[]));
 }
