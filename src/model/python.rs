@@ -1,6 +1,6 @@
 //! A Python as its extension modules see it, and the file names that say which one a module is for.
 
-use super::last_part;
+use super::{Binary, Key, Kind, last_part};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -128,6 +128,19 @@ impl<'n> Extension<'n> {
             Some((module, tag)) => (module, AbiTag::For(Python::of_tag(tag)?)),
         };
         (!module.is_empty()).then_some(Self { module, tag })
+    }
+}
+
+impl Binary<'_> {
+    /// Whether `import` would load it: it has a module's entry point, or a tag that only a module has.
+    pub fn is_extension(&self) -> bool {
+        let name = self.name();
+        let Some(Extension { module, tag }) = Extension::of(&name) else { return false };
+        self.kind == Kind::Shared && (tag != AbiTag::Untagged || self.has_init_of(module))
+    }
+
+    pub fn has_init_of(&self, module: &str) -> bool {
+        self.definitions.has(Key::new(format!("PyInit_{module}").as_bytes()))
     }
 }
 

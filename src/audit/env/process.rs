@@ -3,8 +3,7 @@
 use crate::catalog::Catalog;
 use crate::formats::Loader;
 use crate::input::python::{Code, PackageFile, Packages};
-
-use crate::model::{Binary, Extension, Key, Kind, ModuleId, Need, Resolution, Result, file_name};
+use crate::model::{Binary, Extension, Kind, ModuleId, Need, Resolution, Result, file_name};
 use crate::read::Contents;
 use crate::resolve::load::{LibrarySet, LoadOptions, Precedence};
 use foldhash::HashSet;
@@ -43,9 +42,7 @@ pub fn fails(load: &Resolution) -> bool {
 pub fn is_module(file: &PackageFile, binary: &Binary) -> bool {
     let name = file_name(&file.path);
     let Some(Extension { module, .. }) = Extension::of(&name) else { return false };
-    let init = format!("PyInit_{module}");
-    file.module().is_some()
-        && (!name.starts_with("lib") || binary.definitions.has(Key::new(init.as_bytes())))
+    file.module().is_some() && (!name.starts_with("lib") || binary.has_init_of(module))
 }
 
 impl<'s, 'a> Process<'s, 'a> {
@@ -138,7 +135,6 @@ impl<'s, 'a> Process<'s, 'a> {
         let sound = loads.iter().filter(|(load, _)| !fails(load));
         Preloaded {
             bound: sound.flat_map(|(load, _)| load.binaries()).map(Binary::id).collect(),
-
             libraries: LibrarySet::new(all, Precedence::BeforeSearch),
             global: global.unique_by(|binary| binary.id()).cloned().collect(),
         }

@@ -2,8 +2,7 @@
 
 use super::process::{Process, fails, is_module};
 use crate::input::python::PackageFile;
-
-use crate::model::{Binary, Error, Key, ModuleId, Resolution, file_name};
+use crate::model::{Binary, Error, ModuleId, Resolution, file_name};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -53,8 +52,8 @@ pub fn roots<'s, 'a>(process: &Process<'s, 'a>, members: &[Member<'s, 'a>]) -> V
         modules.iter().filter(|m| is_accepted(m)).map(|m| m.file.module()).collect();
     // A package may ship a module for several Pythons or machines, or its source as a fallback.
     let is_spare = |member: &Member| match is_accepted(member) {
-        true => !fits(member) && !is_extension(member),
-        false => usable.contains(&member.file.module()) || has_source(process, member),
+        true => !fits(member) && !member.binary.is_extension(),
+        false => usable.contains(&member.file.module()) || has_source(process, member.file),
     };
     let load = |member: &&Member<'s, 'a>| Root {
         member: (*member).clone(),
@@ -64,7 +63,9 @@ pub fn roots<'s, 'a>(process: &Process<'s, 'a>, members: &[Member<'s, 'a>]) -> V
     let mut roots: Vec<_> =
         modules.par_iter().filter(|member| !is_spare(member)).map(load).collect();
     let needed = reached(&roots);
-    roots.retain(|root| is_extension(&root.member) || !needed.contains(&root.member.binary.id()));
+    roots.retain(|root| {
+        root.member.binary.is_extension() || !needed.contains(&root.member.binary.id())
+    });
     let is_opened = |member: &&&Member| {
         fits(member)
             && !needed.contains(&member.binary.id())
@@ -91,17 +92,8 @@ pub fn reached(roots: &[Root]) -> HashSet<ModuleId> {
     roots.iter().flat_map(|root| root.load.binaries().skip(1)).map(Binary::id).collect()
 }
 
-/// Whether it has a module's entry point, or a name that only a module has.
-fn is_extension(member: &Member) -> bool {
-    let name = file_name(&member.file.path);
-    let init = format!("PyInit_{}", name.split('.').next().unwrap_or_default());
-    name.matches('.').count() > 1 || member.binary.definitions.has(Key::new(init.as_bytes()))
-}
-
-fn has_source(process: &Process, member: &Member) -> bool {
-    let name = file_name(&member.file.path);
-    let source = format!("{}.py", name.split('.').next().unwrap_or_default());
-    process.catalog.exists(&member.file.path.with_file_name(source))
+fn has_source(process: &Process, file: &PackageFile) -> bool {
+    process.catalog.exists(&file.path.with_file_name(format!("{}.py", file.stem())))
 }
 
 impl Root<'_, '_> {

@@ -1,6 +1,6 @@
 //! Which of a wheel's binaries are for the platforms that its tags name.
 
-use super::member::{Wheel, is_extension};
+use super::member::Wheel;
 use crate::causes::wheel_policy::{Misfit, misfits};
 use crate::knowledge::PlatformTag;
 use crate::model::{Binary, Diagnosis, Format, Kind, Machine, Severity, text};
@@ -32,7 +32,7 @@ pub fn judge(wheel: &Wheel) -> Vec<Diagnosis> {
                 && (fitting.is_empty()
                     || has_other_c_library
                     || is_script
-                    || is_extension(file)
+                    || file.is_extension()
                     || is_needed(file))
         };
         let (fatal, data): (Vec<_>, Vec<_>) =

@@ -1,7 +1,7 @@
 //! Libraries that the loader would not find, but that are in the process by the time it looks.
 
 use super::dependencies::Dependencies;
-use super::member::{Wheel, is_extension, is_plug_in};
+use super::member::{Wheel, is_plug_in};
 use super::python_code::{Import, PythonCode};
 use crate::input::python::ModuleName;
 use crate::model::{Binary, Included, Inclusion, Key, Kind, Resolution, Symbol, Via, WheelName};
@@ -62,7 +62,7 @@ pub fn excuse<'a>(
     let shared = shared_by_dependencies(wheel, &supplied);
     for load in loads.iter_mut().filter(|load| !is_sound(load)) {
         let root = load.binary(0).clone();
-        let import = is_extension(&root).then(|| code.import_of(&root));
+        let import = root.is_extension().then(|| code.import_of(&root));
         let earlier = all.iter().filter(|earlier| earlier.precedes(&root, import.as_ref(), &code));
         let own =
             earlier.flat_map(|earlier| &earlier.found).unique_by(|one| one.id()).collect_vec();
@@ -71,7 +71,7 @@ pub fn excuse<'a>(
         let is_there = |library: &Binary| {
             loaded.contains(&library.id())
                 || wheel.is_for_windows() && code.adds_folder_of(library)
-                || is_unordered && is_extension(library) && code.is_imported(library)
+                || is_unordered && library.is_extension() && code.is_imported(library)
         };
         load.unreachable.retain(|miss| !is_there(&load.modules[miss.library].binary));
         let global = own.iter().filter(|_| code.loads_globally()).chain(&shared).collect_vec();

@@ -2,7 +2,7 @@
 
 use crate::catalog::Catalog;
 use crate::knowledge::{PlatformTag, System};
-use crate::model::{AbiTag, Binary, Extension, Key, Kind, ModuleId, WheelName, group};
+use crate::model::{Binary, Kind, ModuleId, WheelName, group};
 use foldhash::HashSet;
 use itertools::Itertools;
 use std::path::Path;
@@ -56,15 +56,7 @@ impl<'s, 'a> Wheel<'s, 'a> {
     }
 }
 
-/// Whether `import` would load it.
-pub fn is_extension(file: &Binary) -> bool {
-    let name = file.name();
-    let Some(Extension { module, tag }) = Extension::of(&name) else { return false };
-    let has_entry = || file.definitions.has(Key::new(format!("PyInit_{module}").as_bytes()));
-    file.kind == Kind::Shared && (!matches!(tag, AbiTag::Untagged) || has_entry())
-}
-
 /// For the root of a load: whether it is loaded only on some request that cannot be seen.
 pub fn is_plug_in(root: &Binary) -> bool {
-    root.kind == Kind::Shared && !is_extension(root)
+    root.kind == Kind::Shared && !root.is_extension()
 }

@@ -20,7 +20,7 @@ use crate::resolve::load::{LibrarySet, LoadOptions, LoaderSettings, Precedence};
 use dependencies::Dependencies;
 use foldhash::HashSet;
 use itertools::Itertools;
-use member::{is_extension, is_plug_in};
+use member::is_plug_in;
 use origin::origin;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -117,7 +117,7 @@ fn load_all<'a>(
     let needed: HashSet<_> = needs.map(|need| text(need.name).to_lowercase()).collect();
     let is_root = |member: &&&Binary| {
         member.kind == Kind::Program
-            || is_extension(member)
+            || member.is_extension()
             || !needed.contains(&member.name().to_lowercase())
     };
     let mut loads: Vec<_> = members.par_iter().filter(is_root).map(|root| load(root)).collect();

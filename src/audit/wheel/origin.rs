@@ -1,7 +1,7 @@
 //! Where a library that a wheel lacks should come from.
 
 use super::dependencies::Dependencies;
-use super::member::{Wheel, is_extension, is_plug_in};
+use super::member::{Wheel, is_plug_in};
 use crate::audit::policy::is_vendored;
 use crate::causes::wheel_policy::Origin;
 use crate::diagnose::prelude::Absence;
@@ -26,7 +26,7 @@ pub fn origin(wheel: &Wheel, dependencies: &Dependencies, absence: &Absence) -> 
     let family = |name: &str| LibraryName::new(name).stem().get(..FAMILY).map(str::to_owned);
     let own = family(library);
     let is_optional = is_plug_in(load.binary(0))
-        && wheel.members.iter().any(|member| is_extension(member))
+        && wheel.members.iter().any(|member| member.is_extension())
         && own.is_some()
         && wheel.members.iter().any(|member| family(&member.name()) == own);
     if is_optional { Origin::Companion } else { Origin::Wheel }

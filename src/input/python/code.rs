@@ -3,7 +3,7 @@
 use super::package::{Package, PackageFile};
 use crate::catalog::Files;
 use crate::input::read_text;
-use crate::model::{ends_in, file_name};
+use crate::model::ends_in;
 use itertools::Itertools;
 use regex::Regex;
 use std::path::PathBuf;
@@ -37,10 +37,9 @@ impl Code {
             let folders = file.path.ancestors().take(file.relative.iter().count()).skip(1);
             folders.map(|folder| folder.join("__init__.py"))
         });
-        Self {
-            all: text(start.iter().cloned().chain(beside).chain(above).collect()),
-            start: text(start),
-        }
+        let rest = text(beside.chain(above).filter(|path| !start.contains(path)).collect());
+        let start = text(start);
+        Self { all: format!("{start}\n{rest}"), start }
     }
 
     /// The top-level modules that are imported whenever the package is.
@@ -51,7 +50,7 @@ impl Code {
     }
 
     pub fn names(&self, file: &PackageFile) -> bool {
-        has_word(&self.all, &stem(file))
+        has_word(&self.all, &file.stem())
     }
 
     /// Whether the package's own `__init__.py` imports it, outside any `try` or function.
@@ -60,7 +59,7 @@ impl Code {
             .start
             .lines()
             .filter(|line| line.starts_with("import ") || line.starts_with("from "));
-        has_word(&imports.collect_vec().join("\n"), &stem(file))
+        has_word(&imports.collect_vec().join("\n"), &file.stem())
     }
 
     /// Whether it opens this library by name, as with ctypes.
@@ -78,10 +77,6 @@ impl Code {
     pub fn loads_globally(&self) -> bool {
         self.all.contains("RTLD_GLOBAL")
     }
-}
-
-fn stem(file: &PackageFile) -> String {
-    file_name(&file.path).split('.').next().unwrap_or_default().to_owned()
 }
 
 fn has_word(text: &str, word: &str) -> bool {

@@ -92,6 +92,11 @@ impl PackageFile {
         self.path.ancestors().nth(self.relative.iter().count()).unwrap_or(&self.path)
     }
 
+    /// Its file's name up to the first dot.
+    pub fn stem(&self) -> String {
+        file_name(&self.path).split('.').next().unwrap_or_default().to_owned()
+    }
+
     /// `torchvision._C`, for a file that is named as an extension module is.
     pub fn module(&self) -> Option<String> {
         let name = file_name(&self.path);
